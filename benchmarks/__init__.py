@@ -1,0 +1,1 @@
+"""Speed against peers. Each module runs alone; `python -m benchmarks` runs them all."""

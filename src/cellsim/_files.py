@@ -1,0 +1,81 @@
+"""Reading text as people save it, and writing files whole or not at all."""
+
+import codecs
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+# UTF-32 first: its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # Without a mark, mostly-ASCII UTF-16 shows as a zero in every other byte.
+    even, odd = data[0:200:2], data[1:200:2]
+    if 2 * odd.count(0) > len(odd) and 2 * even.count(0) < len(even):
+        return "utf-16-le"
+    if 2 * even.count(0) > len(even) and 2 * odd.count(0) < len(odd):
+        return "utf-16-be"
+    return None
+
+
+def _decode_line(line: bytes) -> str:
+    try:
+        return line.decode("utf-8")
+    except UnicodeDecodeError:
+        return line.decode("cp1252", errors="replace")
+
+
+def decode_text(data: bytes) -> str:
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with no byte-order mark and plain newlines."""
+    if encoding := _wide_encoding(data):
+        text = data.decode(encoding, errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8")
+        except UnicodeDecodeError:
+            text = "".join(map(_decode_line, data.removeprefix(codecs.BOM_UTF8).splitlines(True)))
+    text = text.lstrip("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` only once it is whole and on disk."""
+    given = Path(path)
+    if given.exists() and not given.is_file():
+        # A pipe or a device cannot be replaced, and a folder fails here under its own name.
+        with given.open("wb") as stream:
+            yield stream
+        return
+    target = given.resolve()
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(draft)):
+            raise
+        raise OSError(error.errno, error.strerror, str(given)) from None
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()

@@ -1,0 +1,73 @@
+"""The shared thread pool, and the means to keep Ctrl-C out of half-done work."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from types import FrameType
+from typing import TypeVar
+
+from cellsim._checks import whole_number
+
+T = TypeVar("T")
+
+MOST_THREADS = 256
+
+_pool: ThreadPoolExecutor
+
+
+def _reset_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="cellsim")
+
+
+_reset_pool()
+if hasattr(os, "register_at_fork"):
+    # A child inherits the pool without its threads, and would wait on it for ever.
+    os.register_at_fork(after_in_child=_reset_pool)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def resolve_threads(threads: int | None) -> int:
+    count = usable_cores() if threads is None else whole_number("threads", threads, 1)
+    return min(count, MOST_THREADS)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends. Keep the block well under half a second."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    held: list[FrameType | None] = []
+    try:
+        signal.signal(signal.SIGINT, lambda _, frame: held.append(frame))
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if held:
+            handler(signal.SIGINT, held[0])
+
+
+def run_tasks(tasks: Sequence[Callable[[], T]]) -> list[T]:
+    """Run the tasks at once, the first on this thread. None is still running on any exit."""
+    if len(tasks) <= 1:
+        return [task() for task in tasks]
+    futures: list[Future[T]] = []
+    with uninterrupted():
+        try:
+            for task in tasks[1:]:
+                futures.append(_pool.submit(task))
+            first = tasks[0]()
+            return [first, *(future.result() for future in futures)]
+        except BaseException:
+            wait(futures)
+            raise
