@@ -1,0 +1,1 @@
+"""Fuzz targets for our readers. Each has `SEEDS` and `check(data)`."""
