@@ -1,0 +1,123 @@
+"""Golly's bounded grids, such as `T30,20`: a size, and how the edges are joined."""
+
+import re
+from dataclasses import dataclass
+from typing import NoReturn
+
+from cellsim.errors import RuleError
+from cellsim.life.rule import Rule
+
+LONGEST_SIDE = 2_000_000_000
+
+_KINDS = {"P": "plane", "T": "torus", "K": "Klein bottle", "C": "cross-surface", "S": "sphere"}
+_SIDE = r"([0-9]{0,30})(\*?)([+-][0-9]{1,30})?"
+_SIZE = re.compile(f"{_SIDE}(?:,{_SIDE})?")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A bounded grid. As in Golly, the width comes first."""
+
+    kind: str
+    width: int
+    height: int
+    # On a Klein bottle, the number that carries the asterisk: "width" or "height".
+    twisted: str = ""
+    # The shifts written after the width and after the height.
+    shift_x: int = 0
+    shift_y: int = 0
+
+    @staticmethod
+    def parse(text: str) -> "Grid | None":
+        """Read a grid, with or without its colon. One that is endless both ways is no grid."""
+        if not isinstance(text, str):
+            raise RuleError(f"a grid must be a string such as 'T30,20', not {text!r}")
+        letters = "".join(text.split()).removeprefix(":").upper()
+        if not letters:
+            return None
+        kind, size = letters[0], _SIZE.fullmatch(letters, 1)
+        if kind not in _KINDS:
+            kinds = ", ".join(f"{letter} ({name})" for letter, name in _KINDS.items())
+            _fail(text, f"it must start with one of {kinds}")
+        if not size:
+            _fail(text, "write the width and then the height, as in 'T30,20' or 'K30*+1,20'")
+
+        width = int(size[1] or 0)
+        height = int(size[4]) if size[4] else width
+        if width == height == 0 and kind in "PT":
+            return None
+        _check_size(text, kind, width, height)
+        twisted = _twisted_side(text, kind, bool(size[2]), bool(size[5]))
+        shift_x = _shift(text, kind, width, int(size[3] or 0), bool(size[2]))
+        shift_y = _shift(text, kind, height, int(size[6] or 0), bool(size[5]))
+        if shift_x and shift_y:
+            _fail(text, "a torus can have a shift after its width or its height, but not both")
+        return Grid(kind, width, height, twisted, shift_x, shift_y)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def origin(self) -> tuple[int, int]:
+        """The row and column of the top-left cell, in Golly's coordinates."""
+        return -(self.height // 2), -(self.width // 2)
+
+    def __str__(self) -> str:
+        if self.kind == "S":
+            return f"S{self.width}"
+        sides = (("width", self.width, self.shift_x), ("height", self.height, self.shift_y))
+        return self.kind + ",".join(
+            f"{length}{'*' if self.twisted == side else ''}{f'{shift:+}' if shift else ''}"
+            for side, length, shift in sides
+        )
+
+
+def split_rule(text: str) -> tuple[Rule, Grid | None]:
+    """Read a rule that may end in a grid, such as `B3/S23:T10,8`."""
+    rule, _, grid = text.partition(":")
+    return Rule(rule), Grid.parse(grid)
+
+
+def join_rule(rule: Rule, grid: Grid | str | None) -> str:
+    """Return the spelling that `split_rule` reads."""
+    return f"{rule}:{grid}" if grid else str(rule)
+
+
+def _fail(text: str, problem: str) -> NoReturn:
+    raise RuleError(f"grid {text.strip()[:80]!r}: {problem}")
+
+
+def _check_size(text: str, kind: str, width: int, height: int) -> None:
+    if 0 in (width, height):
+        endless = "an endless tube" if kind in "PT" else f"an endless {_KINDS[kind]}"
+        _fail(text, f"a side of 0 makes {endless}, which cellsim does not run; give both sides")
+    if max(width, height) > LONGEST_SIDE:
+        _fail(text, f"a side can have at most {LONGEST_SIDE:,} cells")
+    if kind == "S" and width != height:
+        _fail(text, f"a sphere must be square, not {width} by {height}; write 'S{width}'")
+
+
+def _twisted_side(text: str, kind: str, width_starred: bool, height_starred: bool) -> str:
+    if kind != "K":
+        if width_starred or height_starred:
+            _fail(text, f"only a Klein bottle (K) takes '*', and this is a {_KINDS[kind]}")
+        return ""
+    if width_starred and height_starred:
+        _fail(
+            text, "a Klein bottle takes one '*'; both pairs of edges twist on a cross-surface (C)"
+        )
+    return "width" if width_starred else "height"
+
+
+def _shift(text: str, kind: str, length: int, written: int, starred: bool) -> int:
+    """Return a shift as Golly keeps it."""
+    shift = abs(written) % length * (-1 if written < 0 else 1)
+    if written and kind not in "TK":
+        _fail(text, f"a {_KINDS[kind]} cannot have a shift; a torus (T) or Klein bottle (K) can")
+    if shift and kind == "K":
+        if not starred:
+            _fail(text, "a Klein bottle's shift goes on its twisted side, as in 'K30*+1,20'")
+        # Golly takes every shift of a twisted side as 1, and ignores it if the length is odd.
+        return 1 - length % 2
+    return shift
