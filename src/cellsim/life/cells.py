@@ -1,0 +1,62 @@
+"""Checking the arrays of cells that users pass in."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cellsim.errors import PatternError
+
+Cells: TypeAlias = NDArray[np.uint8]
+
+
+def as_array(cells: ArrayLike) -> NDArray[np.generic]:
+    """Return `cells` as an array of numbers, of any shape."""
+    try:
+        array = np.asarray(cells)
+    except ValueError:
+        raise PatternError("cells must be a 2-D array, with rows of one length") from None
+    if array.dtype.kind == "O" and array.ndim:
+        # Lists of huge integers and mixed tables arrive so. Text must not pass as numbers.
+        if all(isinstance(cell, int | float | np.number | np.bool_) for cell in array.flat):
+            return np.clip(array, -(2**62), 2**62).astype(np.float64)
+    elif array.dtype.kind in "biuf":
+        return array
+    held = "text" if array.dtype.kind in "US" else f"{type(cells).__name__} of {array.dtype}"
+    raise PatternError(f"cells must be numbers, 0 for dead and 1 for alive, not {held}")
+
+
+def as_states(cells: ArrayLike, states: int, first: tuple[int, ...] = ()) -> Cells:
+    """Return `cells` as C-ordered uint8, each a state below `states`; a copy only if need be.
+
+    If the cells are a slice of the user's, `first` is where it starts, for the error's sake.
+    """
+    array = as_array(cells)
+    if array.dtype.kind == "b":
+        # A bool made by a view can be any byte.
+        array = array.view(np.uint8)
+        if array.size and array.max() > 1:
+            array = np.minimum(array, 1)
+    elif array.size and not _all_states(array, states):
+        place = np.unravel_index(np.isin(array, np.arange(states)).argmin(), array.shape)
+        shown = tuple(map(sum, zip(map(int, place), first + (0,) * array.ndim, strict=False)))
+        allowed = "0 (dead) and 1 (alive)" if states == 2 else f"0 to {states - 1}"
+        raise PatternError(
+            f"{f'the cell at {shown}' if shown else 'the state'} is {array[place]}, "
+            f"and the rule has only the states {allowed}"
+        )
+    return np.asarray(array, dtype=np.uint8, order="C")
+
+
+def as_cells(cells: ArrayLike, states: int) -> Cells:
+    """Return a 2-D array-like as `as_states` does."""
+    array = as_array(cells)
+    if array.ndim != 2:
+        raise PatternError(f"cells must be a 2-D array (rows, cols), not of shape {array.shape}")
+    return as_states(array, states)
+
+
+def _all_states(array: NDArray[np.generic], states: int) -> bool:
+    kind = array.dtype.kind
+    in_range = array.max().item() < states and (kind == "u" or array.min().item() >= 0)
+    return bool(in_range and (kind != "f" or np.array_equal(array, np.floor(array))))

@@ -1,0 +1,35 @@
+"""The `edges` of a board: "dead", "wrap", or a Golly grid of the board's size."""
+
+from cellsim._checks import suggestion
+from cellsim.errors import ConfigError
+from cellsim.life.grid import Grid
+
+_KINDS = {"dead": "P", "wrap": "T"}
+
+
+def edges_to_grid(edges: str, shape: tuple[int, int]) -> Grid:
+    """Return the grid that `edges` means for a board of this shape."""
+    rows, cols = shape
+    word = edges.strip().lower() if isinstance(edges, str) else ""
+    if word in _KINDS:
+        return Grid(_KINDS[word], cols, rows)
+    grid = Grid.parse(edges) if any(letter.isdigit() for letter in word) else None
+    if grid is None:
+        raise ConfigError(
+            f"edges must be 'dead', 'wrap' or a Golly grid such as 'K{cols}*,{rows}', "
+            f"not {edges!r}{suggestion(word, _KINDS)}"
+        )
+    if grid.shape != shape:
+        raise ConfigError(
+            f"the edges {edges!r} are for a board of shape {grid.shape}, and this one has "
+            f"shape {shape}; a grid gives the width first, as in '{grid.kind}{cols},{rows}'"
+        )
+    return grid
+
+
+def grid_to_edges(grid: Grid) -> str:
+    """Return the simplest spelling of a grid's edges."""
+    for word, kind in _KINDS.items():
+        if grid == Grid(kind, grid.width, grid.height):
+            return word
+    return str(grid)

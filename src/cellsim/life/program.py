@@ -1,0 +1,55 @@
+"""Compile a rule to the description that the kernels run: `Program` in program.h."""
+
+import struct
+from collections.abc import Sequence
+from functools import lru_cache
+
+from cellsim.life.neighbourhoods import CENTRE
+from cellsim.life.rule import Rule
+
+LIFE, COUNTS, TABLE = range(3)
+
+
+def decay_planes(states: int) -> int:
+    """Return how many bits a cell needs beside the one that says it is alive."""
+    return (states - 2).bit_length()
+
+
+@lru_cache(maxsize=1024)
+def compile_rule(rule: Rule) -> bytes:
+    table = rule._table
+    by_count = _by_count_and_centre(table)
+    kind = TABLE if by_count is None else LIFE if table == Rule("Life")._table else COUNTS
+    count_terms = _coefficients(by_count or [0] * 32)[:20]
+    bits = _coefficients(table)
+    table_terms = [sum(bits[at + bit] << bit for bit in range(4)) for at in range(0, 512, 4)]
+    return struct.pack(
+        "=3Q20q128B",
+        *(kind, rule.states, decay_planes(rule.states)),
+        *(-term for term in count_terms),
+        *table_terms,
+    )
+
+
+def _by_count_and_centre(table: bytes) -> list[int] | None:
+    """Return the results by 2 * (live cells of nine) + centre, or None if those do not decide."""
+    results: dict[int, int] = {}
+    for arrangement, result in enumerate(table):
+        key = 2 * arrangement.bit_count() + bool(arrangement & CENTRE)
+        if results.setdefault(key, result) != result:
+            return None
+    # Two cases cannot happen. These values for them make the terms that the kernel skips vanish.
+    results[1] = results[0]
+    values = [results.get(key, 0) for key in range(32)]
+    values[18] ^= _coefficients(values)[19]
+    return values
+
+
+def _coefficients(values: Sequence[int]) -> list[int]:
+    """Return the polynomial over GF(2) that has these values (the Möbius transform)."""
+    terms = list(values)
+    for bit in range(len(terms).bit_length() - 1):
+        for index in range(len(terms)):
+            if index >> bit & 1:
+                terms[index] ^= terms[index ^ 1 << bit]
+    return terms
