@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NoReturn
 
-from cellsim.errors import RuleError
+from cellsim.errors import PatternError, RuleError
 from cellsim.life.rule import Rule
 
 LONGEST_SIDE = 2_000_000_000
@@ -62,6 +62,24 @@ class Grid:
     def origin(self) -> tuple[int, int]:
         """The row and column of the top-left cell, in Golly's coordinates."""
         return -(self.height // 2), -(self.width // 2)
+
+    def require_inside(self, bounds: tuple[int, int, int, int]) -> None:
+        """Raise a PatternError unless cells with these bounds lie on the grid."""
+        top, left, bottom, right = bounds
+        rows, cols = bottom - top, right - left
+        if rows > self.height or cols > self.width:
+            raise PatternError(
+                f"the pattern does not fit on the grid {self}; "
+                f"it needs one at least {cols} wide and {rows} high"
+            )
+        first_row, first_col = self.origin
+        end_row, end_col = first_row + self.height, first_col + self.width
+        if top < first_row or left < first_col or bottom > end_row or right > end_col:
+            raise PatternError(
+                f"the pattern has cells outside the grid {self}, which covers rows {first_row} to "
+                f"{end_row - 1} and columns {first_col} to {end_col - 1}; a shift of "
+                f"({-(rows // 2) - top}, {-(cols // 2) - left}) rows and columns would centre it"
+            )
 
     def __str__(self) -> str:
         if self.kind == "S":

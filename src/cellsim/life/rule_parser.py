@@ -123,12 +123,12 @@ class _Parser:
         for shape, family in _OTHER_FAMILIES.items():
             if re.match(shape, self.letters):
                 self.fail(f"this is {family}, which cellsim does not run; Golly does")
-        if _STARTS_WITH_COUNTS.match(self.letters) and "life" not in self.letters:
-            return self.counts()
-        self.fail(
-            "this is neither a rule such as 'B3/S23' nor one of Rule.names(), and cellsim "
-            f"does not run rule tables{suggestion(self.plain.strip(), NAMED_RULES)}"
-        )
+        if not _STARTS_WITH_COUNTS.match(self.letters) or "life" in self.letters:
+            self.fail(
+                "this is neither a rule such as 'B3/S23' nor one of Rule.names(), and cellsim "
+                f"does not run rule tables{suggestion(self.plain.strip(), NAMED_RULES)}"
+            )
+        return self.counts()
 
     def map(self) -> tuple[bytes, int]:
         start = self.places[3] if len(self.places) > 3 else len(self.plain)
@@ -160,10 +160,11 @@ class _Parser:
         start, end, states = 0, len(self.letters) - (neighbourhood != MOORE), 2
         if first := re.match(r"g([0-9]+)[/_]?", self.letters):
             start, states = first.end(), self.state_count(first[1])
-        elif last := re.search(r"(?:([/_])[cg]?|g)([0-9]+)$", self.letters[:end]):
+        elif (last := re.search(r"(?:([/_])[cg]?|g)([0-9]+)$", self.letters[:end])) and (
             # In `B3/23` the last number is a list; it counts states only after both lists.
-            if not last[1] or len(list(self.lists(0, last.start()))) >= 2:
-                end, states = last.start(), self.state_count(last[2])
+            not last[1] or len(list(self.lists(0, last.start()))) >= 2
+        ):
+            end, states = last.start(), self.state_count(last[2])
 
         lists = list(self.lists(start, end))
         if len(lists) > 2:

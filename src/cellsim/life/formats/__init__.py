@@ -1,0 +1,35 @@
+"""Pattern files. Each format's module has `read(text, source)` and perhaps `write(pattern)`.
+
+`source` names the text in errors. Readers take text as `read_text` and `as_text` return it.
+"""
+
+from importlib import import_module
+
+from cellsim.life.coords import require_cells
+from cellsim.life.formats.detection import NO_FILE, detect, format_for
+from cellsim.life.formats.storage import as_text, read_text, write_text
+from cellsim.life.pattern import Pattern
+
+__all__ = [
+    "NO_FILE",
+    "as_text",
+    "detect",
+    "format_for",
+    "parse",
+    "read_text",
+    "write",
+    "write_text",
+]
+
+
+def parse(text: str, source: str = NO_FILE) -> Pattern:
+    """Read a pattern in whichever format it is."""
+    pattern: Pattern = import_module(f"{__name__}.{detect(text, source)}").read(text, source)
+    return pattern
+
+
+def write(pattern: Pattern, format_name: str) -> str:
+    """Return the text of a file in a format that `format_for` named."""
+    require_cells(pattern.population, "the pattern", "save a Plane as a .mc file instead")
+    text: str = import_module(f"{__name__}.{format_name}").write(pattern)
+    return text

@@ -1,0 +1,74 @@
+"""Which format a text is in, and which format a file's name asks for."""
+
+import re
+from pathlib import Path
+
+from cellsim._files import PathLike
+from cellsim.errors import PatternError
+from cellsim.life.formats.header import Header
+
+NO_FILE = "pattern text"
+FORMATS_READ = "RLE, plaintext, Life 1.05, Life 1.06 or macrocell"
+
+_SUFFIXES = {
+    ".rle": "rle",
+    ".cells": "plaintext",
+    ".txt": "plaintext",
+    ".lif": "life106",
+    ".life": "life106",
+    ".mc": "macrocell",
+}
+_REFUSED = {
+    r"#MCell": "an MCell file, which cellsim does not read; open it in Golly and save it as RLE",
+    r"@RULE": "one of Golly's rule tables, not a pattern; cellsim does not run rule tables",
+    r"<[!?a-z]": "a web page (HTML), not a pattern; download the raw file instead",
+    r"\{\\rtf": "a rich text (RTF) file; save it as plain text",
+}
+_COMMENT_OR_CONTENT = re.compile(r"#[^\n]*|(\S[^\n]{0,200})")
+_LIFE_VERSION = re.compile(r"#\s*Life\s*1\.0([0-9])", re.IGNORECASE)
+_RLE_HEADER = re.compile(r"(x|y|rule)\s*=", re.IGNORECASE)
+_PAIR = re.compile(r"[+-]?[0-9]+[\s,]+[+-]?[0-9]+\s*$")
+_PICTURE = re.compile(r"[.O*oX\s]+$|[.O*][^0-9$!A-NP-W]*$")
+
+
+def detect(text: str, source: str = NO_FILE) -> str:
+    """Return "rle", "plaintext", "life105", "life106" or "macrocell"."""
+    first = re.compile(r"\S").search(text)
+    if not first:
+        raise PatternError(f"{source}, line 1: it is empty; a pattern is {FORMATS_READ} text")
+    if text.startswith("[M", first.start()):
+        return "macrocell"
+    for start, what in _REFUSED.items():
+        if re.compile(start, re.IGNORECASE).match(text, first.start()):
+            Header(text, source).fail(first.start(), f"this is {what}")
+
+    version, tags, content = "", set(), ""
+    for found in _COMMENT_OR_CONTENT.finditer(text):
+        if content := found[1] or "":
+            break
+        tags.add(found[0][:3].rstrip())
+        if declared := _LIFE_VERSION.match(found[0]):
+            version = declared[1]
+
+    # The cells are better evidence than a first line, which converters often leave unchanged.
+    if _RLE_HEADER.match(content):
+        return "rle"
+    if _PAIR.match(content):
+        return "life106"
+    if _PICTURE.match(content):
+        return "life105" if version or tags & {"#P", "#D", "#R", "#r"} else "plaintext"
+    if version and "$" not in content and "!" not in content:
+        return "life106" if version == "6" else "life105"
+    return "plaintext" if content.startswith("!") else "rle"
+
+
+def format_for(path: PathLike) -> str:
+    """Return the format that a path's suffix asks for, looking past a last `.gz`."""
+    name = Path(path).name.lower().removesuffix(".gz")
+    for suffix, format_name in _SUFFIXES.items():
+        if name.endswith(suffix):
+            return format_name
+    raise PatternError(
+        f"{path}: the suffix must name a format: .rle, .cells (plaintext), .lif (Life 1.06) "
+        "or .mc (macrocell), with or without a last .gz"
+    )

@@ -1,0 +1,147 @@
+"""What a file says besides its cells: reading it, writing it safely, and placing errors."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from cellsim.errors import CellsimError, LimitError, PatternError
+from cellsim.life.coords import Bounds, Coords, States
+from cellsim.life.grid import Grid, split_rule
+from cellsim.life.pattern import About, Pattern, assemble
+from cellsim.life.rule import Rule
+
+AUTHOR = "Author: "
+LIFE = Rule("B3/S23")
+
+# Python converts no number of more than 4,300 digits to or from text.
+_MOST_DIGITS = 4000
+# Golly cuts a line at 20,000 bytes and would take the rest of a comment for cells.
+_LONGEST_COMMENT = 4000
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
+# A capital that begins a word, as in `#Rotated`, is not a tag.
+_TAGGED = re.compile(r"#(?:([CcDNOPRr])(?![a-z]))? ?(.*)")
+_POSITION = re.compile(r"\s*([+-]?[0-9]+)[\s,]+([+-]?[0-9]+)\s*")
+
+
+class Header:
+    """Gathers a file's rule, name and comments. Places are indices into its text."""
+
+    def __init__(self, text: str, source: str) -> None:
+        self.text = text
+        self.source = source
+        self.name: str | None = None
+        self.comments: list[str] = []
+        self.generation = 0
+        self.rule_text = ""
+        self.rule_place = 0
+
+    def where(self, place: int) -> str:
+        line = self.text.count("\n", 0, place) + 1
+        return f"{self.source}, line {line}"
+
+    def fail(self, place: int, problem: str, kind: type[CellsimError] = PatternError) -> NoReturn:
+        raise kind(f"{self.where(place)}: {problem}") from None
+
+    @contextmanager
+    def placing(self, place: int) -> Iterator[None]:
+        """Give errors this place. A file's bad rule is a PatternError."""
+        try:
+            yield
+        except CellsimError as error:
+            self.fail(place, str(error), LimitError if type(error) is LimitError else PatternError)
+
+    def fail_on_character(self, place: int, remedy: str) -> NoReturn:
+        column = place - self.text.rfind("\n", 0, place)
+        self.fail(place, f"{self.text[place]!r} in column {column} {remedy}")
+
+    def number(self, digits: str, place: int) -> int:
+        if len(digits) > _MOST_DIGITS:
+            self.fail(place, f"a number is over the limit of {_MOST_DIGITS:,} digits", LimitError)
+        return int(digits)
+
+    def position(self, value: str, place: int) -> tuple[int, int] | None:
+        """Return the row and column that `x y` gives, or None if this is not two numbers."""
+        found = _POSITION.fullmatch(value)
+        return (self.number(found[2], place), self.number(found[1], place)) if found else None
+
+    def set_rule(self, text: str, place: int) -> None:
+        if text.strip():
+            self.rule_text, self.rule_place = text.strip(), place
+
+    def take(self, tag: str, value: str, place: int) -> None:
+        """Take in a `#` line that `split_tag` has split, other than a position."""
+        if tag in ("R", "r"):
+            self.set_rule(value, place)
+        elif tag == "N" and not value:
+            self.set_rule(str(LIFE), place)
+        elif tag == "N" and self.name is None:
+            self.name = value.strip()
+        elif tag == "O" and value:
+            self.comments.append(AUTHOR + value)
+        else:
+            self.comments.append(value)
+
+    def take_name(self, comment: str) -> bool:
+        """Take the first comment of the form `Name: ...` as the name."""
+        if self.name is not None or comment[:5].lower() != "name:":
+            return False
+        self.name = comment[5:].strip()
+        return True
+
+    def rule_and_grid(self) -> tuple[Rule, Grid | None]:
+        with self.placing(self.rule_place):
+            return split_rule(self.rule_text) if self.rule_text else (LIFE, None)
+
+    def pattern(self, coords: Coords, states: States, bounds: Bounds | None = None) -> Pattern:
+        """Return the pattern of a valid list of cells (see coords.py)."""
+        about = About(*self.rule_and_grid(), self.name or "", tuple(self.comments), self.generation)
+        with self.placing(self.rule_place):
+            return assemble(coords, states, about, bounds)
+
+
+def split_tag(line: str) -> tuple[str, str]:
+    """Split a line that starts with `#` into its tag, which may be empty, and the rest."""
+    found = _TAGGED.match(line)
+    assert found
+    return found[1] or "", found[2].rstrip()
+
+
+def comment_lines(comments: Iterable[str]) -> list[str]:
+    """Return comments as lines that no program takes for more than one line each."""
+    lines = (line for text in comments for line in text.splitlines() or [""])
+    return [
+        _CONTROLS.sub(" ", line[start : start + _LONGEST_COMMENT]).rstrip()
+        for line in lines
+        for start in range(0, len(line) or 1, _LONGEST_COMMENT)
+    ]
+
+
+def name_line(name: str) -> str:
+    """Return a name as one such line."""
+    return " ".join(comment_lines([name])).strip()[:_LONGEST_COMMENT]
+
+
+def titled_comments(pattern: Pattern) -> list[str]:
+    """Return the comments, after a `Name:` line if `take_name` needs one."""
+    name, comments = name_line(pattern.name), comment_lines(pattern.comments)
+    if name or any(comment[:5].lower() == "name:" for comment in comments):
+        return [f"Name: {name}".rstrip(), *comments]
+    return comments
+
+
+def generation_digits(generation: int) -> str:
+    if generation >= 10**_MOST_DIGITS:
+        raise LimitError(
+            f"the generation is over the limit of {_MOST_DIGITS:,} digits for a file; "
+            "save pattern.replace(generation=0)"
+        )
+    return str(generation)
+
+
+def require_two_states(pattern: Pattern, format_name: str) -> None:
+    if (highest := pattern.states.max(initial=0)) > 1:
+        raise PatternError(
+            f"{format_name} holds only live and dead cells, and the pattern has cells in state "
+            f"{highest}; save it as .rle or .mc"
+        )

@@ -1,0 +1,53 @@
+"""Life 1.05: pictures of blocks of cells, each under a `#P x y` line that places it."""
+
+import re
+import textwrap
+
+import numpy as np
+
+from cellsim.life.coords import moved, ordered
+from cellsim.life.formats.header import Header, split_tag
+from cellsim.life.formats.pictures import picture_coords, require_picture_cells, split_at_comments
+from cellsim.life.pattern import Pattern
+
+_VERSION = re.compile(r"#\s*Life\s*1\.0", re.IGNORECASE)
+_BLANK_LINE = re.compile(r"^[^\S\n]*\n", re.MULTILINE)
+
+
+def take_comment(header: Header, line: str, place: int) -> None:
+    """Take in a `#` line of either Life format."""
+    tag, value = split_tag(line)
+    if not _VERSION.match(line) and not (tag in ("D", "C") and header.take_name(value)):
+        header.take(tag, value, place)
+
+
+def block_corner(header: Header, line: str, place: int) -> tuple[int, int] | None:
+    """Return the row and column that a `#P` line gives, or None for any other line."""
+    tag, value = split_tag(line)
+    if tag != "P":
+        return None
+    if not (corner := header.position(value or "0 0", place)):
+        header.fail(place, f"#P must be followed by x and y, as in '#P -1 4', not {value!r:.40}")
+    return corner
+
+
+def read(text: str, source: str) -> Pattern:
+    header = Header(text, source)
+    blocks: list[tuple[tuple[int, int], int, list[str]]] = [((0, 0), 0, [])]
+    for comment, place, rows in split_at_comments(header):
+        if comment.startswith("!"):
+            header.comments.append(comment[1:].strip())
+        elif comment and (corner := block_corner(header, comment, place)):
+            blocks.append((corner, place, []))
+        elif comment:
+            take_comment(header, comment, place)
+        blocks[-1][2].append(rows)
+
+    pictures = [_BLANK_LINE.sub("", "".join(rows)) for _, _, rows in blocks]
+    require_picture_cells(pictures, source)
+    parts = []
+    for (corner, place, _), picture in zip(blocks, pictures, strict=True):
+        with header.placing(place):
+            parts.append(moved(picture_coords(textwrap.dedent(picture)), *corner, "the block"))
+    coords = np.concatenate(parts)
+    return header.pattern(*ordered(coords, np.ones(len(coords), np.uint8)))

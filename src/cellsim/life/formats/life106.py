@@ -1,0 +1,60 @@
+"""Life 1.06: an `x y` line for each live cell. As in Golly, it may have Life 1.05's `#` lines."""
+
+import io
+import re
+
+import numpy as np
+
+from cellsim.errors import LimitError
+from cellsim.life.coords import BEYOND_INT64, HIGHEST, LOWEST, ordered, require_cells
+from cellsim.life.formats.header import LIFE, Header, require_two_states, titled_comments
+from cellsim.life.formats.life105 import block_corner, take_comment
+from cellsim.life.formats.storage import require_size
+from cellsim.life.grid import join_rule
+from cellsim.life.pattern import Pattern
+
+_COMMENT = re.compile(r"#[^\n]*")
+# Any line but a blank one, a comment, or two numbers that surely fit in 64 bits.
+_UNUSUAL_LINE = re.compile(
+    r"^(?![^\S\n]*(?:[+-]?[0-9]{1,18}(?:[^\S\n]|,)+[+-]?[0-9]{1,18}[^\S\n]*)?(?:#|$))[^\n]*",
+    re.MULTILINE,
+)
+_SEPARATOR = re.compile(r"[^\S \n]|,")
+_LINES_AT_ONCE = 1 << 16
+
+
+def read(text: str, source: str) -> Pattern:
+    header = Header(text, source)
+    for comment in _COMMENT.finditer(text):
+        corner = block_corner(header, comment[0], comment.start())
+        if corner is None:
+            take_comment(header, comment[0], comment.start())
+        elif any(corner):
+            header.fail(comment.start(), "#P belongs in Life 1.05; add it to each x and y instead")
+    for line in _UNUSUAL_LINE.finditer(text):
+        cell = header.position(line[0].partition("#")[0], line.start())
+        if not cell:
+            header.fail(line.start(), f"{line[0]!r:.40} is not a cell; write x and y, as in '-2 1'")
+        if min(cell) < LOWEST or max(cell) > HIGHEST:
+            header.fail(line.start(), f"the cell lies {BEYOND_INT64}", LimitError)
+
+    pairs = _SEPARATOR.sub(" ", _COMMENT.sub("", text)).strip()
+    require_cells(pairs.count("\n"), source, "keep so large a pattern as a macrocell (.mc) file")
+    coords = np.empty((0, 2), np.int64)
+    if pairs:
+        coords = np.loadtxt(io.BytesIO(pairs.encode()), np.int64, usecols=(1, 0), ndmin=2)
+    return header.pattern(*ordered(coords, np.ones(len(coords), np.uint8)))
+
+
+def write(pattern: Pattern) -> str:
+    require_two_states(pattern, "Life 1.06")
+    parts = ["#Life 1.06\n", *(f"#D {line}".rstrip() + "\n" for line in titled_comments(pattern))]
+    if pattern.grid or pattern.rule != LIFE:
+        parts.append(f"#R {join_rule(pattern.rule, pattern.grid)}\n")
+    size = 0
+    for start in range(0, pattern.population, _LINES_AT_ONCE):
+        cells = pattern.coords[start : start + _LINES_AT_ONCE].tolist()
+        parts.append("".join([f"{col} {row}\n" for row, col in cells]))
+        size += len(parts[-1])
+        require_size(size, "the pattern, as Life 1.06,")
+    return "".join(parts)

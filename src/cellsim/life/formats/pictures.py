@@ -1,0 +1,50 @@
+"""Cells drawn a character each, as plaintext and Life 1.05 have them."""
+
+import re
+
+import numpy as np
+
+from cellsim.life.coords import Coords, require_cells
+from cellsim.life.formats.header import Header
+
+_ALIVE = b"O*oX"
+_IS_ALIVE = np.isin(np.arange(256), list(_ALIVE))
+_COMMENT_LINE = re.compile(r"^[^\S\n]*[#!][^\n]*\n?", re.MULTILINE)
+_STRAY = re.compile(r"[^.O*oX\s]")
+_SPACE = re.compile(r"[^\S\n]")
+
+
+def check_picture(header: Header, start: int, end: int) -> str:
+    """Return the rows in `header.text[start:end]`, which has no comments, checked."""
+    if stray := _STRAY.search(header.text, start, end):
+        header.fail_on_character(
+            stray.start(), "does not belong in a row of cells; write . for dead, O or * for alive"
+        )
+    return header.text[start:end]
+
+
+def split_at_comments(header: Header) -> list[tuple[str, int, str]]:
+    """Return each comment line, its place, and the rows after it. The first comment is empty."""
+    parts, comment, place, start = [], "", 0, 0
+    for found in _COMMENT_LINE.finditer(header.text):
+        parts.append((comment, place, check_picture(header, start, found.start())))
+        comment, place, start = found[0].strip(), found.start(), found.end()
+    parts.append((comment, place, check_picture(header, start, len(header.text))))
+    return parts
+
+
+def require_picture_cells(pictures: list[str], source: str) -> None:
+    count = sum(picture.count(letter) for picture in pictures for letter in _ALIVE.decode())
+    require_cells(count, source, "keep so large a pattern as a macrocell (.mc) file")
+
+
+def picture_coords(picture: str) -> Coords:
+    """Return the live cells of checked rows, in order. Spaces are dead where no dots are."""
+    plain = _SPACE.sub("" if "." in picture else ".", picture)
+    letters = np.frombuffer(plain.encode(), np.uint8)
+    row_starts = np.append(0, np.flatnonzero(letters == ord("\n")) + 1)
+    places = np.flatnonzero(_IS_ALIVE[letters])
+    coords = np.empty((len(places), 2), np.int64)
+    coords[:, 0] = np.searchsorted(row_starts, places, side="right") - 1
+    coords[:, 1] = places - row_starts[coords[:, 0]]
+    return coords

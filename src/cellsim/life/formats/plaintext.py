@@ -1,0 +1,49 @@
+"""Plaintext (`.cells`): a picture of the cells under `!` comments. It holds no position or rule."""
+
+import textwrap
+
+import numpy as np
+
+from cellsim.errors import LimitError
+from cellsim.life.formats.header import Header, require_two_states, split_tag, titled_comments
+from cellsim.life.formats.pictures import picture_coords, require_picture_cells, split_at_comments
+from cellsim.life.formats.storage import MOST_BYTES
+from cellsim.life.pattern import Pattern
+
+
+def read(text: str, source: str) -> Pattern:
+    header = Header(text, source)
+    picture: list[str] = []
+    has_begun = False
+    for comment, place, rows in split_at_comments(header):
+        if comment.startswith("#"):
+            header.take(*split_tag(comment), place)
+        elif comment and not header.take_name(value := comment[1:].removeprefix(" ")):
+            header.comments.append(value)
+        # Blank lines between the opening comments are not rows.
+        has_begun = has_begun or bool(rows.strip())
+        if has_begun:
+            picture.append(rows)
+    if not has_begun:
+        header.fail(
+            len(text.rstrip()),
+            "the text ends before any cells, so it may be cut off; an empty pattern is one '.'",
+        )
+    require_picture_cells(picture, source)
+    coords = picture_coords(textwrap.dedent("".join(picture)))
+    return header.pattern(coords, np.ones(len(coords), np.uint8))
+
+
+def write(pattern: Pattern) -> str:
+    require_two_states(pattern, "plaintext")
+    rows, cols = pattern.shape
+    if rows * (cols + 1) > MOST_BYTES:
+        raise LimitError(
+            f"a plaintext picture of {rows:,} rows and {cols:,} columns is over the limit of "
+            f"{MOST_BYTES >> 20} MiB for a pattern file; save it as .rle or .mc"
+        )
+    picture = np.full((rows, cols + 1), ord("\n"), np.uint8)
+    picture[:, :cols] = np.where(pattern.to_array(), np.uint8(ord("O")), np.uint8(ord(".")))
+    # The reader drops one space after the mark.
+    comments = (f"!{' ' * line.startswith(' ')}{line}\n" for line in titled_comments(pattern))
+    return "".join(comments) + (picture.tobytes().decode() or ".\n")

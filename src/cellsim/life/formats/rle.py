@@ -1,0 +1,214 @@
+"""Run-length encoding, with Golly's extensions for position, generation and more states."""
+
+import re
+from typing import NoReturn
+
+import numpy as np
+
+from cellsim.errors import LimitError
+from cellsim.life.coords import BEYOND_INT64, HIGHEST, LOWEST, MOST_CELLS, require_cells
+from cellsim.life.formats._rle import Decoder, encode
+from cellsim.life.formats.detection import FORMATS_READ, NO_FILE
+from cellsim.life.formats.header import (
+    AUTHOR,
+    Header,
+    comment_lines,
+    generation_digits,
+    name_line,
+    split_tag,
+)
+from cellsim.life.grid import Grid, join_rule
+from cellsim.life.pattern import Pattern
+from cellsim.life.rule import Rule
+from cellsim.life.rule_parser import is_history
+
+_USE_PLANE = "keep so large a pattern as a macrocell (.mc) file, and open that with Plane.load"
+# LifeHistory's states 0 to 5 mark cells, and the odd ones are alive.
+_HISTORY_MEANINGS = [0, 1, 0, 1, 0, 1]
+
+_SPACE = re.compile(r"[\s\ufeff]*")
+# What web pages and word processors put for a space, or between letters.
+_ODD_SPACE = re.compile(r"[^\S\x00-\x7f]|[\u200b\ufeff\xad]")
+_COMMENT = re.compile(r"#[^\n]*")
+_FIELD = re.compile(r"([A-Za-z]+)[^\S\n]*=[^\S\n]*")
+_VALUE = re.compile(r"[^\s,;]*")
+_FIELD_END = re.compile(r"[^\S\n]*[,;]?")
+# A rule may hold commas and spaces, so it runs to the next field or the end of the line.
+_RULE_END = re.compile(r"[,;][^\S\n]*[A-Za-z]+[^\S\n]*=|[,;]?\n|#|[,;]?\Z")
+_SIZE = re.compile(r"[+-]?[0-9]+")
+_EXTENSION = re.compile(r"\b(pos|gen)\s*=\s*(\S*(?:(?<=,)\s+[+-]?[0-9]+)?)", re.IGNORECASE)
+
+
+class _Reader(Header):
+    def __init__(self, text: str, source: str) -> None:
+        super().__init__(text, source)
+        self.size: dict[str, int] = {}
+        self.corner: tuple[int, int] | None = None
+        self.saved_corner: tuple[int, int] | None = None
+        self.rule_is_in_header = False
+
+    def read(self) -> Pattern:
+        start = self.read_preamble()
+        if start == len(self.text) and (not self.size or any(self.size.values())):
+            self.fail(
+                len(self.text.rstrip()),
+                "the text ends before any cells, so it may be cut off; "
+                "an empty pattern is written '!' after 'x = 0, y = 0'",
+            )
+        rule, grid = self.rule_and_grid()
+        meanings = _HISTORY_MEANINGS if self.is_history() else list(range(rule.states))
+        # Each character stays one byte, so that places carry over.
+        plain = self.text if self.text.isascii() else _ODD_SPACE.sub(" ", self.text)
+        cells = Decoder(plain.encode("ascii", "replace"), start, meanings + [-1] * 256, MOST_CELLS)
+        if cells.fault:
+            self.explain(cells, rule, start)
+        self.read_later_comments(start, cells.stop)
+
+        top, left = self.saved_corner or self.corner or self.corner_on(grid)
+        first = top + cells.first_row, left + cells.first_col
+        last = top + cells.last_row, left + cells.last_col
+        if cells.population and (min(first) < LOWEST or max(last) > HIGHEST):
+            self.fail(start, f"the cells lie {BEYOND_INT64}", LimitError)
+        require_cells(cells.population, self.source, _USE_PLANE)
+        coords = np.empty((cells.population, 2), np.int64)
+        states = np.empty(cells.population, np.uint8)
+        cells.fill(coords, states, top % (1 << 64), left % (1 << 64))
+        bounds = (*first, last[0] + 1, last[1] + 1) if cells.population else None
+        return self.pattern(coords, states, bounds)
+
+    def is_history(self) -> bool:
+        return is_history(self.rule_text.partition(":")[0])
+
+    def skip(self, skipped: re.Pattern[str], place: int) -> int:
+        found = skipped.match(self.text, place)
+        return found.end() if found else place
+
+    def read_preamble(self) -> int:
+        """Read the comments and the header's fields, and return where the cells start."""
+        place = 0
+        while True:
+            place = self.skip(_SPACE, place)
+            if comment := _COMMENT.match(self.text, place):
+                self.read_comment(comment[0], place)
+                place = comment.end()
+            elif field := _FIELD.match(self.text, place):
+                place = self.skip(_FIELD_END, self.read_field(field[1].lower(), field.end()))
+            else:
+                return place
+
+    def read_field(self, key: str, start: int) -> int:
+        end = self.skip(_VALUE, start)
+        if key == "rule":
+            rule_end = _RULE_END.search(self.text, start)
+            assert rule_end
+            # A pattern pasted as one line has its cells straight after the rule.
+            if not re.search(r"[$!]", self.text[end : rule_end.start()]):
+                end = rule_end.start()
+            else:
+                end = self.skip(re.compile(r"\S*"), start)
+            self.set_rule(self.text[start:end], start)
+            self.rule_is_in_header = start < end
+        elif key in ("x", "y"):
+            value = self.text[start:end]
+            if not _SIZE.fullmatch(value):
+                self.fail(start, f"{key} must be a number, as in 'x = 3, y = 3', not {value!r:.40}")
+            self.size[key] = self.number(value, start)
+        elif not self.size or key.startswith("rul"):
+            self.fail(start, f"an RLE header has x, y and rule, not {key!r:.40}")
+        return end
+
+    def read_comment(self, line: str, place: int) -> None:
+        tag, value = split_tag(line)
+        if line.startswith("#CXRLE"):
+            for key, setting in _EXTENSION.findall(line):
+                self.read_extension(key.lower(), setting, place)
+        elif tag in ("P", "R") and (corner := self.position(value, place)):
+            self.corner = corner
+        elif not (self.rule_is_in_header and (tag in ("R", "r") or line.rstrip() == "#N")):
+            self.take(tag, value, place)
+
+    def read_extension(self, key: str, value: str, place: int) -> None:
+        if key == "pos" and (corner := self.position(value.rstrip(","), place)):
+            self.saved_corner = corner
+        elif key == "gen" and re.fullmatch(r"[0-9][0-9,]*", value):
+            self.generation = self.number(value.replace(",", ""), place)
+        else:
+            self.fail(place, f"{value!r:.40} cannot be read; write '#CXRLE Pos=-5,7 Gen=12'")
+
+    def read_later_comments(self, start: int, stop: int) -> None:
+        """Keep the comments among the cells, and the prose after them."""
+        if self.text.find("#", start, stop) >= 0:
+            for comment in _COMMENT.finditer(self.text, start, stop):
+                tag, value = split_tag(comment[0])
+                if tag in ("P", "R", "r"):
+                    self.fail(comment.start(), f"a #{tag} line must come before the cells")
+                self.comments.append(value)
+        prose = self.text[stop + 1 :].strip()
+        for line in prose.split("\n") if prose else ():
+            self.comments.append(split_tag(line)[1] if line.startswith("#") else line.rstrip())
+
+    def corner_on(self, grid: Grid | None) -> tuple[int, int]:
+        """Return where Golly puts a pattern that has no position."""
+        if not grid:
+            return 0, 0
+        width, height = self.size.get("x", 0), self.size.get("y", 0)
+        if 0 < width <= grid.width and 0 < height <= grid.height:
+            return -(height // 2), -(width // 2)
+        return grid.origin
+
+    def explain(self, cells: Decoder, rule: Rule, start: int) -> NoReturn:
+        place, state = cells.stop, cells.last_state
+        if cells.fault == "cells":
+            require_cells(MOST_CELLS + 1, f"{self.where(place)}: the pattern", _USE_PLANE)
+        if cells.fault == "far":
+            self.fail(place, f"a count reaches {BEYOND_INT64}", LimitError)
+        if cells.fault == "count":
+            self.fail(
+                len(self.text.rstrip()),
+                "the text ends in a count, so it is cut off; download or copy it again",
+            )
+        if cells.fault == "state" and self.is_history():
+            self.fail_on_character(
+                place,
+                f"is state {state} of {self.rule_text}; cellsim runs History files as the plain "
+                "rule, which is exact only for states 0 to 5, so run this one in Golly",
+            )
+        if not self.size and self.text.find("\n", start, place) < 0:
+            hint = "; to read a file use Pattern.load" if self.source == NO_FILE else ""
+            is_prose = cells.fault == "character" and "$" not in self.text[start:place]
+            if is_prose:
+                self.fail_on_character(
+                    place, f"does not belong in {FORMATS_READ}; comments start with '#'{hint}"
+                )
+        if cells.fault == "state":
+            self.fail_on_character(
+                place,
+                f"is state {state}, and the rule {rule} has only states 0 to {rule.states - 1}; "
+                "name the right rule in the header",
+            )
+        self.fail_on_character(
+            place, "does not belong among RLE cells, which are counts, b, o, $ and a final !"
+        )
+
+
+def read(text: str, source: str) -> Pattern:
+    return _Reader(text, source).read()
+
+
+def write(pattern: Pattern) -> str:
+    top, left = (pattern.bounds or (0, 0))[:2]
+    lines = []
+    if top or left or pattern.grid or pattern.generation:
+        generation = f" Gen={generation_digits(pattern.generation)}" if pattern.generation else ""
+        lines.append(f"#CXRLE Pos={left},{top}{generation}")
+    if name := name_line(pattern.name):
+        lines.append(f"#N {name}")
+    for comment in comment_lines(pattern.comments):
+        is_author = comment.startswith(AUTHOR)
+        lines.append(f"#O {comment[len(AUTHOR) :]}" if is_author else f"#C {comment}".rstrip())
+    rows, cols = pattern.shape
+    lines.append(f"x = {cols}, y = {rows}, rule = {join_rule(pattern.rule, pattern.grid)}")
+    lines.append(
+        encode(pattern.coords, pattern.states, top, left, pattern.rule.states > 2).decode()
+    )
+    return "\n".join([*lines, ""])

@@ -1,0 +1,119 @@
+"""Between files and text: gzip, encodings, and the limit on size."""
+
+import gzip
+import io
+import os
+import zlib
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from cellsim._files import PathLike, decode_text, replacing
+from cellsim.errors import LimitError, PatternError
+from cellsim.life.formats.detection import FORMATS_READ, NO_FILE
+
+MOST_BYTES = 128 << 20
+
+_GZIP = b"\x1f\x8b"
+_CHUNK = 1 << 20
+# Longer contents are measured before they are kept, so a bomb takes no more memory than this.
+_KEPT_ON_TRUST = 16 << 20
+_UNPACK = "unpack it and load the pattern inside"
+_FIND_TEXT = f"a pattern is {FORMATS_READ} text"
+_NOT_TEXT = {
+    (0, b"PK\x03\x04"): f"a zip archive; {_UNPACK}",
+    (0, b"PK\x05\x06"): f"an empty zip archive; {_FIND_TEXT}",
+    (0, b"BZh"): f"a bzip2 file; {_UNPACK}",
+    (0, b"\xfd7zXZ"): f"an xz file; {_UNPACK}",
+    (0, b"7z\xbc\xaf"): f"a 7-Zip archive; {_UNPACK}",
+    (257, b"ustar\0"): f"a tar archive; {_UNPACK}",
+    (257, b"ustar  \0"): f"a tar archive; {_UNPACK}",
+    (0, b"\x89PNG"): f"a PNG image; {_FIND_TEXT}",
+    (0, b"GIF8"): f"a GIF image; {_FIND_TEXT}",
+    (0, b"\xff\xd8\xff"): f"a JPEG image; {_FIND_TEXT}",
+}
+
+
+def require_size(size: int, what: str) -> None:
+    """Raise a LimitError if a file of this many bytes is too large to read."""
+    if size > MOST_BYTES:
+        raise LimitError(
+            f"{what} is over the limit of {MOST_BYTES >> 20} MiB for a pattern file; "
+            "a regular pattern is much smaller as a macrocell (.mc) file"
+        )
+
+
+def read_text(path: PathLike) -> str:
+    """Return a file's text, gunzipped and decoded, with plain newlines."""
+    with Path(path).open("rb") as file:
+        return _decoded(_read_bounded(file, str(path)), str(path))
+
+
+def as_text(content: Any) -> str:
+    """Return a string, or the bytes of a file, as `read_text` would."""
+    if not isinstance(content, str | bytes | bytearray):
+        raise PatternError(
+            f"text must be a string, not {content!r:.60}; to read a file use Pattern.load"
+        )
+    require_size(len(content), NO_FILE)
+    if isinstance(content, str):
+        return _trimmed(content.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    return _decoded(bytes(content), NO_FILE)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write a whole file or none, gzipped if its name ends in `.gz`."""
+    data = text.encode(errors="replace")
+    require_size(len(data), f"{path}: the text to save")
+    if Path(path).name.lower().endswith(".gz"):
+        data = gzip.compress(data, compresslevel=6, mtime=0)
+    with replacing(path) as file:
+        file.write(data)
+
+
+def _read_bounded(file: BinaryIO, source: str) -> bytes:
+    size = os.fstat(file.fileno()).st_size
+    require_size(size, source)
+    # A pipe has no size, so go on reading until it ends.
+    parts = [file.read(size)]
+    while part := file.read(_CHUNK):
+        parts.append(part)
+        size += len(part)
+        require_size(size, source)
+    return b"".join(parts)
+
+
+def _decoded(data: bytes, source: str) -> str:
+    # Twice, because a web server may compress a file that is compressed already.
+    for _ in range(2):
+        if data.startswith(_GZIP):
+            data = _gunzipped(data, source)
+    for (offset, mark), what in _NOT_TEXT.items():
+        if data.startswith(mark, offset):
+            raise PatternError(f"{source}: this is {what}")
+    return _trimmed(decode_text(data))
+
+
+def _trimmed(text: str) -> str:
+    """Drop the end-of-file mark and the padding that DOS programs leave."""
+    return text.rstrip("\x1a\0")
+
+
+def _gunzipped(data: bytes, source: str) -> bytes:
+    packed = io.BytesIO(data)
+    parts, size = [], 0
+    try:
+        with gzip.GzipFile(fileobj=packed) as file:
+            while part := file.read1(_CHUNK):
+                size += len(part)
+                require_size(size, f"{source}, once gunzipped,")
+                if size <= _KEPT_ON_TRUST:
+                    parts.append(part)
+    except (EOFError, OSError, zlib.error) as error:
+        fault = "is cut off at" if isinstance(error, EOFError) else "is damaged before"
+        line = b"".join(parts).count(b"\n") + 1
+        place = f"line {line}" if size <= _KEPT_ON_TRUST else f"byte {size:,}"
+        raise PatternError(
+            f"{source}: the gzip data {fault} byte {packed.tell():,}, in {place} of its text; "
+            "download or copy the file again"
+        ) from None
+    return b"".join(parts) if size <= _KEPT_ON_TRUST else gzip.decompress(data)
