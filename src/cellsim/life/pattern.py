@@ -14,6 +14,7 @@ from cellsim._memory import require_memory
 from cellsim._notebook import ShownInNotebook
 from cellsim.errors import ConfigError, PatternError
 from cellsim.life.catalogue import find_entry, names_in
+from cellsim.life.cells import as_cells
 from cellsim.life.coords import (
     BYTES_PER_CELL,
     Bounds,
@@ -116,8 +117,6 @@ class Pattern(ShownInNotebook):
         The array's top-left is at (0, 0). On a grid it is centred, so one of that size fills it.
         """
         about = About.checked(rule, grid, name, comments, generation)
-        from cellsim.life.cells import as_cells
-
         array = as_cells(cells, about.rule.states)
         size = int(np.count_nonzero(array)) * (BYTES_PER_CELL + 8)
         require_memory(size, "a list of this array's cells", "keep them on a Board")
