@@ -55,6 +55,12 @@ class Header:
         column = place - self.text.rfind("\n", 0, place)
         self.fail(place, f"{self.text[place]!r} in column {column} {remedy}")
 
+    def fail_without_cells(self, empty: str) -> NoReturn:
+        problem = (
+            f"the text ends before any cells, so it may be cut off; an empty pattern is {empty}"
+        )
+        self.fail(len(self.text.rstrip()), problem)
+
     def number(self, digits: str, place: int) -> int:
         if len(digits) > _MOST_DIGITS:
             self.fail(place, f"a number is over the limit of {_MOST_DIGITS:,} digits", LimitError)
@@ -73,10 +79,9 @@ class Header:
         """Take in a `#` line that `split_tag` has split, other than a position."""
         if tag in ("R", "r"):
             self.set_rule(value, place)
-        elif tag == "N" and not value:
-            self.set_rule(str(LIFE), place)
-        elif tag == "N" and self.name is None:
-            self.name = value.strip()
+        elif tag == "N" and not self.name:
+            # A bare #N means the normal rule, which is the default.
+            self.name = value.strip() or self.name
         elif tag == "O" and value:
             self.comments.append(AUTHOR + value)
         else:

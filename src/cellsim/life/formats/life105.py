@@ -44,6 +44,8 @@ def read(text: str, source: str) -> Pattern:
         blocks[-1][2].append(rows)
 
     pictures = [_BLANK_LINE.sub("", "".join(rows)) for _, _, rows in blocks]
+    if not any(map(str.strip, pictures)):
+        header.fail_without_cells("one '.'")
     require_picture_cells(pictures, source)
     parts = []
     for (corner, place, _), picture in zip(blocks, pictures, strict=True):

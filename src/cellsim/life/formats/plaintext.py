@@ -25,10 +25,7 @@ def read(text: str, source: str) -> Pattern:
         if has_begun:
             picture.append(rows)
     if not has_begun:
-        header.fail(
-            len(text.rstrip()),
-            "the text ends before any cells, so it may be cut off; an empty pattern is one '.'",
-        )
+        header.fail_without_cells("one '.'")
     require_picture_cells(picture, source)
     coords = picture_coords(textwrap.dedent("".join(picture)))
     return header.pattern(coords, np.ones(len(coords), np.uint8))

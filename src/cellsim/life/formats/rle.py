@@ -50,11 +50,7 @@ class _Reader(Header):
     def read(self) -> Pattern:
         start = self.read_preamble()
         if start == len(self.text) and (not self.size or any(self.size.values())):
-            self.fail(
-                len(self.text.rstrip()),
-                "the text ends before any cells, so it may be cut off; "
-                "an empty pattern is written '!' after 'x = 0, y = 0'",
-            )
+            self.fail_without_cells("'!' under 'x = 0, y = 0'")
         rule, grid = self.rule_and_grid()
         meanings = _HISTORY_MEANINGS if self.is_history() else list(range(rule.states))
         # Each character stays one byte, so that places carry over.
@@ -124,7 +120,7 @@ class _Reader(Header):
                 self.read_extension(key.lower(), setting, place)
         elif tag in ("P", "R") and (corner := self.position(value, place)):
             self.corner = corner
-        elif not (self.rule_is_in_header and (tag in ("R", "r") or line.rstrip() == "#N")):
+        elif not (self.rule_is_in_header and tag in ("R", "r")):
             self.take(tag, value, place)
 
     def read_extension(self, key: str, value: str, place: int) -> None:

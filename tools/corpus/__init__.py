@@ -1,0 +1,1 @@
+"""Checks against Golly, too slow or too dependent on it for the test suite."""
