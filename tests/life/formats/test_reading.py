@@ -80,7 +80,7 @@ def test_cells(text, cells):
         ("x = 1, y = 1\nrule = B36/S23\no!", "B36/S23", None),
         ("x = 1, y = 1, rule = LifeHistory:K40*,20\nA!", "B3/S23", "K40*,20"),
         ("x = 1, y = 1, rule = B2/S:T0,0\no!", "B2/S", None),
-        ("x = 1, y = 1, rule = MAPARYXfg==\no!", "B3/S23V", None),
+        ("x = 1, y = 1, rule = MAPARYXfg==\no!", "MAPARYXfg", None),
         ("#r 23/36\nx = 1, y = 1\no!", "B36/S23", None),
         ("#R B36/S23\n#R 0 0\no!", "B36/S23", None),
         ("#r 23/36\n#N\nx = 1, y = 1\no!", "B36/S23", None),
@@ -157,6 +157,7 @@ def test_generation():
         ("#Life 1.06\n0 0 1\n", 2, "not a cell"),
         ("#Life 1.06\n0 0\n1.5 2\n", 3, "not a cell"),
         ("#MCell 4.20\n#L 3A", 1, "MCell"),
+        ("-- Builds a loop.\nlocal g = golly()", 1, "script"),
         ("@RULE WireWorld\n", 1, "rule table"),
     ],
 )

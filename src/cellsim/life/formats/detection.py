@@ -22,6 +22,9 @@ _REFUSED = {
     r"#MCell": "an MCell file, which cellsim does not read; open it in Golly and save it as RLE",
     r"@RULE": "one of Golly's rule tables, not a pattern; cellsim does not run rule tables",
     r"<[!?a-z]": "a web page (HTML), not a pattern; download the raw file instead",
+    r"--|local \w+ *=|#!/|import \w|from \w+ import": (
+        "a Lua or Python script, not a pattern; run it in Golly and save the result as RLE"
+    ),
     r"\{\\rtf": "a rich text (RTF) file; save it as plain text",
 }
 _COMMENT_OR_CONTENT = re.compile(r"#[^\n]*|(\S[^\n]{0,200})")

@@ -79,9 +79,10 @@ class Header:
         """Take in a `#` line that `split_tag` has split, other than a position."""
         if tag in ("R", "r"):
             self.set_rule(value, place)
+        elif tag == "N" and not value:
+            pass  # The normal rule, which is the default.
         elif tag == "N" and not self.name:
-            # A bare #N means the normal rule, which is the default.
-            self.name = value.strip() or self.name
+            self.name = value.strip()
         elif tag == "O" and value:
             self.comments.append(AUTHOR + value)
         else:

@@ -1,0 +1,71 @@
+"""Loading a large RLE file, beside bgolly: python -m benchmarks.files."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.report import Figure, Section, number, race, table, timed
+from cellsim.life import Board, Pattern, Plane
+
+SIDE = 4096
+ENGINES = ("QuickLife", "HashLife")
+
+
+def _ours(load: Callable[[], Pattern | Board | Plane]) -> tuple[float, int]:
+    return timed(lambda: load().population)
+
+
+def _bgolly(path: Path, engine: str) -> tuple[float, int]:
+    command = ["bgolly", "-a", engine, "-m", "0", str(path)]
+    seconds, output = timed(lambda: subprocess.check_output(command, text=True))
+    return seconds, int(re.findall(r"^0: ([0-9,]+)", output, re.MULTILINE)[0].replace(",", ""))
+
+
+def measure() -> list[Section]:
+    if not shutil.which("bgolly"):
+        raise SystemExit("this benchmark needs bgolly, from Debian's golly package")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "soup.rle")
+        Pattern.from_array(np.random.default_rng(1).random((SIDE, SIDE)) < 0.5).save(path)
+        size = path.stat().st_size
+        loaders: dict[str, Callable[[], Pattern | Board | Plane]] = {
+            "Pattern.load": lambda: Pattern.load(path),
+            "Plane.load": lambda: Plane.load(path),
+            "Board.from_pattern of Pattern.load": (
+                lambda: Board.from_pattern(Pattern.load(path), SIDE)
+            ),
+        }
+        ours = {name: partial(_ours, load) for name, load in loaders.items()}
+        peers = {f"bgolly {engine}": partial(_bgolly, path, engine) for engine in ENGINES}
+        best = race(ours | peers, rounds=3)
+
+    peer = min(peers, key=best.__getitem__)
+    return [
+        Section(
+            "Loading a pattern file",
+            f"A half-full {SIDE}² soup is read from an RLE file of {size / 1e6:.1f} MB, and its "
+            "population is counted and checked equal. Each time is the best of three. "
+            "bgolly's includes starting the program; ours does not include starting Python.",
+            [
+                Figure(f"{name}, time over {peer}'s", best[name] / best[peer], at_most=1)
+                for name in ours
+            ],
+            table(["Reader", "Seconds"], [[name, number(time)] for name, time in best.items()]),
+            [
+                f"{peer} loads a large RLE file faster than {name}."
+                for name in ours
+                if best[name] > best[peer]
+            ],
+        )
+    ]
+
+
+if __name__ == "__main__":
+    for section in measure():
+        print(section.markdown())
