@@ -1,13 +1,30 @@
-"""Checking the arrays of cells that users pass in."""
+"""Checking the arrays of cells, and their shapes, that users pass in."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cellsim.errors import PatternError
+from cellsim._checks import whole_number
+from cellsim.errors import ConfigError, PatternError
 
 Cells: TypeAlias = NDArray[np.uint8]
+Shape: TypeAlias = tuple[int, int]
+
+
+def as_pair(name: str, pair: Any, meaning: str, minimum: int | None) -> tuple[int, int]:
+    if not isinstance(pair, tuple | list | np.ndarray) or np.shape(np.array(pair, object)) != (2,):
+        raise ConfigError(f"{name} must be {meaning}, not {pair!r}")
+    first, second = (whole_number(f"each number in {name}", number, minimum) for number in pair)
+    return first, second
+
+
+def as_shape(shape: int | Shape) -> Shape:
+    """Return the rows and columns that a `shape` argument means. One number is a square."""
+    if isinstance(shape, int | np.integer):
+        side = whole_number("shape", shape, 1)
+        return side, side
+    return as_pair("shape", shape, "a whole number or (rows, cols)", 1)
 
 
 def as_array(cells: ArrayLike) -> NDArray[np.generic]:
@@ -19,7 +36,7 @@ def as_array(cells: ArrayLike) -> NDArray[np.generic]:
     if array.dtype.kind == "O" and array.ndim:
         # Lists of huge integers and mixed tables arrive so. Text must not pass as numbers.
         if all(isinstance(cell, int | float | np.number | np.bool_) for cell in array.flat):
-            return np.clip(array, -(2**62), 2**62).astype(np.float64)
+            return np.asarray(np.clip(array, -(2**62), 2**62), dtype=np.float64)
     elif array.dtype.kind in "biuf":
         return array
     held = "text" if array.dtype.kind in "US" else f"{type(cells).__name__} of {array.dtype}"

@@ -15,6 +15,12 @@ def decay_planes(states: int) -> int:
     return (states - 2).bit_length()
 
 
+def relative_cost(rule: Rule) -> int:
+    """Return roughly how many times as long as Life a rule takes."""
+    kind, _, planes = struct.unpack_from("=3Q", compile_rule(rule))
+    return int((1, 3, 40)[kind] + planes)
+
+
 @lru_cache(maxsize=1024)
 def compile_rule(rule: Rule) -> bytes:
     table = rule._table

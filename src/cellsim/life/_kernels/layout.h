@@ -1,0 +1,43 @@
+/* How a board lies in memory.
+ *
+ * The unit is a slice: 8 words, or 512 bit lanes, in one cache line. Each lane is a separate part
+ * of the board, so a cell's neighbours are in the same lane of the slices beside, above and below
+ * its own, and stepping needs no shifts. A stored row is
+ *
+ *     west ghost | slice 0 ... slice depth-1 | east ghost
+ *
+ * once for the live cells, and once more for each decay plane. The lanes are shared out so:
+ *
+ *   BANDED  Each bit of a word is one of 64 upright strips, and each word one of 8 level bands.
+ *   WIDE    Each lane is one of 512 strips, which keeps the rows of a large board short.
+ *   BATCH   Each lane is a whole board.
+ *
+ * A ghost holds the nearest cells of the neighbouring strips, so only the ends of a row rotate.
+ * Where the width does not divide evenly, the first strips are one cell short, and their last
+ * slice repeats the next strip's first cell. Where the height does not, the last bands overlap.
+ * Above and below the stored rows lie `halo` more, copied from the neighbouring bands before each
+ * pass. Ghosts and repeats are always up to date, and unused lanes are zero, so equal boards
+ * have equal slices. The layout is the same on every back end.
+ */
+#ifndef CELLSIM_LAYOUT_H
+#define CELLSIM_LAYOUT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { BANDED, WIDE, BATCH };
+enum { SLICE = 8 };
+
+typedef struct {
+    int arrangement;
+    int planes;
+    int strips;
+    int uneven;
+    ptrdiff_t depth;
+    ptrdiff_t plane_words;
+    ptrdiff_t row_words;
+    /* The lanes whose strip has all `depth` cells, and those with a neighbour on either side. */
+    uint64_t whole[SLICE], has_west[SLICE], has_east[SLICE];
+} Layout;
+
+#endif
