@@ -32,6 +32,7 @@ _LIFE_VERSION = re.compile(r"#\s*Life\s*1\.0([0-9])", re.IGNORECASE)
 _RLE_HEADER = re.compile(r"(x|y|rule)\s*=", re.IGNORECASE)
 _PAIR = re.compile(r"[+-]?[0-9]+[\s,]+[+-]?[0-9]+\s*$")
 _PICTURE = re.compile(r"[.O*oX\s]+$|[.O*][^0-9$!A-NP-W]*$")
+_ROW_MARK = re.compile(r"^[^#!$\n]*\$", re.MULTILINE)
 
 
 def detect(text: str, source: str = NO_FILE) -> str:
@@ -59,6 +60,8 @@ def detect(text: str, source: str = NO_FILE) -> str:
     if _PAIR.match(content):
         return "life106"
     if _PICTURE.match(content):
+        if not {"O", "*"} & set(content) and _ROW_MARK.search(text):
+            return "rle"
         return "life105" if version or tags & {"#P", "#D", "#R", "#r"} else "plaintext"
     if version and "$" not in content and "!" not in content:
         return "life106" if version == "6" else "life105"

@@ -81,14 +81,17 @@ class _Reader(Header):
 
     def read_preamble(self) -> int:
         """Read the comments and the header's fields, and return where the cells start."""
-        place = 0
+        place, keys = 0, set()
         while True:
             place = self.skip(_SPACE, place)
             if comment := _COMMENT.match(self.text, place):
                 self.read_comment(comment[0], place)
                 place = comment.end()
             elif field := _FIELD.match(self.text, place):
-                place = self.skip(_FIELD_END, self.read_field(field[1].lower(), field.end()))
+                if (key := field[1].lower()) in keys:
+                    self.fail(place, f"{key} is given twice; keep one header and its cells")
+                keys.add(key)
+                place = self.skip(_FIELD_END, self.read_field(key, field.end()))
             else:
                 return place
 
