@@ -38,7 +38,7 @@ def measure() -> list[Section]:
             "Pattern.load": lambda: Pattern.load(path),
             "Plane.load": lambda: Plane.load(path),
             "Board.from_pattern of Pattern.load": (
-                lambda: Board.from_pattern(Pattern.load(path), SIDE)
+                lambda: Board.from_pattern(Pattern.load(path), shape=SIDE)
             ),
         }
         ours = {name: partial(_ours, load) for name, load in loaders.items()}

@@ -3,6 +3,8 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cellsim import LimitError, PatternError
 from cellsim.life.pattern import Pattern
@@ -116,6 +118,24 @@ def test_states_beyond_x_take_two_letters():
 def test_name_author_and_comments(text):
     pattern = Pattern.parse(text)
     assert (pattern.name, pattern.comments) == ("Dot", ("Author: Ann", "one", " two"))
+
+
+RUNS = st.tuples(st.integers(1, 12), st.sampled_from([*"bobobo.A$xB", "\no", " b", "pA"]))
+
+
+@given(st.lists(RUNS, max_size=30), st.integers(1, 20), st.sampled_from([0, 2**32, 2**62 - 40]))
+def test_any_runs_give_the_cells_that_they_spell(runs, repeats, indent):
+    text, cells, row, col = f"{indent}b" if indent else "", [], 0, indent
+    for count, letters in runs * repeats:
+        text += f"{count}{letters}" if count > 1 else letters
+        if state := {"o": 1, "x": 1, "A": 1, "B": 2, "pA": 25}.get(letters.strip()):
+            cells += [([row, col + step], state) for step in range(count)]
+        row, col = (row + count, 0) if letters == "$" else (row, col + count)
+        # A space would not keep a lone x from being the first half of a state.
+        text, col = (text + "b", col + 1) if letters == "x" else (text, col)
+    pattern = Pattern.parse(f"x = 0, y = 0, rule = /2/30\n{text}!")
+    assert list(zip(pattern.coords.tolist(), pattern.states.tolist(), strict=True)) == cells
+    assert pattern.bounds == Pattern.from_coords(pattern.coords).bounds
 
 
 def test_generation():

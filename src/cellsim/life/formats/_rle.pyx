@@ -6,12 +6,14 @@ Rows and columns are unsigned offsets from the top-left, so that a pattern may s
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdint cimport UINT64_MAX, int16_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 cdef enum:
     LINE_LENGTH = 70
     # The states that one letter can name, A to X.
     LETTERS = 24
+    BATCH = 128
+    SHORT_RUN = 4
 
 cdef enum Fault:
     NO_FAULT
@@ -23,21 +25,114 @@ cdef enum Fault:
 
 FAULTS = ("", "character", "state", "cells", "far", "count")
 
+cdef uint8_t IS_PLAIN[256]
+IS_PLAIN[:] = [letter in b"0123456789bo" for letter in range(256)]
+
 
 cdef inline bint is_space(uint8_t letter) noexcept nogil:
     return letter == c" " or c"\t" <= letter <= c"\r"
 
 
+# A place in the text, and on the plane. `count` holds the digits since the last letter.
+cdef struct Cursor:
+    Py_ssize_t at
+    uint64_t row, col, count
+
+# Live runs of one row and one state, from left to right.
+cdef struct Runs:
+    Py_ssize_t size
+    uint64_t cols[BATCH]
+    uint64_t lengths[BATCH]
+
+# The cells so far. `coords` is NULL while measuring.
+cdef struct Cells:
+    uint64_t *coords
+    uint8_t *states
+    uint64_t top, left, population, room
+    uint64_t first_row, first_col, last_row, last_col
+
+
+cdef inline void take_plain_runs(
+    const uint8_t *text, Py_ssize_t size, Cursor *cursor, Runs *runs
+) noexcept nogil:
+    """Read a stretch of small counts, `b` and `o`: nearly all of a large file.
+
+    In a soup the next character cannot be predicted, so this selects by masks and not by branches.
+    """
+    cdef Py_ssize_t at = cursor.at, end = min(size, cursor.at + BATCH), kept = 0
+    cdef uint64_t col = cursor.col, count = cursor.count, digit, in_count, step
+    while at < end and IS_PLAIN[text[at]] and not (count >> 32 | col >> 62):
+        digit = <uint8_t>(text[at] - c"0")
+        in_count = 0 - <uint64_t>(digit < 10)
+        step = (count + (count == 0)) & ~in_count
+        runs.cols[kept], runs.lengths[kept] = col, step
+        kept += text[at] == c"o"
+        col += step
+        count = (count * 10 + digit) & in_count
+        at += 1
+    cursor.at, cursor.col, cursor.count, runs.size = at, col, count, kept
+
+
+cdef inline bint keep_runs(Cells *cells, Runs *runs, uint64_t row, uint8_t state) noexcept nogil:
+    """Add the runs to the cells, or return False if there is no room."""
+    cdef Py_ssize_t run, last = runs.size - 1
+    cdef uint64_t total = 0, index, length, col, placed_row = cells.top + row
+    cdef uint64_t *pairs
+    cdef bint has_slack
+    if last < 0:
+        return True
+    for run in range(runs.size):
+        total += runs.lengths[run]
+    if total > cells.room - cells.population:
+        return False
+    if cells.coords:
+        pairs = cells.coords + 2 * cells.population
+        has_slack = cells.room - cells.population - total >= SHORT_RUN
+        memset(cells.states + cells.population, state, <size_t>total)
+        for run in range(runs.size):
+            col, length = cells.left + runs.cols[run], runs.lengths[run]
+            if has_slack and length <= SHORT_RUN:
+                # A fixed length needs no branch, and the next run overwrites the excess.
+                for index in range(SHORT_RUN):
+                    pairs[2 * index], pairs[2 * index + 1] = placed_row, col + index
+            else:
+                for index in range(length):
+                    pairs[2 * index], pairs[2 * index + 1] = placed_row, col + index
+            pairs += 2 * length
+    cells.population += total
+    cells.first_row, cells.last_row = min(cells.first_row, row), row
+    cells.first_col = min(cells.first_col, runs.cols[0])
+    cells.last_col = max(cells.last_col, runs.cols[last] + runs.lengths[last] - 1)
+    return True
+
+
+cdef inline int take_state(const uint8_t *text, Py_ssize_t size, Py_ssize_t *at) noexcept nogil:
+    """Read the one or two letters of a state. Return -1 if there are none."""
+    cdef uint8_t letter = text[at[0]]
+    at[0] += 1
+    if letter == c"b" or letter == c".":
+        return 0
+    if c"A" <= letter <= c"X":
+        return letter - c"A" + 1
+    if c"p" <= letter <= c"y":
+        while at[0] < size and is_space(text[at[0]]):
+            at[0] += 1
+        if at[0] < size and c"A" <= text[at[0]] <= c"X":
+            at[0] += 1
+            return (letter - c"p" + 1) * LETTERS + text[at[0] - 1] - c"A" + 1
+    return 1 if letter == c"o" or letter == c"x" or letter == c"y" else -1
+
+
 cdef class Decoder:
     """Checks and measures the cells in `text[start:]`; `fill` then lists them.
 
-    `meanings[state]` is the state to keep, 0 for a dead cell, or -1 to refuse it.
+    `meanings[state]` is the state to keep, 0 for a dead cell, or -1 to refuse it. States 0 and 1
+    must mean themselves.
     """
 
     cdef bytes text
     cdef Py_ssize_t start
     cdef int16_t meanings[256]
-    cdef uint64_t most_cells
     cdef readonly str fault
     # The index of the fault, or else of the `!` or the end of the text.
     cdef readonly Py_ssize_t stop
@@ -45,117 +140,89 @@ cdef class Decoder:
     cdef readonly uint64_t population, first_row, first_col, last_row, last_col
 
     def __init__(self, bytes text not None, Py_ssize_t start, meanings, uint64_t most_cells):
-        cdef Fault fault
         if not 0 <= start <= len(text):
             raise IndexError("the start is outside the text")
-        self.text, self.start, self.most_cells = text, start, most_cells
+        self.text, self.start = text, start
         for state in range(256):
             self.meanings[state] = meanings[state]
-        cdef const uint8_t *letters = text
-        cdef Py_ssize_t size = len(text)
-        with nogil:
-            fault = self.scan(letters, size, NULL, NULL, 0, 0)
-        self.fault = FAULTS[fault]
+        cdef Cells cells = Cells(NULL, NULL, 0, 0, 0, most_cells, UINT64_MAX, UINT64_MAX, 0, 0)
+        self.fault = FAULTS[self.run(&cells)]
+        self.population = cells.population
+        self.first_row, self.first_col = cells.first_row, cells.first_col
+        self.last_row, self.last_col = cells.last_row, cells.last_col
 
     def fill(self, int64_t[:, ::1] coords, uint8_t[::1] states, uint64_t top, uint64_t left):
         """List the cells, adding `top` and `left` modulo 2⁶⁴."""
         cdef Py_ssize_t count = <Py_ssize_t>self.population
+        cdef Cells cells = Cells(NULL, NULL, top, left, 0, self.population, 0, 0, 0, 0)
         if self.fault or (coords.shape[0], coords.shape[1], states.shape[0]) != (count, 2, count):
             raise ValueError("the arrays do not match the text")
-        cdef const uint8_t *letters = self.text
-        cdef Py_ssize_t size = len(self.text)
         if count:
-            with nogil:
-                self.scan(letters, size, <uint64_t *>&coords[0, 0], &states[0], top, left)
+            cells.coords, cells.states = <uint64_t *>&coords[0, 0], &states[0]
+            self.run(&cells)
+
+    cdef Fault run(self, Cells *cells):
+        cdef const uint8_t *text = self.text
+        cdef Py_ssize_t size = len(self.text)
+        cdef Cursor cursor = Cursor(self.start, 0, 0, 0)
+        cdef Fault fault
+        with nogil:
+            fault = self.scan(text, size, &cursor, cells)
+        self.stop = cursor.at
+        return fault
 
     cdef Fault scan(
-        self, const uint8_t *text, Py_ssize_t size,
-        uint64_t *coords, uint8_t *states, uint64_t top, uint64_t left,
+        self, const uint8_t *text, Py_ssize_t size, Cursor *cursor, Cells *cells
     ) noexcept nogil:
-        cdef Py_ssize_t at = self.start, after
-        cdef uint64_t row = 0, col = 0, count = 0, cells = 0, step, digit
-        cdef uint64_t first_row = UINT64_MAX, first_col = UINT64_MAX, last_row = 0, last_col = 0
+        cdef Py_ssize_t after
+        cdef uint64_t step, digit
         # Set once a run has ended in the last of the 2⁶⁴ columns.
         cdef bint row_is_full = False
-        cdef int state = 0, kept
+        cdef int kept
         cdef uint8_t letter
-        cdef Fault fault = NO_FAULT
+        cdef Runs runs
 
-        while at < size:
-            letter = text[at]
-            after = at + 1
+        while True:
+            if not row_is_full:
+                take_plain_runs(text, size, cursor, &runs)
+                if not keep_runs(cells, &runs, cursor.row, 1):
+                    return TOO_MANY_CELLS
+            if cursor.at == size:
+                return COUNT_AT_END if cursor.count else NO_FAULT
+            letter, after = text[cursor.at], cursor.at + 1
             digit = <uint8_t>(letter - c"0")
-            if digit < 10:
-                if count >> 60 and count > (UINT64_MAX - digit) // 10:
-                    fault = TOO_FAR
-                    break
-                count = count * 10 + digit
-                at = after
-                continue
             # As in Golly, a count of 0 is no count.
-            step = count + (count == 0)
-            if letter == c"b" or letter == c".":
-                state = 0
-            elif letter == c"o":
-                state = 1
-            elif c"A" <= letter <= c"X":
-                state = letter - c"A" + 1
+            step = cursor.count + (cursor.count == 0)
+            if digit < 10:
+                if cursor.count > (UINT64_MAX - digit) // 10:
+                    return TOO_FAR
+                cursor.count = cursor.count * 10 + digit
             elif letter == c"$":
-                if step > UINT64_MAX - row:
-                    fault = TOO_FAR
-                    break
-                row, col, count, row_is_full, at = row + step, 0, 0, False, after
-                continue
-            elif is_space(letter):
-                at = after
-                continue
+                if step > UINT64_MAX - cursor.row:
+                    return TOO_FAR
+                cursor.row += step
+                cursor.col, cursor.count, row_is_full = 0, 0, False
             elif letter == c"!":
-                break
+                return NO_FAULT
             elif letter == c"#":
-                while at < size and text[at] != c"\n":
-                    at += 1
-                continue
-            elif c"p" <= letter <= c"y":
-                while after < size and is_space(text[after]):
+                while after < size and text[after] != c"\n":
                     after += 1
-                if after < size and c"A" <= text[after] <= c"X":
-                    state = (letter - c"p" + 1) * LETTERS + text[after] - c"A" + 1
-                    after += 1
-                elif letter >= c"x":
-                    state = 1
-                else:
-                    fault = STRAY_CHARACTER
-                    break
-            else:
-                fault = STRAY_CHARACTER
-                break
-
-            kept = self.meanings[state] if state < 256 else -1
-            if kept < 0:
-                fault = REFUSED_STATE
-                break
-            if row_is_full or step - 1 > UINT64_MAX - col:
-                fault = TOO_FAR
-                break
-            if kept:
-                if step > self.most_cells - cells:
-                    fault = TOO_MANY_CELLS
-                    break
-                if coords:
-                    for count in range(step):
-                        coords[2 * (cells + count)] = top + row
-                        coords[2 * (cells + count) + 1] = left + col + count
-                        states[cells + count] = <uint8_t>kept
-                cells += step
-                first_row, last_row = min(first_row, row), row
-                first_col, last_col = min(first_col, col), max(last_col, col + step - 1)
-            col += step
-            count, row_is_full, at = 0, col == 0, after
-
-        self.stop, self.last_state, self.population = at, state, cells
-        self.first_row, self.first_col = first_row, first_col
-        self.last_row, self.last_col = last_row, last_col
-        return COUNT_AT_END if at == size and count else fault
+            elif not is_space(letter):
+                after = cursor.at
+                self.last_state = take_state(text, size, &after)
+                if self.last_state < 0:
+                    return STRAY_CHARACTER
+                kept = self.meanings[self.last_state] if self.last_state < 256 else -1
+                if kept < 0:
+                    return REFUSED_STATE
+                if row_is_full or step - 1 > UINT64_MAX - cursor.col:
+                    return TOO_FAR
+                runs.size, runs.cols[0], runs.lengths[0] = kept != 0, cursor.col, step
+                if not keep_runs(cells, &runs, cursor.row, <uint8_t>kept):
+                    return TOO_MANY_CELLS
+                cursor.col += step
+                cursor.count, row_is_full = 0, cursor.col == 0
+            cursor.at = after
 
 
 cdef struct Output:
