@@ -1,0 +1,15 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim.life._kernels.store import Store, Tree
+
+def from_cells(
+    store: Store,
+    coords: NDArray[np.int64],
+    states: NDArray[np.uint8],
+    bounds: tuple[int, int, int, int] | None,
+    top: int,
+    left: int,
+) -> Tree: ...
+def overlay(under: Tree, over: Tree, erase: bool = False) -> Tree: ...
+def transplant(tree: Tree, max_memory: int) -> Tree: ...

@@ -1,0 +1,120 @@
+"""Golly's macrocell format: a quadtree, one distinct square to a line."""
+
+import re
+import sys
+from typing import NoReturn
+
+from cellsim.errors import LimitError
+from cellsim.life._kernels.macrocell_nodes import Fault, read_nodes, write_nodes
+from cellsim.life._kernels.store import DEEPEST_LEVEL, Store, Tree
+from cellsim.life.formats.header import (
+    Header,
+    comment_lines,
+    generation_digits,
+    name_line,
+    split_tag,
+)
+from cellsim.life.grid import join_rule
+from cellsim.life.pattern import About, Pattern
+from cellsim.life.plane_trees import cells_of, new_store, tree_of
+from cellsim.life.rule import Rule
+from cellsim.life.rule_parser import is_history
+
+_FIRST_LINE = re.compile(r"\s*\[M2\][^\n]*")
+# From the line break, which the regex engine finds much faster than the start of a line.
+_COMMENT = re.compile(r"\n[ \t]*(#[^\n]*)")
+_GENERATION = re.compile(r"#G(?![a-z])\s*(.*?)\s*")
+_HISTORY_MEANINGS = [0, 1, 0, 1, 0, 1]
+
+_AGAIN = "download or save the file again"
+_FAULTS = {
+    "short": f"a node has five numbers, 'level nw ne sw se', and this line has fewer; {_AGAIN}",
+    "level": f"a node's level must be 1 or more; {_AGAIN}",
+    "picture": f"a leaf is 8 by 8 cells, and this one has a cell outside that; {_AGAIN}",
+    "forward": "node {1} refers forward, to node {0}, and may refer only to earlier ones; "
+    + _AGAIN,
+    "child": "a node of level {2} refers to node {0}, which has the wrong level, {1}; " + _AGAIN,
+    "root": "the last node, of level {0}, cannot hold an earlier one of level {1}, "
+    "so the file is cut off; " + _AGAIN,
+}
+
+
+class Reader(Header):
+    """Reads the header at once, and the nodes when it is given a store for them."""
+
+    def __init__(self, text: str, source: str) -> None:
+        super().__init__(text, source)
+        first_line = _FIRST_LINE.match(text)
+        if not first_line:
+            self.fail(len(text) - len(text.lstrip()), "a macrocell file must start with '[M2]'")
+        self.start = first_line.end()
+        for comment in _COMMENT.finditer(text):
+            self._read_comment(comment[1], comment.start(1))
+        self.is_history = is_history(self.rule_text.partition(":")[0])
+        self.about = About(
+            *self.rule_and_grid(), self.name or "", tuple(self.comments), self.generation
+        )
+
+    def _read_comment(self, line: str, place: int) -> None:
+        if generation := _GENERATION.fullmatch(line):
+            if not re.fullmatch(r"[0-9][0-9,]*", generation[1]):
+                self.fail(place, f"#G must be a whole number, not {generation[1]!r:.40}")
+            self.generation = self.number(generation[1].replace(",", ""), place)
+        # The frames of a timeline are not kept: the last one is the root.
+        elif not line.startswith("#FRAME"):
+            self.take(*split_tag(line), place)
+
+    def tree(self, store: Store, rule: Rule) -> Tree:
+        """Return the cells, for a store and a rule that need not be the file's own."""
+        meanings = _HISTORY_MEANINGS if self.is_history else list(range(rule.states))
+        # Each character stays one byte, so that places carry over.
+        data = self.text.encode("ascii", "replace")
+        try:
+            return read_nodes(store, data, self.start, meanings)
+        except LimitError as error:
+            raise LimitError(f"{self.source}: {error}") from None
+        except Fault as fault:
+            self._explain(rule, *fault.args)
+
+    def _explain(self, rule: Rule, place: int, kind: str, *numbers: int) -> NoReturn:
+        if kind == "character":
+            self.fail_on_character(
+                place, "does not belong in a macrocell line, which is five numbers or '.', '*', '$'"
+            )
+        if kind == "depth":
+            problem = f"the level is over the limit of {DEEPEST_LEVEL:,} on a macrocell's depth"
+            self.fail(place, f"{problem}; {_AGAIN}", LimitError)
+        if kind == "state" and self.is_history:
+            self.fail(
+                place,
+                f"a cell is in state {numbers[0]} of {self.rule_text}; cellsim runs History files "
+                "as the plain rule, which is exact only for states 0 to 5, so run it in Golly",
+            )
+        if kind == "state":
+            self.fail(
+                place,
+                f"a cell is in state {numbers[0]}, and the rule {rule} has only states 0 to "
+                f"{rule.states - 1}; name the right rule after #R",
+            )
+        self.fail(place, _FAULTS[kind].format(*numbers))
+
+
+def read(text: str, source: str) -> Pattern:
+    reader = Reader(text, source)
+    rule = reader.about.rule
+    tree = reader.tree(new_store(rule, sys.maxsize), rule)
+    return reader.pattern(*cells_of(tree, source, "open it with Plane.load, which lists no cells"))
+
+
+def write(pattern: Pattern) -> str:
+    return write_tree(tree_of(new_store(pattern.rule, sys.maxsize), pattern), pattern._about)
+
+
+def write_tree(tree: Tree, about: About) -> str:
+    lines = ["[M2] (cellsim)", f"#R {join_rule(about.rule, about.grid)}"]
+    if about.generation:
+        lines.append(f"#G {generation_digits(about.generation)}")
+    if name := name_line(about.name):
+        lines.append(f"#N {name}")
+    lines += [f"#C {comment}".rstrip() for comment in comment_lines(about.comments)]
+    return "\n".join([*lines, *write_nodes(tree), ""])
