@@ -7,6 +7,7 @@ from cellsim.life.board import Board
 from cellsim.life.catalogue import CATALOGUE, CatalogueEntry
 from cellsim.life.outcome import Outcome
 from cellsim.life.pattern import Pattern
+from cellsim.life.plane import Plane
 from cellsim.life.rule import Rule
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "CatalogueEntry",
     "Outcome",
     "Pattern",
+    "Plane",
     "Rule",
     "backends",
     "reference",

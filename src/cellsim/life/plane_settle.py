@@ -20,11 +20,11 @@ _SHORT_GAP = 256
 
 
 class _Census:
-    """The populations from the engine's present generation on, stepping it as they are needed."""
+    """The populations from `start` on, stepping the engine as they are needed."""
 
-    def __init__(self, engine: Engine, end: int, confirm: int) -> None:
+    def __init__(self, engine: Engine, start: Moment, end: int, confirm: int) -> None:
         self.engine, self.confirm = engine, confirm
-        self.start = engine.now
+        self.start = engine.now = start
         self.span = end - self.start.generation
         self.populations = [survey.population(self.start.tree)]
 
@@ -68,39 +68,34 @@ class _Census:
         return None
 
 
+def _go(engine: Engine, start: Moment, generation: int) -> Moment:
+    engine.now = start
+    engine.advance(generation - start.generation)
+    return engine.now
+
+
+def _close_in(engine: Engine, early: Moment, origin: int, end: int, confirm: int) -> Moment:
+    """From a moment that is not settled, return a later one: near the answer, or near the end."""
+    late = end - confirm - LONGEST_PERIOD  # the last with room to confirm any period
+    overshot = False
+    while (gap := late - early.generation) > _SHORT_GAP:
+        stride = gap // 2 if overshot else min(gap, max(early.generation - origin, _SHORT_GAP))
+        probe = _go(engine, early, early.generation + stride)
+        if _Census(engine, probe, end, confirm).is_settled():
+            late, overshot = probe.generation, True
+        else:
+            early = probe
+    return early
+
+
 def settle(engine: Engine, limit: int, confirm: int) -> Outcome:
-    origin = engine.now.generation
-    end = origin + limit
-    # The last generation at which a probe has room to confirm any period.
-    last_probe = end - confirm - LONGEST_PERIOD
-
-    def go(start: Moment, generation: int) -> Moment:
-        engine.now = start
-        engine.advance(generation - start.generation)
-        return engine.now
-
     early = engine.now
-    opening = min(_OPENING, _OPENING_CELLS // (survey.population(early.tree) or 1))
-    outcome = None
-    if origin + opening < last_probe:
-        outcome = _Census(engine, end, confirm).first_cycle(opening)
-    if not outcome:
-        # `early` is never settled, and `late`, once there is one, always is.
-        if origin + opening < last_probe:
-            early = go(early, origin + opening)
-        late: int | None = None
-        while (last_probe if late is None else late) - early.generation > _SHORT_GAP:
-            if late is None:
-                stride = max(early.generation - origin, _SHORT_GAP)
-                probe = go(early, min(early.generation + stride, last_probe))
-            else:
-                probe = go(early, (early.generation + late) // 2)
-            if _Census(engine, end, confirm).is_settled():
-                late = probe.generation
-            else:
-                early = probe
-        engine.now = early
-        outcome = _Census(engine, end, confirm).first_cycle(end - early.generation)
+    origin, end = early.generation, early.generation + limit
+    opening = min(_OPENING, _OPENING_CELLS // (survey.population(early.tree) or 1), limit)
+    outcome = _Census(engine, early, end, confirm).first_cycle(opening)
+    if not outcome and opening < limit:
+        early = _close_in(engine, _go(engine, early, origin + opening), origin, end, confirm)
+        outcome = _Census(engine, early, end, confirm).first_cycle(end - early.generation)
     outcome = outcome or Outcome("running", end, None)
-    go(early, outcome.generation)
+    _go(engine, early, outcome.generation)
     return outcome
