@@ -4,6 +4,7 @@ Each runs twice: once to check and measure, and once to fill memory of exactly t
 Rows and columns are unsigned offsets from the top-left, so that a pattern may span all of int64.
 """
 
+cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdint cimport UINT64_MAX, int16_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
@@ -93,7 +94,7 @@ cdef inline bint keep_runs(Cells *cells, Runs *runs, uint64_t row, uint8_t state
             col, length = cells.left + runs.cols[run], runs.lengths[run]
             if has_slack and length <= SHORT_RUN:
                 # A fixed length needs no branch, and the next run overwrites the excess.
-                for index in range(SHORT_RUN):
+                for index in range(<uint64_t>SHORT_RUN):
                     pairs[2 * index], pairs[2 * index + 1] = placed_row, col + index
             else:
                 for index in range(length):
@@ -123,6 +124,7 @@ cdef inline int take_state(const uint8_t *text, Py_ssize_t size, Py_ssize_t *at)
     return 1 if letter == c"o" or letter == c"x" or letter == c"y" else -1
 
 
+@cython.auto_pickle(False)
 cdef class Decoder:
     """Checks and measures the cells in `text[start:]`; `fill` then lists them.
 
