@@ -1,6 +1,7 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
 import codecs
+import errno
 import os
 import secrets
 import shutil
@@ -79,3 +80,20 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     finally:
         if os.path.lexists(draft):
             draft.unlink()
+
+
+def require_writable(path: PathLike) -> None:
+    """Raise now the OSError that saving to `path` after a long run would."""
+    target = Path(path)
+    place = target if target.exists() and not target.is_file() else target.resolve().parent
+    if target.is_dir():
+        code = errno.EISDIR
+    elif not place.exists():
+        code = errno.ENOENT
+    elif place.is_file():
+        code = errno.ENOTDIR
+    elif not os.access(place, os.W_OK):
+        code = errno.EACCES
+    else:
+        return
+    raise OSError(code, os.strerror(code), str(target))

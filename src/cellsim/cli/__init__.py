@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from cellsim import __version__
 from cellsim.errors import CellsimError
@@ -19,8 +20,13 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"cellsim: error: {message} (see {self.prog} --help)\n")
+
+
 def _run(argv: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="cellsim", description="Fast, exact grid simulations.")
+    parser = _Parser(prog="cellsim", description="Fast, exact grid simulations.")
     parser.add_argument("--version", action="version", version=f"cellsim {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():

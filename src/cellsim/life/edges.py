@@ -13,7 +13,7 @@ def edges_to_grid(edges: str, shape: tuple[int, int]) -> Grid:
     word = edges.strip().lower() if isinstance(edges, str) else ""
     if word in _KINDS:
         return Grid(_KINDS[word], cols, rows)
-    grid = Grid.parse(edges) if any(letter.isdigit() for letter in word) else None
+    grid = named_grid(edges)
     if grid is None:
         raise ConfigError(
             f"edges must be 'dead', 'wrap' or a Golly grid such as 'K{cols}*,{rows}', "
@@ -25,6 +25,13 @@ def edges_to_grid(edges: str, shape: tuple[int, int]) -> Grid:
             f"shape {shape}; a grid gives the width first, as in '{grid.kind}{cols},{rows}'"
         )
     return grid
+
+
+def named_grid(edges: object) -> Grid | None:
+    """Return the grid if `edges` spells one, with its size, and None for any word."""
+    if isinstance(edges, str) and any(letter.isdigit() for letter in edges):
+        return Grid.parse(edges)
+    return None
 
 
 def grid_to_edges(grid: Grid) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from cellsim.errors import ConfigError, PatternError
 from cellsim.life.cells import Shape, as_pair, as_shape
 from cellsim.life.coords import require_cells
-from cellsim.life.edges import edges_to_grid
+from cellsim.life.edges import edges_to_grid, named_grid
 from cellsim.life.field import Field
 from cellsim.life.grid import Grid
 from cellsim.life.pattern import About, Pattern, assemble
@@ -19,17 +19,20 @@ def field_from_pattern(
 ) -> Field:
     _require_pattern(pattern)
     own = Grid.parse(pattern.grid or "")
-    named = Grid.parse(edges) if isinstance(edges, str) and edges[1:2].isdigit() else None
     if shape is not None:
         size = as_shape(shape)
-    elif sized := named or own:
+    elif sized := named_grid(edges) or own:
         size = sized.shape
     else:
         raise PatternError(
             "the pattern names no grid, so give the board's shape: it needs at least "
             f"shape={_needed(pattern)}; or use a Plane, which has no edges"
         )
-    grid = resized(own, size) if own and edges is None else edges_to_grid(edges or "dead", size)
+    grid = (
+        resized(own, size)
+        if own and edges is None
+        else edges_to_grid("dead" if edges is None else edges, size)
+    )
     field = Field(pattern.rule if rule is None else as_rule(rule), grid)
     at = None
     if shape is None and own and own.shape == size and pattern.bounds:

@@ -1,0 +1,71 @@
+# Every target makes its own virtual environment, and installs only what it needs.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+NATIVE := $(shell find src -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
+BUILT := $(VENV)/.built
+TESTING := $(BUILT) $(addprefix $(VENV)/.extra-,dev plot data cluster)
+SECONDS ?= 180
+
+.PHONY: demo life-demo island-demo test lint docs bench sanitize warnings emulate fuzz release clean
+
+demo: $(BUILT)
+	$(BIN)/cellsim life examples/gosper-gun.rle --size 4096x4096 --edges wrap --steps 1000
+	$(BIN)/cellsim life r-pentomino --settle
+	$(BIN)/cellsim island --ticks 20 --seed 1
+
+life-demo island-demo: %-demo: $(BUILT)
+	$(BIN)/python examples/$*_tk.py
+
+test: $(TESTING)
+	$(BIN)/python -m pytest $(TESTS)
+
+lint: $(TESTING)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/cython-lint $(filter-out %.h,$(NATIVE))
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml \
+		$(subst /,.,$(patsubst src/%.pyx,%,$(filter %.pyx,$(NATIVE))))
+
+docs: $(TESTING) $(VENV)/.extra-docs
+	$(BIN)/sphinx-build -q -W --keep-going -b html docs docs/_build/html
+	$(BIN)/sphinx-build -q -W --keep-going -b doctest docs docs/_build/doctest
+
+bench: $(TESTING) $(VENV)/.extra-bench
+	$(BIN)/python -m benchmarks
+
+sanitize warnings emulate: $(TESTING)
+	$(BIN)/python -m tools.native $@
+
+fuzz: $(TESTING) $(VENV)/.extra-fuzz
+	for target in $(basename $(notdir $(wildcard tools/fuzz/[a-z]*.py))); do \
+		$(BIN)/python -m tools.fuzz $$target --seconds $(SECONDS) || exit 1; \
+	done
+
+release: $(TESTING)
+	$(BIN)/python -m tools.release $(PYTHONS)
+
+clean:
+	rm -rf $(VENV) build dist docs/_build src/*.egg-info
+	find src -name '*.so' -delete
+
+$(VENV)/.made:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"cellsim needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+$(BUILT): $(VENV)/.made pyproject.toml setup.py $(NATIVE)
+	@echo "Compiling cellsim. This takes a minute or two."
+	$(PIP) install --editable .
+	@touch $@
+
+# An extra's packages are read from pyproject.toml, since `pip install .[extra]` would compile again.
+$(VENV)/.extra-%: $(VENV)/.made pyproject.toml
+	@$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+		print(*project["optional-dependencies"]["$*"], sep="\n")' > $@.txt
+	$(PIP) install --requirement $@.txt
+	@mv $@.txt $@

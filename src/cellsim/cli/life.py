@@ -1,0 +1,225 @@
+"""`cellsim life`: run a pattern on a board or on the infinite plane."""
+
+import argparse
+import json
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+from cellsim._checks import whole_number
+from cellsim._extras import needs
+from cellsim._files import replacing, require_writable
+from cellsim.cli import INTERRUPTED
+from cellsim.cli.life_start import Start, start_from
+from cellsim.errors import PatternError
+from cellsim.life import Board, Outcome, Plane, backends, formats
+
+DEFAULT_STEPS = 100
+DEFAULT_LIMIT = 1_000_000
+MOST_STEPS = 10**1000
+PICTURES = (".png", ".gif")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "It uses a board if given a size or a grid, and the infinite plane otherwise."
+    add = parser.add_argument
+    add("source", metavar="FILE|NAME|random", help="a pattern file, or a name such as glider")
+    add("--size", type=_size, metavar="WxH", help="the board's width and height")
+    add("--edges", help="dead (the default), wrap, or a Golly grid such as K64*,64")
+    add("--rule", metavar="R", help="such as B36/S23, HighLife or B3/S23:T64,64")
+    add(
+        "--steps",
+        type=_count,
+        metavar="N",
+        help=f"generations to run, such as 1000, 2^40 or 1e9 (default: {DEFAULT_STEPS})",
+    )
+    add(
+        "--settle",
+        action="store_true",
+        help=f"stop where it settles, looking as far as --steps (default: {DEFAULT_LIMIT:,})",
+    )
+    add("--density", type=float, metavar="D", help="of a random board, 0 to 1 (default: 0.5)")
+    add("--seed", type=int, metavar="S", help="of a random board")
+    add("--threads", type=int, metavar="T", help="for a board (default: every core)")
+    add("--out", type=Path, metavar="FILE", help="save as .rle, .cells, .lif, .mc, .png or .gif")
+    add("--watch", action="store_true", help="show it in the terminal as it runs")
+    add("--json", action="store_true", help="print the result as one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.threads is not None:
+        whole_number("--threads", args.threads, 1)
+    if args.out:
+        _check_out(args.out)
+    start = start_from(args)
+    world, first = start.world, start.world.generation
+    film = world.copy() if args.out and args.out.suffix.lower() == ".gif" else None
+
+    status, outcome, began = 0, None, time.perf_counter()
+    try:
+        outcome = _advance(world, args)
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    seconds = time.perf_counter() - began
+
+    # The result comes first, so that it is not lost if the save fails.
+    print(json.dumps(_facts(world, outcome)) if args.json else _summary(world, outcome), flush=True)
+    if sys.stderr.isatty() and not args.watch and world.generation > first:
+        print(_speed(world, world.generation - first, seconds, args.settle), file=sys.stderr)
+    if film is not None:
+        from cellsim import render
+
+        render.animate(film, args.out, steps=world.generation - first)
+    elif args.out:
+        _save(start, args.out)
+    return status
+
+
+def _size(text: str) -> tuple[int, int]:
+    if not (
+        sides := re.fullmatch(r"\s*0*([1-9]\d{0,29})(?:\s*[xX×]\s*0*([1-9]\d{0,29}))?\s*", text)
+    ):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is no size; give the width and height, each 1 or more, as in 200x100"
+        )
+    return int(sides[2] or sides[1]), int(sides[1])
+
+
+def _count(text: str) -> int:
+    plain = re.sub(r"[\s_]|,(?=\d{3}(?!\d))", "", text)
+    count = Fraction(-1)
+    if power := re.fullmatch(r"(\d{1,9})(?:\^|\*\*)(\d{1,4})", plain):
+        count = Fraction(int(power[1]) ** int(power[2]))
+    elif re.fullmatch(r"\d{1,1001}(\.\d{0,99})?([eE]\+?\d{1,4})?", plain):
+        count = Fraction(plain)
+    if count.denominator != 1 or not 0 <= count <= MOST_STEPS:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a whole number from 0 to 1e1000, such as 1000, 2^40 or 1e9"
+        )
+    return int(count)
+
+
+def _check_out(path: Path) -> None:
+    """Refuse before the run what would fail after it."""
+    if path.suffix.lower() in PICTURES:
+        with needs("pillow", f"saving {path}"):
+            import PIL  # noqa: F401
+    else:
+        try:
+            formats.format_for(path)
+        except PatternError as error:
+            raise PatternError(f"{error}; or .png or .gif for a picture") from None
+    require_writable(path)
+
+
+def _advance(world: Board | Plane, args: argparse.Namespace) -> Outcome | None:
+    if args.settle:
+        twin = world.copy() if args.watch else None
+        with _progress(world, None):
+            outcome = world.settle(DEFAULT_LIMIT if args.steps is None else args.steps)
+        if twin is not None:
+            _watch(twin, world.generation - twin.generation, args.threads)
+        return outcome
+    if args.watch:
+        _watch(world, args.steps, args.threads)
+        return None
+    steps = DEFAULT_STEPS if args.steps is None else args.steps
+    with _progress(world, steps):
+        if isinstance(world, Board):
+            world.step(steps, threads=args.threads)
+        else:
+            world.step(steps)
+    return None
+
+
+def _watch(world: Board | Plane, steps: int | None, threads: int | None) -> None:
+    from cellsim.cli.watch import watch_life
+
+    watch_life(world, steps, threads=threads)
+
+
+@contextmanager
+def _progress(world: Board | Plane, steps: int | None) -> Iterator[None]:
+    """On a terminal, show a bar once the run has taken a while."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    first, done = world.generation, threading.Event()
+
+    def show() -> None:
+        if done.wait(0.4):
+            return
+        with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+            task = bar.add_task("stepping" if steps else "settling", total=1 if steps else None)
+            while not done.wait(0.1):
+                bar.update(task, completed=(world.generation - first) / (steps or 1), refresh=True)
+
+    painter = threading.Thread(target=show, daemon=True)
+    painter.start()
+    try:
+        yield
+    finally:
+        done.set()
+        painter.join()
+
+
+def _facts(world: Board | Plane, outcome: Outcome | None) -> dict[str, object]:
+    facts: dict[str, object] = {
+        "generation": world.generation,
+        "population": world.population,
+        "rule": str(world.rule),
+        "backend": backends()[0],
+    }
+    if isinstance(world, Board):
+        rows, cols = world.shape
+        facts |= {"width": cols, "height": rows, "edges": world.edges, "seed": world.seed}
+    else:
+        facts["bounds"] = world.bounds
+    return facts | ({"outcome": outcome.kind, "period": outcome.period} if outcome else {})
+
+
+def _summary(world: Board | Plane, outcome: Outcome | None) -> str:
+    place = "the infinite plane"
+    if isinstance(world, Board):
+        seed = "" if world.seed is None else f", seed {world.seed}"
+        place = f"a {world.shape[1]}x{world.shape[0]} board (edges {world.edges}{seed})"
+    ending = ""
+    if outcome:
+        ending = {
+            "running": ", still changing",
+            "cycle": f", a cycle of period {outcome.period}",
+            "settled": f", settled with period {outcome.period}",
+        }.get(outcome.kind, f", {outcome.kind}")
+    return (
+        f"{world.rule} on {place}\n"
+        f"generation {world.generation:,}: population {world.population:,}{ending}"
+    )
+
+
+def _speed(world: Board | Plane, generations: int, seconds: float, settling: bool) -> str:
+    text = f"{seconds:.3g} s on the {backends()[0]} kernel"
+    if isinstance(world, Board) and not settling:
+        rate = world.shape[0] * world.shape[1] * generations / seconds
+        text += f", {rate / 1e9:.3g} billion cell updates a second"
+    return text
+
+
+def _save(start: Start, path: Path) -> None:
+    if path.suffix.lower() == ".png":
+        from cellsim import render
+
+        picture = render.image(start.world)
+        with replacing(path) as file:
+            picture.save(file, "png")
+    elif isinstance(start.world, Plane):
+        start.world.save(path)
+    else:
+        start.world.to_pattern().replace(name=start.name, comments=start.comments).save(path)
