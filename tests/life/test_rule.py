@@ -160,6 +160,20 @@ def test_a_map_is_its_table_high_bit_first(data):
     assert int(bits, 2) == int.from_bytes(data)
 
 
+@pytest.mark.parametrize(
+    ("size", "suffix", "weights"),
+    [
+        (4, "", [128, 32, 16, 8, 2]),
+        (16, "", [2, 1, 32, 16, 8, 256, 128]),
+        (16, "/3", [256, 128, 32, 16, 8, 2, 1]),
+    ],
+)
+def test_short_maps_order_their_cells_as_bgolly_does(size, suffix, weights):
+    for place, weight in enumerate(reversed(weights)):
+        table = (1 << 8 * size - 1 - (1 << place)).to_bytes(size)
+        assert Rule(map_rule(table) + suffix)._table.index(1) == weight
+
+
 @given(st.sampled_from([2, 2, 3, 256]).flatmap(rule_texts))
 def test_the_spelling_and_the_table_both_give_the_rule_back(text):
     rule = Rule(text)

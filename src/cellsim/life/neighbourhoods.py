@@ -11,6 +11,7 @@ A rule's table has one byte per arrangement: 1 if the centre is alive in the nex
 
 from collections.abc import Callable
 from functools import cache
+from itertools import product
 
 NW, N, NE, W, CENTRE, E, SW, S, SE = (256 >> place for place in range(9))
 ARRANGEMENTS = range(512)
@@ -86,9 +87,13 @@ def with_count(neighbourhood: int, count: int) -> frozenset[int]:
 
 
 @cache
-def map_bits(neighbourhood: int) -> tuple[int, ...]:
+def map_bits(neighbourhood: int, generations: bool) -> tuple[int, ...]:
     """Return the arrangement that each bit of a MAP string for this neighbourhood stands for."""
-    return tuple(cells for cells in ARRANGEMENTS if not cells & ~(neighbourhood | CENTRE))
+    order = [bit for bit in (NW, N, NE, W, CENTRE, E, SW, S, SE) if bit & (neighbourhood | CENTRE)]
+    if neighbourhood == HEXAGONAL and not generations:
+        # Golly's two-state engines, unlike its Generations engine, read these rows bottom up.
+        order = [S, SE, W, CENTRE, E, NW, N]
+    return tuple(map(sum, product(*((0, bit) for bit in order))))
 
 
 def table_of(birth: frozenset[int], survival: frozenset[int]) -> bytes:

@@ -134,7 +134,9 @@ class _Parser:
         start = self.places[3] if len(self.places) > 3 else len(self.plain)
         code, states = self.plain[start:].rstrip(), 2
         suffix = re.search(r"/\s*[CGcg]?([0-9]+)$", code)
+        generations = False
         if suffix and len(code.removesuffix("==")) not in _MAP_LENGTHS:
+            generations = True
             code, states = code[: suffix.start()].rstrip(), self.state_count(suffix[1])
         code = code.removesuffix("==")
         for place, char in enumerate(code, start + 1):
@@ -147,7 +149,7 @@ class _Parser:
             )
         neighbourhood = _MAP_LENGTHS[len(code)]
         bits = "".join(f"{BASE64.index(char):06b}" for char in code)
-        result = dict(zip(map_bits(neighbourhood), map(int, bits), strict=False))
+        result = dict(zip(map_bits(neighbourhood, generations), map(int, bits), strict=False))
         return bytes(result[cells & (neighbourhood | CENTRE)] for cells in ARRANGEMENTS), states
 
     def state_count(self, digits: str) -> int:

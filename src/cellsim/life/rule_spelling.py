@@ -39,7 +39,7 @@ def neighbourhood_of(table: bytes) -> int:
 def spell(table: bytes, states: int, neighbourhood: int) -> str:
     lists = _lists(table, neighbourhood, letters=neighbourhood == MOORE)
     if lists is None:
-        bits = "".join(str(table[cells]) for cells in map_bits(neighbourhood))
+        bits = "".join(str(table[cells]) for cells in map_bits(neighbourhood, states > 2))
         sixes = (bits[start : start + 6].ljust(6, "0") for start in range(0, len(bits), 6))
         code = "".join(BASE64[int(six, 2)] for six in sixes)
         return f"MAP{code}" if states == 2 else f"MAP{code}/{states}"
