@@ -1,0 +1,162 @@
+"""The plane beside Golly's two engines and python-lifelib: python -m benchmarks.plane."""
+
+import contextlib
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.report import Figure, Section, number, race, table, timed
+from cellsim import Pattern, Plane, backends
+
+COLLECTION = Path("/usr/share/golly/Patterns")
+# Files from Golly's collection, and the power of two generations that each runs for.
+FILES = {
+    "Life/Methuselahs/lidka-predecessor.rle": 15,
+    "Life/Breeders/rake-breeder.rle": 24,
+    "Life/Signal-Circuitry/Turing-Machine-3-state.rle": 20,
+    "Life/Miscellaneous/twinprimes.rle": 17,
+    "HashLife/metacatacryst.mc": 32,
+    "HashLife/gotts-dots.mc": 40,
+}
+SOUPS = {256: 14, 1024: 14}
+LIDKA, LIDKA_LIFESPAN = "10b3o2$11b2obo$12bobo$14bo2$bo$obo$bo!", 29055
+
+OURS, QUICKLIFE, HASHLIFE, LIFELIB = "cellsim", "bgolly QuickLife", "bgolly HashLife", "lifelib"
+PEER_MEGABYTES = 4000
+# QuickLife would take years on some workloads.
+PATIENCE_SECONDS = 3
+ROUNDS = 3
+
+Runner = Callable[[], tuple[float, int]]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    path: Path
+    exponent: int
+
+
+def _workloads(folder: Path) -> list[Workload]:
+    workloads = [Workload(f"`{Path(name).name}`", COLLECTION / name, FILES[name]) for name in FILES]
+    for side, exponent in SOUPS.items():
+        path = folder / f"soup-{side}.rle"
+        Pattern.from_array(np.random.default_rng(1).random((side, side)) < 0.5).save(path)
+        workloads.append(Workload(f"{side}² soup", path, exponent))
+    return workloads
+
+
+def _ours(path: Path, generations: int) -> tuple[float, int]:
+    plane = Plane.load(path)
+    return timed(lambda: plane.step(generations) or plane.population)
+
+
+def _lifelib(session: Any, path: Path, generations: int) -> tuple[float, int]:
+    # One layer is its fastest setting for a two-state rule.
+    pattern = session.lifetree(memory=PEER_MEGABYTES, n_layers=1).load(str(path))
+    return timed(lambda: pattern[generations].population)
+
+
+def _bgolly(
+    engine: str, path: Path, generations: int, timeout: float | None = None
+) -> tuple[float, int]:
+    """Return the time by bgolly's own clock, from the loaded pattern to the last population."""
+    command = ["bgolly", "-b", "-a", engine, "-M", str(PEER_MEGABYTES)]
+    command += ["-m", str(generations), "-i", str(generations), str(path)]
+    output = subprocess.check_output(command, text=True, timeout=timeout, stderr=subprocess.STDOUT)
+    (start, _), *_, (stop, population) = re.findall(r"^(\S+) pop ([0-9,]+)", output, re.MULTILINE)
+    return float(stop) - float(start), int(population.replace(",", ""))
+
+
+def _times(session: Any, workload: Workload) -> dict[str, float]:
+    job = workload.path, 2**workload.exponent
+    runners: dict[str, Runner] = {
+        OURS: partial(_ours, *job),
+        LIFELIB: partial(_lifelib, session, *job),
+        HASHLIFE: partial(_bgolly, "HashLife", *job),
+    }
+    with contextlib.suppress(subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        _bgolly("QuickLife", *job, timeout=PATIENCE_SECONDS)
+        runners[QUICKLIFE] = partial(_bgolly, "QuickLife", *job)
+    return race(runners, ROUNDS)
+
+
+def _stepping(folder: Path) -> Section:
+    import lifelib
+
+    # It compiles the rule on first use, and says so.
+    with contextlib.redirect_stdout(sys.stderr), contextlib.chdir(folder):
+        session = lifelib.load_rules("b3s23")
+    columns = [OURS, LIFELIB, HASHLIFE, QUICKLIFE]
+    rows, ratios, losses = [], [], []
+    for workload in _workloads(folder):
+        times = _times(session, workload)
+        peer = min(times.keys() - {OURS}, key=times.__getitem__)
+        ratios.append(ratio := times[OURS] / times[peer])
+        seconds = [
+            number(times[name]) if name in times else f"over {PATIENCE_SECONDS}" for name in columns
+        ]
+        rows.append([workload.name, f"2^{workload.exponent}", *seconds, f"{ratio:.2f}"])
+        if ratio > 1:
+            losses.append(f"On the plane, {workload.name} takes {ratio:.2f}× as long as in {peer}.")
+    return Section(
+        "The infinite plane",
+        "Each engine loads a Life pattern into an empty cache, and is then timed taking one step of "
+        "all the generations and counting the population. The populations are checked equal. "
+        f"Times are in seconds, the best of {ROUNDS}, on one thread. The peers may use "
+        f"{PEER_MEGABYTES:,} MB; the plane has its default `max_memory` and the {backends()[0]} "
+        f"back end. QuickLife is stopped after {PATIENCE_SECONDS} seconds. The soups are half full.",
+        [
+            Figure(
+                "Time over the fastest peer's, geometric mean",
+                statistics.geometric_mean(ratios),
+                at_most=0.9,
+            ),
+            Figure("Time over the fastest peer's, worst workload", max(ratios), at_most=1.5),
+        ],
+        table(["Pattern", "Generations", *columns, "Ratio"], rows),
+        losses,
+    )
+
+
+def _settling(folder: Path) -> Section:
+    path = folder / "lidka.rle"
+    Pattern.parse(LIDKA).save(path)
+
+    def settle() -> tuple[float, int]:
+        plane = Plane.load(path)
+        seconds, outcome = timed(lambda: plane.settle(10**6))
+        if outcome.generation != LIDKA_LIFESPAN:
+            raise SystemExit(f"Lidka settled at the wrong generation: {outcome}")
+        return seconds, plane.population
+
+    best = race({OURS: settle, QUICKLIFE: partial(_bgolly, "QuickLife", path, LIDKA_LIFESPAN)})
+    return Section(
+        "Finding a lifespan",
+        f"`settle` finds that Lidka lives for {LIDKA_LIFESPAN:,} generations. QuickLife is told "
+        "that number, and only runs there. The populations are checked equal.",
+        [Figure("Time over QuickLife's", best[OURS] / best[QUICKLIFE], at_most=30)],
+        table(["Engine", "Seconds"], [[name, number(time)] for name, time in best.items()]),
+    )
+
+
+def measure() -> list[Section]:
+    if not shutil.which("bgolly") or not COLLECTION.is_dir():
+        raise SystemExit("this benchmark needs bgolly and its patterns: Debian's golly package")
+    with tempfile.TemporaryDirectory() as folder:
+        return [_stepping(Path(folder)), _settling(Path(folder))]
+
+
+if __name__ == "__main__":
+    for section in measure():
+        print(section.markdown())
