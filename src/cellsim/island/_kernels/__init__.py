@@ -1,0 +1,1 @@
+"""The compiled tick, and the storage and random streams under it."""

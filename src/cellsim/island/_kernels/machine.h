@@ -1,0 +1,43 @@
+/* What Cython cannot say: a wide product, an atomic sum and a prefetch. */
+#ifndef CELLSIM_ISLAND_MACHINE_H
+#define CELLSIM_ISLAND_MACHINE_H
+
+#include <stdint.h>
+
+#if defined(_MSC_VER)
+#include <intrin.h>
+#elif !defined(__GNUC__)
+#include <stdatomic.h>
+#endif
+
+static inline uint64_t high_product(uint64_t a, uint64_t b) {
+#if defined(__SIZEOF_INT128__)
+    return (uint64_t)(((__uint128_t)a * b) >> 64);
+#else
+    uint64_t a0 = (uint32_t)a, a1 = a >> 32, b0 = (uint32_t)b, b1 = b >> 32;
+    uint64_t middle = a1 * b0 + (a0 * b0 >> 32);
+    return a1 * b1 + (middle >> 32) + ((a0 * b1 + (uint32_t)middle) >> 32);
+#endif
+}
+
+/* Add to a counter that threads share, and return what it held. */
+static inline int64_t claim(int64_t *counter, int64_t amount) {
+#if defined(__GNUC__)
+    return __atomic_fetch_add(counter, amount, __ATOMIC_ACQ_REL);
+#elif defined(_MSC_VER)
+    return _InterlockedExchangeAdd64(counter, amount);
+#else
+    return atomic_fetch_add((_Atomic int64_t *)counter, amount);
+#endif
+}
+
+static inline void prefetch(const void *start, int64_t bytes) {
+#if defined(__GNUC__)
+    for (int64_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)start + at, 1, 2);
+#else
+    (void)start;
+    (void)bytes;
+#endif
+}
+
+#endif

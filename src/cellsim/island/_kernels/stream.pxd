@@ -1,0 +1,37 @@
+# SplitMix64 (Steele, Lea and Flood, 2014). Its nth output is a hash of key + n * gamma, so any
+# output can be had without those before it. A stream's key is found by taking the tick-th output
+# under the seed, the step-th output under that, and so on through species and location.
+
+from libc.stdint cimport uint64_t
+
+from cellsim.island._kernels.machine cimport high_product
+
+
+cdef inline uint64_t draw(uint64_t* state) noexcept nogil:
+    state[0] += 0x9E3779B97F4A7C15ULL
+    cdef uint64_t z = state[0]
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
+    return z ^ (z >> 31)
+
+
+cdef inline uint64_t branch(uint64_t key, uint64_t index) noexcept nogil:
+    key += index * 0x9E3779B97F4A7C15ULL
+    return draw(&key)
+
+
+cdef inline uint64_t below(uint64_t* state, uint64_t bound) noexcept nogil:
+    # Lemire's method: exactly uniform, and it almost never divides.
+    cdef uint64_t bits = draw(state)
+    while bits * bound < bound and bits * bound < (0 - bound) % bound:
+        bits = draw(state)
+    return high_product(bits, bound)
+
+
+cdef inline bint happens(uint64_t* state, uint64_t threshold) noexcept nogil:
+    # A threshold is a chance times 2**53, rounded up, so this is `random() < chance`.
+    return draw(state) >> 11 < threshold
+
+
+cdef class Stream:
+    cdef uint64_t state

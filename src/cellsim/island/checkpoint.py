@@ -1,0 +1,267 @@
+"""Checkpoints: an island in one file, which holds only numbers and text.
+
+The file is a line with the format's name and version, a line of JSON, some arrays, and the
+SHA-256 of all that. The arrays are each plant's masses, and then for each species its count in
+each location, its ages and its words. Each is stored as differences from its least value, in the
+fewest little-endian bytes that hold them, and the JSON lists the lengths, widths and least values.
+That makes the default island about six bytes an animal, at little more than the cost of a copy.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim._files import PathLike, replacing
+from cellsim._memory import require_memory
+from cellsim.errors import CellsimError, CheckpointError, ConfigError
+from cellsim.island import classes, settings
+from cellsim.island.animal import Animal
+from cellsim.island.config import IslandConfig
+from cellsim.island.model import Event, Kind, Model
+from cellsim.island.settings import Settings
+from cellsim.island.state import Integers, State, empty_herds, key_of
+
+FORMAT = "cellsim-island-checkpoint"
+VERSION = 1
+OLDEST_VERSION = 1
+_DIGEST_BYTES = 32
+_REMEDY = "use an earlier checkpoint, or run again from the seed"
+
+
+@dataclass
+class Snapshot:
+    """An island's state, apart from the island. Each array comes with its least value."""
+
+    header: dict[str, Any]
+    arrays: list[tuple[int, NDArray[Any]]]
+
+
+def _narrowed(values: NDArray[Any]) -> tuple[int, NDArray[Any]]:
+    least, most = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    narrow = np.min_scalar_type(most - least)
+    differences = values.astype(narrow)
+    # Both sides wrap round alike, so the subtraction can be made in the narrow type.
+    differences -= narrow.type(least % (1 << 8 * narrow.itemsize))
+    return least, differences.astype(narrow.newbyteorder("<"), copy=False)
+
+
+def snapshot(state: State, seed: int) -> Snapshot:
+    model = state.model
+    require_memory(24 * sum(state.populations()), "a checkpoint", "free some memory first")
+    arrays = [_narrowed(masses) for masses in state.masses.T]
+    for herd in state.herds:
+        ages, words = herd.read(0, model.locations)
+        arrays += map(_narrowed, [herd.counts(), ages, *words])
+    header = {
+        "seed": hex(seed),
+        "tick": state.tick,
+        "next_id": state.next_id,
+        "edits": state.edits,
+        "events": state.events.tolist(),
+        "pending": state.pending.tolist(),
+        "ever_alive": state.ever_alive.copy(),
+        "classes": {
+            kind.name: {"class": kind.cls.__name__, "state": list(kind.state)}
+            for kind in model.kinds
+            if not classes.is_ours(kind.cls)
+        },
+        "config": settings.as_tables(model.config._settings),
+    }
+    return Snapshot(header, arrays)
+
+
+def encode(kept: Snapshot) -> Iterator[bytes | memoryview]:
+    layout = [[len(array), array.itemsize, least] for least, array in kept.arrays]
+    head = f"{FORMAT} {VERSION}\n{json.dumps({**kept.header, 'arrays': layout})}\n".encode()
+    digest = hashlib.sha256()
+    parts: list[bytes | memoryview] = [head, *(array.data for _, array in kept.arrays)]
+    for part in parts:
+        digest.update(part)
+        yield part
+    yield digest.digest()
+
+
+def write(path: PathLike, kept: Snapshot) -> None:
+    with replacing(path) as file:
+        file.writelines(encode(kept))
+
+
+def _require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise CheckpointError(f"the checkpoint is damaged: {fault}; {_REMEDY}")
+
+
+def _number(value: Any, what: str, least: int = 0, most: int = 2**63 - 1) -> int:
+    _require(type(value) is int and least <= value <= most, f"{what} is out of range")
+    return int(value)
+
+
+def _check_version(start: bytes) -> None:
+    first_line = re.match(rb"%b (\d{1,9})\n" % FORMAT.encode(), start)
+    if first_line is None:
+        _require(not FORMAT.encode().startswith(start[: len(FORMAT)]), "it is cut off or altered")
+        raise CheckpointError("this is not an island checkpoint; make one with Island.save")
+    version = int(first_line[1])
+    if version > VERSION:
+        raise CheckpointError(
+            f"the checkpoint is too new: it has format version {version}, and this cellsim reads "
+            f"up to {VERSION}; upgrade cellsim"
+        )
+    if version < OLDEST_VERSION:
+        raise CheckpointError(
+            f"the checkpoint is too old: it has format version {version}, and the first is "
+            f"{OLDEST_VERSION}; {_REMEDY}"
+        )
+
+
+def decode(data: bytes) -> Snapshot:
+    _check_version(data[:64])
+    end = len(data) - _DIGEST_BYTES
+    digest = hashlib.sha256(memoryview(data)[: max(end, 0)]).digest()
+    _require(digest == data[end:], "it is cut off or altered, since its checksum is wrong")
+    start = data.index(b"\n") + 1
+    offset = data.find(b"\n", start, end) + 1
+    header = json.loads(data[start:offset])
+    arrays = []
+    for length, width, least in header.pop("arrays"):
+        _require(type(width) is int and width in (1, 2, 4, 8), "an array has no known width")
+        _number(length, "an array's length", most=(end - offset) // width)
+        _number(least, "an array's least value", least=-(2**63))
+        arrays.append((least, np.frombuffer(data, f"<u{width}", length, offset)))
+        offset += length * width
+    _require(offset == end, "its arrays do not fill it")
+    return Snapshot(header, arrays)
+
+
+def _with_classes(header: dict[str, Any], species: Iterable[type[Animal]]) -> IslandConfig:
+    given = {classes.name_of(cls): cls for cls in map(classes.checked, species)}
+    try:
+        saved = settings.changed(Settings(), header["config"])
+        IslandConfig._of(saved)
+    except ConfigError as error:
+        raise CheckpointError(f"the checkpoint is damaged: {error}; {_REMEDY}") from None
+    needed = header["classes"]
+    if needed.keys() - given.keys():
+        names = ", ".join(str(entry["class"]) for entry in needed.values())
+        raise CheckpointError(
+            f"the island used species written in Python ({', '.join(needed)}), and a checkpoint "
+            f"holds no code; pass their classes: Island.load(path, species=[{names}])"
+        )
+    for name, cls in given.items():
+        if name not in saved.species:
+            raise CheckpointError(
+                f"{cls.__name__} is the {name}, which the island did not have; leave it out"
+            )
+        state = needed[name]["state"] if name in needed else []
+        if list(classes.state_of(cls)) != state:
+            raise CheckpointError(
+                f"the {name} was saved with the state {state}, but {cls.__name__} has "
+                f"{list(classes.state_of(cls))}; pass a class with the same `state`"
+            )
+    return IslandConfig._of(replace(saved, classes={**saved.classes, **given}))
+
+
+class _Reader:
+    """Hands out a snapshot's arrays in order, each checked against what the kernel assumes."""
+
+    def __init__(self, kept: Snapshot) -> None:
+        self.arrays = kept.arrays[::-1]
+
+    def fill(self, target: NDArray[Any], what: str, most: int, least: int = 0) -> None:
+        _require(self.arrays, f"{what} are missing")
+        base, differences = self.arrays.pop()
+        _require(len(differences) == len(target), f"{what} are too few or too many")
+        if len(target):
+            _require(least <= base <= most - int(differences.max()), f"{what} are out of range")
+            target[:] = differences
+            target += base
+
+    def peek_length(self) -> int:
+        return len(self.arrays[-1][1]) if self.arrays else -1
+
+
+def _restore_herd(state: State, kind: Kind, reader: _Reader) -> None:
+    model, name = state.model, kind.name
+    counts = np.empty(model.locations, np.int64)
+    reader.fill(counts, f"the counts of the {name}", kind.traits.capacity)
+    barred = ~np.array(kind.passable)[model.terrain]
+    _require(not counts[barred].any(), f"the {name} stands on ground that it cannot enter")
+    total = int(counts.sum())
+    _require(total == reader.peek_length(), f"the counts of the {name} do not match its animals")
+    require_memory(3 * total * (4 + 8 * kind.columns), "the checkpoint", "free some memory first")
+    ages, words = np.empty(total, np.uint32), np.empty((kind.columns, total), np.int64)
+    reader.fill(ages, f"the ages of the {name}", kind.traits.lifespan - 1)
+    reader.fill(words[0], f"the ids of the {name}", state.next_id - 1)
+    for column, key in enumerate(kind.state, 1):
+        reader.fill(words[column], f"the values of {key}", 2**63 - 1, -(2**63))
+        _require(np.isfinite(words[column].view(np.float64)).all(), f"a {key} is not finite")
+    if kind.meal:
+        reader.fill(words[-1], f"the stomachs of the {name}", kind.meal)
+    state.herds[kind.index].insert(0, counts, ages, words)
+    state.ever_alive[kind.index] |= total > 0
+
+
+def _tally(rows: Any, model: Model) -> Integers:
+    counts = [[_number(count, "a count of events", most=2**60) for count in row] for row in rows]
+    return np.array(counts, np.int64).reshape(len(Event), len(model.kinds))
+
+
+def restore(kept: Snapshot, config: IslandConfig) -> tuple[State, int]:
+    """Return the state and the seed."""
+    header, reader = kept.header, _Reader(kept)
+    _require(reader.peek_length() == config.width * config.height, "its size does not match")
+    model = Model(config)
+    seed = int(header["seed"], 16)
+    _require(seed >= 0, "its seed is negative")
+    _require(len(header["ever_alive"]) == len(model.kinds), "its species do not match")
+    state = State(
+        model,
+        key_of(seed),
+        empty_herds(model),
+        np.empty((model.locations, len(model.plants)), np.int64),
+        _tally(header["events"], model),
+        _tally(header["pending"], model),
+        [bool(lived) for lived in header["ever_alive"]],
+        _number(header["tick"], "the tick", most=2**62),
+        _number(header["next_id"], "the next id"),
+        _number(header["edits"], "the count of edits", most=2**62),
+    )
+    for plant in model.plants:
+        reader.fill(state.masses[:, plant.index], f"the masses of {plant.name}", plant.most)
+    for kind in model.kinds:
+        _restore_herd(state, kind, reader)
+    _require(not reader.arrays, "it has arrays to spare")
+    return state, seed
+
+
+def parse(data: bytes, species: Iterable[type[Animal]]) -> tuple[State, int]:
+    species = list(cast(Any, [species] if isinstance(species, type) else species))
+    try:
+        kept = decode(data)
+        return restore(kept, _with_classes(kept.header, species))
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        if isinstance(error, CellsimError):
+            raise
+        # The checksum is right, so some other program wrote this header.
+        raise CheckpointError(
+            f"the checkpoint is damaged: its header is not as cellsim writes it; {_REMEDY}"
+        ) from error
+
+
+def read(path: PathLike, species: Iterable[type[Animal]]) -> tuple[State, int]:
+    try:
+        with Path(path).open("rb") as file:
+            _check_version(file.peek(64)[:64])
+            require_memory(os.fstat(file.fileno()).st_size, "the checkpoint", "free some memory")
+            data = file.read()
+        return parse(data, species)
+    except CheckpointError as error:
+        raise CheckpointError(f"{os.fspath(path)}: {error}") from error.__cause__

@@ -1,0 +1,184 @@
+"""Ticks an island in the background, at a fixed rate."""
+
+import math
+import os
+import threading
+import time
+from typing import NoReturn
+
+from cellsim.errors import ConfigError
+from cellsim.island.history import History, Stats
+from cellsim.island.run import Run
+from cellsim.island.settings import LONGEST_TICK
+from cellsim.island.values import amount
+
+# On Windows, Ctrl-C cannot break a wait that has no timeout.
+_POLL_SECONDS = 0.1
+
+
+class Clock:
+    """A run in the background, made by `Island.start`. Its hooks run on the clock's thread.
+
+    The clock only schedules: the work of a tick is shared out to the thread pool as usual.
+    Used in a `with` statement, it is stopped at the end of the block.
+    """
+
+    def __init__(self, run: Run, paused: bool) -> None:
+        self._run = run
+        self._process = os.getpid()
+        self._changed = threading.Condition()
+        self._tick_seconds = run.island.config.tick_seconds
+        self._paused = paused
+        self._stopping = False
+        self._ticking = False
+        self._last_start = -math.inf
+        self._steps_asked = self._steps_made = 0
+        self._stepped: Stats | None = None
+        self._stopped: str | None = None
+        self._error: BaseException | None = None
+        self._thread = threading.Thread(target=self._keep_time, name="cellsim-clock", daemon=True)
+        self._thread.start()
+
+    @property
+    def tick_seconds(self) -> float:
+        """The time from one tick's start to the next. It can be set at any time."""
+        return self._tick_seconds
+
+    @tick_seconds.setter
+    def tick_seconds(self, seconds: float) -> None:
+        with self._changed:
+            self._tick_seconds = amount("tick_seconds", seconds, LONGEST_TICK)
+            self._changed.notify_all()
+
+    @property
+    def running(self) -> bool:
+        """Whether it is ticking by itself: neither paused nor finished."""
+        return not self._paused and not self.finished
+
+    @property
+    def finished(self) -> bool:
+        """Whether the run is over, for whatever reason. In a forked child it always is."""
+        return self._stopped is not None or os.getpid() != self._process
+
+    @property
+    def history(self) -> History:
+        """The history so far, which later ticks do not change."""
+        return self._run.recorder.history(self._stopped or ("stopped" if self.finished else None))
+
+    def pause(self) -> None:
+        """Stop ticking until `resume`. It returns once any tick under way is over."""
+        if self.finished:
+            return
+        with self._changed:
+            self._paused = True
+            self._changed.notify_all()
+            while self._ticking and self._can_wait():
+                self._changed.wait(_POLL_SECONDS)
+
+    def resume(self) -> None:
+        """Go on ticking after `pause` or `step`."""
+        with self._changed:
+            self._paused = False
+            self._changed.notify_all()
+
+    def step(self) -> Stats | None:
+        """Pause, make one tick, and return its statistics, or None if the run is over."""
+        self._require_can_wait("step")
+        self.pause()
+        if not self.finished:
+            with self._changed:
+                self._steps_asked += 1
+                mine = self._steps_asked
+                self._changed.notify_all()
+                while self._steps_made < mine and not self.finished:
+                    self._changed.wait(_POLL_SECONDS)
+                if self._steps_made >= mine:
+                    return self._stepped
+        if self._error is not None:
+            raise self._error
+        return None
+
+    def stop(self) -> None:
+        """End the run. It returns once any tick under way is over."""
+        if self.finished:
+            return
+        with self._changed:
+            self._stopping = True
+            self._changed.notify_all()
+        while self._can_wait() and self._thread.is_alive():
+            self._thread.join(_POLL_SECONDS)
+
+    def wait(self, timeout: float | None = None) -> History:
+        """Wait for the end of the run, and return its history or raise what a tick raised.
+
+        After `timeout` seconds it raises TimeoutError, and the clock goes on.
+        """
+        end = time.monotonic() + (math.inf if timeout is None else timeout)
+        while not self.finished:
+            self._require_can_wait("wait")
+            if (left := end - time.monotonic()) <= 0:
+                raise TimeoutError(f"the clock is still going after {timeout} seconds")
+            self._thread.join(min(left, _POLL_SECONDS))
+        if self._error is not None:
+            raise self._error
+        return self.history
+
+    def _can_wait(self) -> bool:
+        on_own_thread = threading.current_thread() is self._thread
+        return not on_own_thread and not self._run.island._guard.is_mine()
+
+    def _require_can_wait(self, method: str) -> None:
+        if not self._can_wait():
+            raise ConfigError(
+                f"clock.{method}() would wait for ever inside a hook or island.hold(); "
+                "call it from outside"
+            )
+
+    def _await_turn(self) -> bool:
+        """Wait until a tick is due, and return whether it was asked for by `step`."""
+        while not self._stopping and self._steps_made == self._steps_asked:
+            now, due = time.monotonic(), self._last_start + self._tick_seconds
+            if not self._paused and now >= due:
+                # Small delays do not add up, and a long one is not made up for with a burst.
+                self._last_start = due if now - due < self._tick_seconds / 2 else now
+                return False
+            self._changed.wait(None if self._paused else due - now)
+        return True
+
+    def _keep_time(self) -> None:
+        reason = None
+        try:
+            reason = self._run.reason_to_stop()
+            while reason is None:
+                with self._changed:
+                    by_hand = self._await_turn()
+                    if self._stopping:
+                        break
+                    self._ticking = True
+                stats = self._run.tick(report=by_hand)
+                reason = self._run.reason_to_stop()
+                with self._changed:
+                    self._ticking, self._stopped = False, reason
+                    if by_hand:
+                        self._stepped = stats
+                        self._steps_made += 1
+                    self._changed.notify_all()
+        except BaseException as error:
+            self._error = error
+        finally:
+            with self._changed:
+                self._ticking, self._stopped = False, reason or "stopped"
+                self._changed.notify_all()
+
+    def __enter__(self) -> "Clock":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def __repr__(self) -> str:
+        doing = "finished" if self.finished else "paused" if self._paused else "running"
+        return f"<Clock {doing}, every {self._tick_seconds:g} s>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a clock cannot be copied or pickled; keep its history, or the island")
