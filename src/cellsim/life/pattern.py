@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -323,11 +324,8 @@ class Pattern(ShownInNotebook):
 
     def __reduce__(self) -> tuple[Any, ...]:
         fields = ("states", "rule", "grid", "name", "comments", "generation")
-        return _restore, (self._coords, {name: getattr(self, name) for name in fields})
-
-
-def _restore(coords: Coords, fields: dict[str, Any]) -> Pattern:
-    return Pattern.from_coords(coords, **fields)
+        options = {name: getattr(self, name) for name in fields}
+        return partial(Pattern.from_coords, **options), (self._coords,)
 
 
 def assemble(coords: Coords, states: States, about: About, bounds: Bounds | None = None) -> Pattern:

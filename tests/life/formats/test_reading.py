@@ -79,7 +79,7 @@ def test_cells(text, cells):
     [
         ("x = 1, y = 1\no!", "B3/S23", None),
         ("x = 1, y = 1, rule = B36 / S23\no!", "B36/S23", None),
-        ("x = 1, y = 1, rule = Day & Night,\no!", "B3678/S34678", None),
+        ("x = 1, y = 1, rule = Day & Night, \no!", "B3678/S34678", None),
         ("x = 1, y = 1\nrule = B36/S23\no!", "B36/S23", None),
         ("x = 1, y = 1, rule = LifeHistory:K40*,20\nA!", "B3/S23", "K40*,20"),
         ("x = 1, y = 1, rule = B2/S:T0,0\no!", "B2/S", None),
@@ -155,6 +155,9 @@ def test_generation():
         ("x = 1, y = 1, rule = Life:T0,68\no!", 1, "tube"),
         ("x = 1, y = 1, rul = Seeds\no!", 1, "'rul'"),
         ("x = 1, y = 1\nx = 2, y = 2\no!", 2, "twice"),
+        ("x = 5, y = 1\n3o#2o!", 2, "'#' in column 3"),
+        ("0,1,0\n1,1,1", 1, "from_array"),
+        ("010\n111", 1, "from_array"),
         ("x = three, y = 1\no!", 1, "three"),
         ("x = 3, y = 1, rule = Life:T2,2\n3o!", 1, "3 wide"),
         ("#CXRLE Pos=5,0\nx = 1, y = 1, rule = Life:T10,10\no!", 2, "outside the grid"),

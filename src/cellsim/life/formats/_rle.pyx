@@ -206,7 +206,7 @@ cdef class Decoder:
                 cursor.col, cursor.count, row_is_full = 0, 0, False
             elif letter == c"!":
                 return NO_FAULT
-            elif letter == c"#":
+            elif letter == c"#" and cursor.at and is_space(text[cursor.at - 1]):
                 while after < size and text[after] != c"\n":
                     after += 1
             elif not is_space(letter):

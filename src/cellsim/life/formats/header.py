@@ -10,6 +10,7 @@ from cellsim.life.coords import Bounds, Coords, States
 from cellsim.life.grid import Grid, split_rule
 from cellsim.life.pattern import About, Pattern, assemble
 from cellsim.life.rule import Rule
+from cellsim.life.rule_parser import is_history
 
 AUTHOR = "Author: "
 LIFE = Rule("B3/S23")
@@ -98,6 +99,26 @@ class Header:
     def rule_and_grid(self) -> tuple[Rule, Grid | None]:
         with self.placing(self.rule_place):
             return split_rule(self.rule_text) if self.rule_text else (LIFE, None)
+
+    def _has_history_rule(self) -> bool:
+        return is_history(self.rule_text.partition(":")[0])
+
+    def state_meanings(self, rule: Rule) -> list[int]:
+        """Return the state to keep for each state that the file may use."""
+        # History's states 0 to 5 mark cells, and the odd ones are alive.
+        return [0, 1, 0, 1, 0, 1] if self._has_history_rule() else list(range(rule.states))
+
+    def state_problem(self, state: int, rule: Rule) -> str:
+        """Say why a state has no meaning, in words that start with the state."""
+        if self._has_history_rule():
+            return (
+                f"state {state} of {self.rule_text}; cellsim runs History files as the plain "
+                "rule, which is exact only for states 0 to 5, so run this one in Golly"
+            )
+        return (
+            f"state {state}, and the rule {rule} has only states 0 to {rule.states - 1}; "
+            "name the right rule in the header"
+        )
 
     def pattern(self, coords: Coords, states: States, bounds: Bounds | None = None) -> Pattern:
         """Return the pattern of a valid list of cells (see coords.py)."""

@@ -1,7 +1,6 @@
 """Life 1.05: pictures of blocks of cells, each under a `#P x y` line that places it."""
 
 import re
-import textwrap
 
 import numpy as np
 
@@ -27,7 +26,7 @@ def block_corner(header: Header, line: str, place: int) -> tuple[int, int] | Non
     if tag != "P":
         return None
     if not (corner := header.position(value or "0 0", place)):
-        header.fail(place, f"#P must be followed by x and y, as in '#P -1 4', not {value!r:.40}")
+        header.fail(place, f"#P must be followed by x and y, as in '#P -1 4', not {value[:40]!r}")
     return corner
 
 
@@ -50,6 +49,6 @@ def read(text: str, source: str) -> Pattern:
     parts = []
     for (corner, place, _), picture in zip(blocks, pictures, strict=True):
         with header.placing(place):
-            parts.append(moved(picture_coords(textwrap.dedent(picture)), *corner, "the block"))
+            parts.append(moved(picture_coords(picture), *corner, "the block"))
     coords = np.concatenate(parts)
     return header.pattern(*ordered(coords, np.ones(len(coords), np.uint8)))

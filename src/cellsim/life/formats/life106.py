@@ -34,7 +34,9 @@ def read(text: str, source: str) -> Pattern:
     for line in _UNUSUAL_LINE.finditer(text):
         cell = header.position(line[0].partition("#")[0], line.start())
         if not cell:
-            header.fail(line.start(), f"{line[0]!r:.40} is not a cell; write x and y, as in '-2 1'")
+            header.fail(
+                line.start(), f"{line[0][:40]!r} is not a cell; write x and y, as in '-2 1'"
+            )
         if min(cell) < LOWEST or max(cell) > HIGHEST:
             header.fail(line.start(), f"the cell lies {BEYOND_INT64}", LimitError)
 

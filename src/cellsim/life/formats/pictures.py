@@ -1,6 +1,7 @@
 """Cells drawn a character each, as plaintext and Life 1.05 have them."""
 
 import re
+import textwrap
 
 import numpy as np
 
@@ -11,7 +12,7 @@ _ALIVE = b"O*oX"
 _IS_ALIVE = np.isin(np.arange(256), list(_ALIVE))
 _COMMENT_LINE = re.compile(r"^[^\S\n]*[#!][^\n]*\n?", re.MULTILINE)
 _STRAY = re.compile(r"[^.O*oX\s]")
-_SPACE = re.compile(r"[^\S\n]")
+_NOT_IN_ROWS = bytes(set(range(256)).difference(_ALIVE, b".\n"))
 
 
 def check_picture(header: Header, start: int, end: int) -> str:
@@ -40,8 +41,11 @@ def require_picture_cells(pictures: list[str], source: str) -> None:
 
 def picture_coords(picture: str) -> Coords:
     """Return the live cells of checked rows, in order. Spaces are dead where no dots are."""
-    plain = _SPACE.sub("" if "." in picture else ".", picture)
-    letters = np.frombuffer(plain.encode(), np.uint8)
+    if "." in picture:
+        data = picture.encode("ascii", "replace").translate(None, _NOT_IN_ROWS)
+    else:
+        data = textwrap.dedent(picture).encode("ascii", "replace")
+    letters = np.frombuffer(data, np.uint8)
     row_starts = np.append(0, np.flatnonzero(letters == ord("\n")) + 1)
     places = np.flatnonzero(_IS_ALIVE[letters])
     coords = np.empty((len(places), 2), np.int64)

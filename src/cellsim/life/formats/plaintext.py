@@ -1,7 +1,5 @@
 """Plaintext (`.cells`): a picture of the cells under `!` comments. It holds no position or rule."""
 
-import textwrap
-
 import numpy as np
 
 from cellsim.errors import LimitError
@@ -27,7 +25,7 @@ def read(text: str, source: str) -> Pattern:
     if not has_begun:
         header.fail_without_cells("one '.'")
     require_picture_cells(picture, source)
-    coords = picture_coords(textwrap.dedent("".join(picture)))
+    coords = picture_coords("".join(picture))
     return header.pattern(coords, np.ones(len(coords), np.uint8))
 
 

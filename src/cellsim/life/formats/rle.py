@@ -20,11 +20,8 @@ from cellsim.life.formats.header import (
 from cellsim.life.grid import Grid, join_rule
 from cellsim.life.pattern import Pattern
 from cellsim.life.rule import Rule
-from cellsim.life.rule_parser import is_history
 
 _USE_PLANE = "keep so large a pattern as a macrocell (.mc) file, and open that with Plane.load"
-# LifeHistory's states 0 to 5 mark cells, and the odd ones are alive.
-_HISTORY_MEANINGS = [0, 1, 0, 1, 0, 1]
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 # What web pages and word processors put for a space, or between letters.
@@ -34,8 +31,9 @@ _FIELD = re.compile(r"([A-Za-z]+)[^\S\n]*=[^\S\n]*")
 _VALUE = re.compile(r"[^\s,;]*")
 _FIELD_END = re.compile(r"[^\S\n]*[,;]?")
 # A rule may hold commas and spaces, so it runs to the next field or the end of the line.
-_RULE_END = re.compile(r"[,;][^\S\n]*[A-Za-z]+[^\S\n]*=|[,;]?\n|#|[,;]?\Z")
+_RULE_END = re.compile(r"[,;][^\S\n]*[A-Za-z]+[^\S\n]*=|[\n#]|\Z")
 _SIZE = re.compile(r"[+-]?[0-9]+")
+_NUMBERS = re.compile(r"[0-9,;\s]+")
 _EXTENSION = re.compile(r"\b(pos|gen)\s*=\s*(\S*(?:(?<=,)\s+[+-]?[0-9]+)?)", re.IGNORECASE)
 
 
@@ -52,7 +50,7 @@ class _Reader(Header):
         if start == len(self.text) and (not self.size or any(self.size.values())):
             self.fail_without_cells("'!' under 'x = 0, y = 0'")
         rule, grid = self.rule_and_grid()
-        meanings = _HISTORY_MEANINGS if self.is_history() else list(range(rule.states))
+        meanings = self.state_meanings(rule)
         # Each character stays one byte, so that places carry over.
         plain = self.text if self.text.isascii() else _ODD_SPACE.sub(" ", self.text)
         cells = Decoder(plain.encode("ascii", "replace"), start, meanings + [-1] * 256, MOST_CELLS)
@@ -71,9 +69,6 @@ class _Reader(Header):
         cells.fill(coords, states, top % (1 << 64), left % (1 << 64))
         bounds = (*first, last[0] + 1, last[1] + 1) if cells.population else None
         return self.pattern(coords, states, bounds)
-
-    def is_history(self) -> bool:
-        return is_history(self.rule_text.partition(":")[0])
 
     def skip(self, skipped: re.Pattern[str], place: int) -> int:
         found = skipped.match(self.text, place)
@@ -105,15 +100,17 @@ class _Reader(Header):
                 end = rule_end.start()
             else:
                 end = self.skip(re.compile(r"\S*"), start)
-            self.set_rule(self.text[start:end], start)
+            self.set_rule(self.text[start:end].rstrip().rstrip(",;"), start)
             self.rule_is_in_header = start < end
         elif key in ("x", "y"):
             value = self.text[start:end]
             if not _SIZE.fullmatch(value):
-                self.fail(start, f"{key} must be a number, as in 'x = 3, y = 3', not {value!r:.40}")
+                self.fail(
+                    start, f"{key} must be a number, as in 'x = 3, y = 3', not {value[:40]!r}"
+                )
             self.size[key] = self.number(value, start)
         elif not self.size or key.startswith("rul"):
-            self.fail(start, f"an RLE header has x, y and rule, not {key!r:.40}")
+            self.fail(start, f"an RLE header has x, y and rule, not {key[:40]!r}")
         return end
 
     def read_comment(self, line: str, place: int) -> None:
@@ -132,7 +129,7 @@ class _Reader(Header):
         elif key == "gen" and re.fullmatch(r"[0-9][0-9,]*", value):
             self.generation = self.number(value.replace(",", ""), place)
         else:
-            self.fail(place, f"{value!r:.40} cannot be read; write '#CXRLE Pos=-5,7 Gen=12'")
+            self.fail(place, f"{value[:40]!r} cannot be read; write '#CXRLE Pos=-5,7 Gen=12'")
 
     def read_later_comments(self, start: int, stop: int) -> None:
         """Keep the comments among the cells, and the prose after them."""
@@ -156,9 +153,11 @@ class _Reader(Header):
         return grid.origin
 
     def explain(self, cells: Decoder, rule: Rule, start: int) -> NoReturn:
-        place, state = cells.stop, cells.last_state
+        place = cells.stop
         if cells.fault == "cells":
             require_cells(MOST_CELLS + 1, f"{self.where(place)}: the pattern", _USE_PLANE)
+        if not self.size and _NUMBERS.fullmatch(self.text, start):
+            self.fail(start, "this is a table of numbers; give its rows to Pattern.from_array")
         if cells.fault == "far":
             self.fail(place, f"a count reaches {BEYOND_INT64}", LimitError)
         if cells.fault == "count":
@@ -166,27 +165,15 @@ class _Reader(Header):
                 len(self.text.rstrip()),
                 "the text ends in a count, so it is cut off; download or copy it again",
             )
-        if cells.fault == "state" and self.is_history():
-            self.fail_on_character(
-                place,
-                f"is state {state} of {self.rule_text}; cellsim runs History files as the plain "
-                "rule, which is exact only for states 0 to 5, so run this one in Golly",
-            )
-        if not self.size and self.text.find("\n", start, place) < 0:
-            hint = "; to read a file use Pattern.load" if self.source == NO_FILE else ""
-            is_prose = cells.fault == "character" and "$" not in self.text[start:place]
-            if is_prose:
-                self.fail_on_character(
-                    place, f"does not belong in {FORMATS_READ}; comments start with '#'{hint}"
-                )
         if cells.fault == "state":
+            self.fail_on_character(place, f"is {self.state_problem(cells.last_state, rule)}")
+        if self.size or re.compile(r"[$\n]").search(self.text, start, place):
             self.fail_on_character(
-                place,
-                f"is state {state}, and the rule {rule} has only states 0 to {rule.states - 1}; "
-                "name the right rule in the header",
+                place, "does not belong among RLE cells, which are counts, b, o, $ and a final !"
             )
+        hint = "; to read a file use Pattern.load" if self.source == NO_FILE else ""
         self.fail_on_character(
-            place, "does not belong among RLE cells, which are counts, b, o, $ and a final !"
+            place, f"does not belong in {FORMATS_READ}; comments start with '#'{hint}"
         )
 
 
