@@ -1,0 +1,166 @@
+"""The full-window terminal view that both `--watch` options draw on."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from types import FrameType
+from typing import TypeAlias
+
+from rich.console import Console, Group, RenderableType
+from rich.screen import Screen as WholeWindow
+from rich.segment import SegmentLines
+from rich.text import Text
+
+from cellsim._threads import uninterrupted
+from cellsim.render.arguments import printable
+
+Handler: TypeAlias = Callable[[int, FrameType | None], None]
+
+KEYS = "space pause   n step   + faster   - slower   q quit"
+# Long enough to see the last frame before the window is given back.
+LAST_LOOK_SECONDS = 0.7
+
+
+def find_terminal() -> Console | None:
+    """Return standard output if it is a terminal, or else standard error if that is."""
+    for stream in (sys.stdout, sys.stderr):
+        console = Console(file=stream, markup=False, emoji=False, highlight=False)
+        if stream.isatty() and not console.is_dumb_terminal:
+            return console
+    return None
+
+
+def say_unwatched() -> None:
+    print("cellsim: --watch needs a terminal, so this runs without the view", file=sys.stderr)
+
+
+class Screen:
+    """The alternate screen, and single key presses. Leaving the `with` block restores both."""
+
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self.unicode = not console.options.ascii_only
+        self._taken = ExitStack()
+        self._handlers = ExitStack()
+        self._reading = False
+        self._shown = ""
+
+    def __enter__(self) -> "Screen":
+        try:
+            for name, handler in (("SIGTERM", _terminate), ("SIGTSTP", self._suspend)):
+                self._handlers.enter_context(_handling(name, handler))
+            self._take()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with uninterrupted(), self._handlers:
+            self._taken.close()
+
+    def _take(self) -> None:
+        with uninterrupted():
+            self._reading = self._taken.enter_context(_single_keys())
+            self._taken.enter_context(self.console.screen())
+        self._shown = ""
+
+    def _suspend(self, number: int, frame: FrameType | None) -> None:
+        self._taken.close()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+        signal.signal(number, self._suspend)
+        self._take()
+
+    @property
+    def room(self) -> tuple[int, int]:
+        """The rows and columns between the heading and the last line."""
+        width, height = self.console.size
+        return max(height - 2, 1), max(width, 1)
+
+    def show(self, title: str, status: str, body: RenderableType) -> None:
+        """Overwrite the last frame in one write. Nothing is cleared first, so nothing flickers."""
+        rows, cols = self.room
+        heading = Text(no_wrap=True, overflow="crop")
+        if title:
+            heading.append(printable(title, max(cols - len(status) - 2, 12)) + "  ", "bold")
+        heading.append(status)
+        keys = Text(KEYS if self._reading else "Ctrl-C quits", "dim", no_wrap=True, overflow="crop")
+        options = self.console.options.update(height=rows)
+        middle = SegmentLines(self.console.render_lines(body, options), new_lines=True)
+        with self.console.capture() as capture:
+            self.console.print(WholeWindow(Group(heading, middle, keys)), end="")
+        encoding = self.console.encoding
+        frame = capture.get().encode(encoding, "replace").decode(encoding)
+        if frame != self._shown:
+            self._shown = frame
+            self.console.file.write("\x1b[H" + frame)
+            self.console.file.flush()
+
+    def key(self, seconds: float) -> str:
+        """Wait so long for a key, and return it in lower case, or "" if there was none."""
+        seconds = max(seconds, 0)
+        if self._reading:
+            return _read_key(seconds).lower().replace("=", "+")
+        time.sleep(seconds)
+        return ""
+
+
+def _terminate(number: int, frame: FrameType | None) -> None:
+    raise SystemExit(128 + number)
+
+
+@contextmanager
+def _handling(name: str, handler: Handler) -> Iterator[None]:
+    """Handle a signal, if this system has it and nobody else has claimed it."""
+    number = getattr(signal, name, None)
+    on_main = threading.current_thread() is threading.main_thread()
+    if number is None or not on_main or signal.getsignal(number) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, signal.SIG_DFL)
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    @contextmanager
+    def _single_keys() -> Iterator[bool]:
+        yield sys.stdin.isatty()
+
+    def _read_key(seconds: float) -> str:
+        time.sleep(0 if msvcrt.kbhit() else seconds)
+        return msvcrt.getwch() if msvcrt.kbhit() else ""
+
+else:
+    import select
+    import termios
+    import tty
+
+    @contextmanager
+    def _single_keys() -> Iterator[bool]:
+        """Have keys arrive unechoed and without Enter. Yield whether there is a keyboard."""
+        if sys.stdin is None or not sys.stdin.isatty():
+            yield False
+            return
+        before = termios.tcgetattr(sys.stdin)
+        try:
+            tty.setcbreak(sys.stdin, termios.TCSANOW)
+            yield True
+        finally:
+            with suppress(termios.error):
+                termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, before)
+
+    def _read_key(seconds: float) -> str:
+        if not select.select([sys.stdin], [], [], seconds)[0]:
+            return ""
+        # A terminal that has gone away gives nothing for ever.
+        return os.read(sys.stdin.fileno(), 1).decode("ascii", "replace") or "q"

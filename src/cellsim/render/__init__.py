@@ -1,0 +1,13 @@
+"""Text, pictures and charts of boards, patterns, planes, islands and their histories.
+
+`text` and `pixels` need nothing more than cellsim does. `image` and `animate` need Pillow, and
+`plot` needs Matplotlib; each is imported when it is first used.
+"""
+
+from cellsim.render.animation import animate
+from cellsim.render.characters import text
+from cellsim.render.charts import plot
+from cellsim.render.keys import Key, legend
+from cellsim.render.pictures import image, pixels
+
+__all__ = ["Key", "animate", "image", "legend", "pixels", "plot", "text"]

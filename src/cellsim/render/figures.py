@@ -1,0 +1,165 @@
+"""Laying charts out with Matplotlib."""
+
+import io
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
+from cellsim.island import History
+from cellsim.render.arguments import printable
+from cellsim.render.keys import colours
+from cellsim.render.series import Curve, mean_curve, series_of
+
+# Names are the user's, so neither `$` nor TeX may mean anything in them.
+_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+_MEASURE_COLOUR = "#444444"
+_DISTINCT_COLOURS = 6
+_MOST_IN_LEGEND = 24
+
+
+class Chart(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png")
+        return buffer.getvalue()
+
+
+def history_figure(history: History, names: Sequence[str], log: bool) -> Figure:
+    figure, panels = _panels(1 if log else len(names))
+    colour_of = colours(history.population, history.plants)
+    titles = [_title(name, [history]) for name in names]
+    lines = []
+    for index, name in enumerate(names):
+        panel = panels[0 if log else index]
+        colour = colour_of.get(name, _MEASURE_COLOUR)
+        values = series_of(history)[name]
+        known = np.isfinite(values)
+        lines.append(_line(panel, history.tick[known], values[known], colour, titles[index]))
+        if not log:
+            panel.set_title(titles[index], fontsize="medium", **_LITERAL)
+    if log:
+        _legend(figure, lines, titles, "")
+    _finish(panels, log)
+    return figure
+
+
+def sweep_figure(
+    groups: Sequence[tuple[Mapping[str, Any], list[History]]], names: Sequence[str], log: bool
+) -> Figure:
+    figure, panels = _panels(len(names))
+    if len(groups) <= _DISTINCT_COLOURS:
+        shades = colormaps["tab10"](np.arange(len(groups)))
+    else:
+        shades = colormaps["viridis"](np.linspace(0, 0.9, len(groups)))
+    labels = [
+        ", ".join(printable(value, 30) for value in values.values()) or "mean"
+        for values, _ in groups
+    ]
+    everything = [history for _, histories in groups for history in histories]
+    for panel, name in zip(panels, names, strict=True):
+        panel.set_title(_title(name, everything), fontsize="medium", **_LITERAL)
+        for (_, histories), label, shade in zip(groups, labels, shades, strict=True):
+            if curve := mean_curve(histories, name):
+                _line(panel, curve.tick, curve.mean, shade, label)
+                _band(panel, curve, shade)
+    shown = np.unique(np.linspace(0, len(groups) - 1, _MOST_IN_LEGEND).round().astype(int))
+    keys = ",\n".join(printable(key, 40) for key in groups[0][0])
+    if len(shown) < len(groups):
+        keys += f"\n({len(shown)} of {len(groups)} listed)"
+    lines = [Line2D([], [], color=shades[index]) for index in shown]
+    _legend(figure, lines, [labels[index] for index in shown], keys)
+    counts = sorted({len(histories) for _, histories in groups})
+    if counts[-1] > 1:
+        runs = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+        figure.suptitle(f"Mean of {runs} runs, ± one standard deviation", fontsize="medium")
+    _finish(panels, log)
+    return figure
+
+
+def _panels(count: int) -> tuple[Figure, list[Axes]]:
+    cols = math.ceil(math.sqrt(count)) if count > 3 else 1
+    rows = math.ceil(count / cols)
+    width = max(3.0 * cols, 8)
+    height = max(1.9 * rows + 0.4, 4.5)
+    figure = Chart(figsize=(width, height), layout="constrained")
+    panels: list[Axes] = []
+    for index in range(count):
+        panel = figure.add_subplot(rows, cols, index + 1, sharex=panels[0] if panels else None)
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.grid(color="#e8e8e8", linewidth=0.6)
+        panel.set_axisbelow(True)
+        panel.margins(x=0)
+        is_lowest = index + cols >= count
+        panel.tick_params(labelsize="small", labelbottom=is_lowest)
+        if is_lowest:
+            panel.set_xlabel("tick")
+        panels.append(panel)
+    return figure, panels
+
+
+def _title(name: str, histories: Sequence[History]) -> str:
+    is_plant = any(name in history.plants for history in histories)
+    return printable(name, 40) + (", kg" if is_plant else "")
+
+
+def _line(panel: Axes, ticks: Any, values: Any, colour: Any, label: str) -> Line2D:
+    # A line through one point would show nothing.
+    marker = "o" if len(ticks) == 1 else ""
+    return panel.plot(ticks, values, color=colour, linewidth=1.4, marker=marker, label=label)[0]
+
+
+def _band(panel: Axes, curve: Curve, colour: Any) -> None:
+    low = curve.mean - curve.spread
+    if (curve.mean >= 0).all():
+        low = np.maximum(low, 0)
+    high = curve.mean + curve.spread
+    panel.fill_between(curve.tick, low, high, color=colour, alpha=0.2, linewidth=0)
+
+
+def _legend(figure: Figure, lines: Sequence[Line2D], labels: Sequence[str], title: str) -> None:
+    # Matplotlib drops a label that starts with `_`, so the real ones go in afterwards.
+    legend = figure.legend(
+        lines,
+        ["?"] * len(lines),
+        loc="outside right center",
+        frameon=False,
+        fontsize="small",
+        ncols=math.ceil(len(lines) / (4.5 * figure.get_figheight())),
+    )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, **_LITERAL)
+    legend.set_title(title)
+    legend.get_title().set(fontsize="small", **_LITERAL)
+
+
+def _finish(panels: Sequence[Axes], log: bool) -> None:
+    for panel in panels:
+        lowest, highest = panel.dataLim.intervaly
+        if log and highest > 0:
+            panel.set_yscale("log")
+            # Within one power of ten, only the minor ticks are there to be labelled.
+            is_narrow = highest < 10 * panel.dataLim.minposy
+            panel.yaxis.set_minor_formatter(FuncFormatter(_short) if is_narrow else NullFormatter())
+            panel.tick_params(which="minor", labelsize="small")
+        else:
+            panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=highest >= 3))
+            if lowest >= 0:
+                panel.set_ylim(0, 1.08 * highest or 1)
+        panel.yaxis.set_major_formatter(FuncFormatter(_short))
+        panel.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+
+
+def _short(value: float, _: object) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}"

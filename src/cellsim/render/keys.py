@@ -1,0 +1,66 @@
+"""What stands for each species and plant on a map."""
+
+import functools
+import string
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from cellsim.errors import ConfigError
+from cellsim.render.palette import plant_colour, species_colour
+
+if TYPE_CHECKING:
+    from cellsim.island import Island
+
+_PLANT_MARKS = "\",;'`^"
+
+
+class Key(NamedTuple):
+    """How one species or plant is shown."""
+
+    emoji: str
+    """Its symbol in `text`, two columns wide. If another already has its emoji, its letter."""
+    letter: str
+    """Its symbol in `text` with `emoji=False`."""
+    colour: str
+    """Its colour in pictures and charts, as "#rrggbb"."""
+
+
+def legend(island: "Island") -> dict[str, Key]:
+    """Return the `Key` of each species of an island, and then of each plant."""
+    from rich.cells import set_cell_size
+
+    from cellsim.island import Island
+
+    if not isinstance(island, Island):
+        raise ConfigError(f"only an Island has a legend, not {type(island).__name__}")
+    config = island.config
+    emojis = {name: traits.emoji for name, traits in config.species.items()}
+    emojis |= {name: plant.emoji for name, plant in config.plants.items()}
+    keys: dict[str, Key] = {}
+    for name, colour in colours(config.species, config.plants).items():
+        own = [letter for letter in name if letter in string.ascii_letters]
+        wanted = _PLANT_MARKS if name in config.plants else "".join(c.upper() + c for c in own)
+        taken = {key.letter for key in keys.values()}
+        choices = wanted + string.ascii_letters + string.digits
+        letter = next((choice for choice in choices if choice not in taken), "?")
+        emoji = set_cell_size(emojis[name], 2)
+        is_taken = any(key.emoji == emoji for key in keys.values())
+        keys[name] = Key(letter + " " if is_taken else emoji, letter, colour)
+    return keys
+
+
+def colours(species: Iterable[str], plants: Iterable[str]) -> dict[str, str]:
+    """Return a colour for each name. A built-in species has the same one on every island."""
+    names = list(species)
+    order = list(dict.fromkeys([*_built_in_species(), *names]))
+    return {
+        **{name: species_colour(order.index(name)) for name in names},
+        **{name: plant_colour(index) for index, name in enumerate(plants)},
+    }
+
+
+@functools.cache
+def _built_in_species() -> tuple[str, ...]:
+    from cellsim.island import IslandConfig
+
+    return tuple(IslandConfig().species)

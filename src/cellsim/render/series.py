@@ -1,0 +1,62 @@
+"""The curves of a history or a sweep, as plain arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim.render.sampling import Floats
+
+if TYPE_CHECKING:
+    from cellsim.island import History
+
+
+class SweepRun(Protocol):
+    @property
+    def values(self) -> Mapping[str, Any]: ...
+    @property
+    def history(self) -> "History": ...
+
+
+class Sweep(Protocol):
+    @property
+    def runs(self) -> Sequence[SweepRun]: ...
+
+
+class Curve(NamedTuple):
+    """A mean over runs at each tick, and its standard deviation, which for one run is 0."""
+
+    tick: NDArray[np.int64]
+    mean: Floats
+    spread: Floats
+
+
+def series_of(history: "History") -> dict[str, NDArray[Any]]:
+    """Return each species' numbers, each plant's kilograms and each measure, by name."""
+    series: dict[str, NDArray[Any]] = {**history.population, **history.plants}
+    for name, values in history.measures.items():
+        series[f"{name} (measure)" if name in series else name] = values
+    return series
+
+
+def mean_curve(histories: Iterable["History"], name: str) -> Curve | None:
+    """Average one series at each tick over the runs that have a value for it there."""
+    runs = [(run.tick, series[name]) for run in histories if name in (series := series_of(run))]
+    if not runs:
+        return None
+    ticks, values = (np.concatenate(parts) for parts in zip(*runs, strict=True))
+    known = np.isfinite(values)
+    tick, places, counts = np.unique(ticks[known], return_inverse=True, return_counts=True)
+    mean = np.bincount(places, values[known]) / counts
+    squares = np.bincount(places, (values[known] - mean[places]) ** 2)
+    return Curve(tick, mean, np.sqrt(squares / np.maximum(counts - 1, 1)))
+
+
+def by_combination(sweep: Sweep) -> list[tuple[Mapping[str, Any], list["History"]]]:
+    """Return each combination of values with its replicates' histories, in the sweep's order."""
+    groups: dict[str, tuple[Mapping[str, Any], list[History]]] = {}
+    for run in sweep.runs:
+        # A value may be a list or a table, which cannot be a key.
+        groups.setdefault(repr(dict(run.values)), (run.values, []))[1].append(run.history)
+    return list(groups.values())
