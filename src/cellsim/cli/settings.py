@@ -43,9 +43,7 @@ def parse_values(text: str) -> list[Any]:
     return [parse_value(part) for part in re.split(r",(?![^\[]*\])", text)]
 
 
-def _source(name: str | None) -> IslandConfig:
-    if name is None:
-        return IslandConfig()
+def _source(name: str) -> IslandConfig:
     path = Path(name)
     if name in preset_names() and not path.is_file():
         return IslandConfig.preset(name)
@@ -57,9 +55,9 @@ def _source(name: str | None) -> IslandConfig:
     return IslandConfig.load(name)
 
 
-def config_from(args: argparse.Namespace) -> IslandConfig:
+def config_from(args: argparse.Namespace, default: IslandConfig | None = None) -> IslandConfig:
     """Return the config that the arguments of `add_arguments` describe."""
-    config = _source(args.settings)
+    config = (default or IslandConfig()) if args.settings is None else _source(args.settings)
     changes = (split_assignment("--set", text) for text in args.set)
     values = {key: parse_value(value) for key, value in changes}
     with within("--set: "):

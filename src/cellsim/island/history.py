@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
-import io
 import math
 import numbers
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,6 +21,7 @@ from cellsim.island.values import shown
 
 if TYPE_CHECKING:
     import pandas as pd
+    from _typeshed import SupportsWrite
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -134,14 +135,19 @@ class History(ShownInNotebook):
 
     def to_csv(self, path: PathLike) -> None:
         """Write one row for each tick and species or plant, with a column for each measure."""
+        self._save_csv(path)
+
+    def _save_csv(self, path: PathLike, earlier_rows: str = "") -> None:
+        # A spreadsheet reads UTF-8 only after a byte-order mark, which ASCII can do without.
+        plain = "".join([*self.population, *self.plants, *self.measures]).isascii()
         with replacing(path) as file:
-            # A spreadsheet reads UTF-8 only after a byte-order mark, which ASCII can do without.
-            plain = "".join([*self.population, *self.plants, *self.measures]).isascii()
-            text = io.TextIOWrapper(file, "utf-8" if plain else "utf-8-sig", newline="")
-            writer = csv.writer(text, lineterminator="\n")
-            writer.writerow(self._header())
-            writer.writerows(self._rows())
-            text.detach()
+            self._write_csv(codecs.getwriter("utf-8" if plain else "utf-8-sig")(file), earlier_rows)
+
+    def _write_csv(self, text: SupportsWrite[str], earlier_rows: str = "") -> None:
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(self._header())
+        text.write(earlier_rows)
+        writer.writerows(self._rows())
 
     def to_pandas(self) -> pd.DataFrame:
         """Return the table that `to_csv` writes. Plants have `kg`, and animals have the counts."""

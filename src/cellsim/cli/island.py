@@ -1,0 +1,137 @@
+"""`cellsim island`: run the ecosystem on its clock."""
+
+import argparse
+import io
+import shlex
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cellsim._checks import whole_number
+from cellsim.cli import INTERRUPTED, island_files, island_report, settings
+from cellsim.errors import ConfigError
+from cellsim.island import Clock, Island, Stats
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    settings.add_arguments(parser)
+    add = parser.add_argument
+    add("--ticks", type=int, metavar="N", help="ticks to run (default: up to the setting `ticks`)")
+    add("--seed", type=int, metavar="S", help="repeats a run (default: a new one, which is shown)")
+    add("--threads", type=int, metavar="T", help="default: every core")
+    add("--csv", type=Path, metavar="FILE", help="write the statistics of every tick")
+    add("--plot", type=Path, metavar="FILE", help="draw the populations, as .png, .svg or .pdf")
+    add("--checkpoint", type=Path, metavar="FILE", help="save at intervals, and on any ending")
+    add("--resume", type=Path, metavar="FILE", help="go on from a checkpoint")
+    add("--print-config", action="store_true", help="print every setting as TOML, and do not run")
+    shown = parser.add_mutually_exclusive_group().add_argument
+    shown("--watch", action="store_true", help="show a live map in the terminal")
+    shown("--json", action="store_true", help="print each tick as one line of JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    for option, least in (("ticks", 0), ("seed", 0), ("threads", 1)):
+        if getattr(args, option) is not None:
+            whole_number(f"--{option}", getattr(args, option), least)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # TOML is UTF-8 whatever the terminal is, and a name that it cannot show is escaped.
+        sys.stdout.reconfigure(
+            encoding="utf-8" if args.print_config else None, errors="backslashreplace"
+        )
+    if args.print_config:
+        config = Island.load(args.resume).config if args.resume else settings.config_from(args)
+        print(config.updated({} if args.ticks is None else {"ticks": args.ticks}).to_toml(), end="")
+        return 0
+    island_files.check_paths(args)
+    if args.resume:
+        island, tick_seconds = _resume(args)
+    else:
+        island = Island(settings.config_from(args), seed=args.seed, threads=args.threads)
+        tick_seconds = island.config.tick_seconds
+    ticks = max(island.config.ticks - island.tick, 0) if args.ticks is None else args.ticks
+    if args.resume and args.ticks is None and ticks == 0:
+        _note(f"{args.resume} has already made its {island.config.ticks} ticks; add --ticks N")
+    with _terminate_as_interrupt():
+        return _run_on_clock(island, ticks, tick_seconds, args)
+
+
+def _note(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _resume(args: argparse.Namespace) -> tuple[Island, float]:
+    """Return the saved island and its pace. The first run's arguments may be given again."""
+    island = Island.load(args.resume, threads=args.threads)
+    saved = island.config
+    asked = settings.config_from(args, default=saved)
+    if asked.updated({"tick_seconds": saved.tick_seconds}) != saved:
+        raise ConfigError(
+            f"--resume goes on with the settings in {args.resume}, and only tick_seconds can be "
+            "changed; leave out the settings file and --set"
+        )
+    if args.seed not in (None, island.seed):
+        raise ConfigError(f"{args.resume} has the seed {island.seed}; leave out --seed")
+    return island, asked.tick_seconds
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """A job scheduler ends a run with SIGTERM, which should keep the files as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _run_on_clock(island: Island, ticks: int, tick_seconds: float, args: argparse.Namespace) -> int:
+    make_line = island_report.line_maker(island.config, island_report.shows_emoji(sys.stdout))
+    last_tick = island.tick + ticks
+
+    def on_tick(stats: Stats) -> None:
+        if not args.watch:
+            print(island_report.json_line(stats) if args.json else make_line(stats), flush=True)
+        if keeper.is_due():
+            keeper.save_progress(clock.history)
+
+    if args.seed is None and not args.resume:
+        _note(f"Repeat this run with --seed {island.seed}")
+    keeper = island_files.Keeper(island, island.run(0), args)
+    clock = island.start(ticks, on_tick=on_tick, paused=True)
+    clock.tick_seconds = tick_seconds
+    try:
+        status = _see_out(island, clock, args.watch)
+    finally:
+        with island.hold():
+            clock.stop()
+            history = clock.history
+            keeper.save_all(history)
+
+    if not args.json:
+        island_report.print_table(history, island.config, sys.stdout)
+    print(island_report.ending(history, island.seed), file=sys.stderr if args.json else sys.stdout)
+    if history.stopped == "stopped" and args.checkpoint:
+        saved = shlex.quote(str(args.checkpoint))
+        _note(f"Go on with: cellsim island --resume {saved} --ticks {last_tick - island.tick}")
+    return status
+
+
+def _see_out(island: Island, clock: Clock, watch: bool) -> int:
+    try:
+        clock.resume()
+        if watch:
+            from cellsim.cli.watch import watch_island
+
+            watch_island(island, clock)
+            clock.stop()
+        clock.wait()
+    except KeyboardInterrupt:
+        clock.stop()
+        return INTERRUPTED
+    return 0
