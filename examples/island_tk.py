@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from cellsim import CellsimError, History, Island, IslandConfig, render
 
-WIDTH, MAP_HEIGHT, CHART_HEIGHT = 1000, 300, 370
+WIDTH, MAP_HEIGHT, CHART_HEIGHT = 1000, 260, 360
 EVERYONE = "all species"
 FASTEST = 60
 FRAME_MILLISECONDS = 50
@@ -201,7 +201,7 @@ class IslandWindow:
     def draw_curves(self, ticks: NDArray[Any], series: dict[str, NDArray[Any]], bold: str) -> None:
         """Draw on a log scale, since caterpillars outnumber bears by hundreds to one."""
         chart = self.chart
-        left, top, right, bottom = 80, 15, chart.winfo_reqwidth() - 15, CHART_HEIGHT - 25
+        left, top, right, bottom = 95, 15, chart.winfo_reqwidth() - 15, CHART_HEIGHT - 25
         picks = np.linspace(0, len(ticks) - 1, min(max(len(ticks), 2), CURVE_POINTS)).astype(int)
         powers = {name: np.log10(np.maximum(values[picks], 1)) for name, values in series.items()}
         present = [curve for curve in powers.values() if curve.any()] or [np.zeros(1)]

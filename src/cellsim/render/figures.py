@@ -151,7 +151,7 @@ def _finish(panels: Sequence[Axes], log: bool) -> None:
             panel.yaxis.set_minor_formatter(FuncFormatter(_short) if is_narrow else NullFormatter())
             panel.tick_params(which="minor", labelsize="small")
         else:
-            panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=highest >= 3))
+            panel.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=highest >= 3))
             if lowest >= 0:
                 panel.set_ylim(0, 1.08 * highest or 1)
         panel.yaxis.set_major_formatter(FuncFormatter(_short))

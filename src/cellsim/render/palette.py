@@ -23,8 +23,8 @@ PLANT_RAMP = ("#f6fadc", "#b9e08c", "#58b262", "#1a7a45", "#05402c")
 # In the order of the default species: the five predators are warm, and the herbivores cool.
 _SPECIES = (
     *("#c8283c", "#e377c2", "#f5821f", "#7a3b1d", "#e6b800"),
-    *("#1f5fbf", "#62aee8", "#8e6bd0", "#9aa0a6", "#12a5a0"),
-    *("#a9c6d9", "#5b2a86", "#23304a", "#7fd6c2", "#a3b820"),
+    *("#8fa9bd", "#62aee8", "#8e6bd0", "#77787b", "#12a5a0"),
+    *("#1f5fbf", "#5b2a86", "#23304a", "#7fd6c2", "#a3b820"),
 )
 _PLANTS = ("#3f9b47", "#1c6334", "#86c46a", "#66762b")
 _GROUNDS = ("#e9dfb8", "#a8b56c", "#c49a6c", "#9d9489", "#d9b8c4", "#7f9c96")

@@ -22,8 +22,8 @@ Bounds: TypeAlias = tuple[int, int, int, int]
 Floats: TypeAlias = NDArray[np.float64]
 
 _CELLS_AT_ONCE = 1 << 20
-# The faintest shade of a block with anything in it, and the density that a sparse view's fullest
-# block is shown at. Without them a glider on a large board would vanish.
+# The faintest shade of a block with anything in it, and the density that a sparse plane's fullest
+# block is shown at. Without them a glider in a large view would vanish.
 _FAINTEST = 0.2
 _LEAST_PEAK = 0.6
 
@@ -105,8 +105,10 @@ def shades(x: Life, view: View) -> Floats:
         # The last blocks hang over the edge, which must not make them paler.
         density[-1] *= block / (view.rows % block or block)
         density[:, -1] *= block / (view.cols % block or block)
-    if (peak := density.max()) < _LEAST_PEAK:
-        density = density / peak * _LEAST_PEAK
+    peak = density.max()
+    # Within edges, a fuller board must still look darker than an emptier one.
+    shown_peak = max(peak, _FAINTEST + peak / 2 if has_edges(x) else _LEAST_PEAK)
+    density = density / peak * shown_peak
     return np.where(counts > 0, _FAINTEST + (1 - _FAINTEST) * np.minimum(density, 1) ** 0.75, 0)
 
 
