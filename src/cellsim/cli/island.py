@@ -27,9 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--checkpoint", type=Path, metavar="FILE", help="save at intervals, and on any ending")
     add("--resume", type=Path, metavar="FILE", help="go on from a checkpoint")
     add("--print-config", action="store_true", help="print every setting as TOML, and do not run")
-    shown = parser.add_mutually_exclusive_group().add_argument
-    shown("--watch", action="store_true", help="show a live map in the terminal")
-    shown("--json", action="store_true", help="print each tick as one line of JSON")
+    add("--watch", action="store_true", help="show a live map in the terminal")
+    add("--json", action="store_true", help="print each tick as one line of JSON")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -93,20 +92,21 @@ def _terminate_as_interrupt() -> Iterator[None]:
 def _run_on_clock(island: Island, ticks: int, tick_seconds: float, args: argparse.Namespace) -> int:
     make_line = island_report.line_maker(island.config, island_report.shows_emoji(sys.stdout))
     last_tick = island.tick + ticks
+    prints_lines = not (args.watch and sys.stdout.isatty())
 
     def on_tick(stats: Stats) -> None:
-        if not args.watch:
+        if prints_lines:
             print(island_report.json_line(stats) if args.json else make_line(stats), flush=True)
         if keeper.is_due():
             keeper.save_progress(clock.history)
 
-    if args.seed is None and not args.resume:
+    if args.seed is None and not args.resume and sys.stderr.isatty():
         _note(f"Repeat this run with --seed {island.seed}")
     keeper = island_files.Keeper(island, island.run(0), args)
     clock = island.start(ticks, on_tick=on_tick, paused=True)
     clock.tick_seconds = tick_seconds
     try:
-        status = _see_out(island, clock, args.watch)
+        status = _see_out(island, clock, args)
     finally:
         with island.hold():
             clock.stop()
@@ -122,14 +122,14 @@ def _run_on_clock(island: Island, ticks: int, tick_seconds: float, args: argpars
     return status
 
 
-def _see_out(island: Island, clock: Clock, watch: bool) -> int:
+def _see_out(island: Island, clock: Clock, args: argparse.Namespace) -> int:
     try:
-        clock.resume()
-        if watch:
-            from cellsim.cli.watch import watch_island
+        if args.watch:
+            from cellsim.cli.watch_island import watch_island
 
-            watch_island(island, clock)
-            clock.stop()
+            watch_island(island, clock, title=Path(args.resume or args.settings or "island").stem)
+        else:
+            clock.resume()
         clock.wait()
     except KeyboardInterrupt:
         clock.stop()

@@ -6,8 +6,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from cellsim._extras import needs
-from cellsim._files import decode_text, replacing, require_writable
+from cellsim._files import decode_text, require_writable
 from cellsim.errors import ConfigError
 from cellsim.island import History, Island
 
@@ -29,14 +28,9 @@ def check_paths(args: argparse.Namespace) -> None:
             raise ConfigError(f"--{option} {path} would overwrite {other}; choose another name")
         taken[path.resolve()] = f"--{option}"
     if args.plot:
-        with needs("matplotlib", "--plot"):
-            from matplotlib.backend_bases import FigureCanvasBase
-        if _plot_format(args.plot) not in FigureCanvasBase.get_supported_filetypes():
-            raise ConfigError(f"--plot {args.plot}: end the name with .png, .svg or .pdf")
+        from cellsim.render.charts import check_chart_path
 
-
-def _plot_format(path: Path) -> str:
-    return path.suffix[1:].lower()
+        check_chart_path(args.plot)
 
 
 def _csv_text(history: History) -> str:
@@ -89,7 +83,6 @@ class Keeper:
 
 
 def _save_plot(history: History, path: Path) -> None:
-    from cellsim import render
+    from cellsim.render.charts import save_chart
 
-    with replacing(path) as file:
-        render.plot(history).savefig(file, format=_plot_format(path))
+    save_chart(history, path)

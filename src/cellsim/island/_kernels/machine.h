@@ -33,7 +33,10 @@ static inline int64_t claim(int64_t *counter, int64_t amount) {
 
 static inline void prefetch(const void *start, int64_t bytes) {
 #if defined(__GNUC__)
-    for (int64_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)start + at, 1, 2);
+    for (int64_t at = 0; at < bytes; at += 64) {
+        __builtin_prefetch((const char *)start + at, 1, 2);
+        __asm__ volatile(""); /* GCC drops a loop that only prefetches. */
+    }
 #else
     (void)start;
     (void)bytes;
