@@ -24,7 +24,8 @@ def test_dying_cells_count_up_and_are_no_neighbours():
     assert reference.step([[1, 0, 1, 2, 0, 3]], "/2/4", "dead") == [[2, 1, 2, 3, 0, 0]]
 
 
-# The cells A to L with their border, as Golly defines each grid.
+# The cells A to L with their border, as Golly runs each grid. Its help draws the shift of a Klein
+# bottle the other way.
 @pytest.mark.parametrize(
     ("grid", "bordered"),
     [
@@ -33,8 +34,8 @@ def test_dying_cells_count_up_and_are_no_neighbours():
         ("T4,3+1", "HIJKLA LABCDE DEFGHI HIJKLA LABCDE"),
         ("K4*,3", "ILKJIL DABCDA HEFGHE LIJKLI ADCBAD"),
         ("K4,3*", "DIJKLA LABCDI HEFGHE DIJKLA LABCDI"),
-        ("K4*+1,3", "JILKJI DABCDA HEFGHE LIJKLI BADCBA"),
-        ("K3,4*+1", "FJKLD CABCA LDEFJ IGHIG FJKLD CABCA"),
+        ("K4*+1,3", "LKJILK DABCDA HEFGHE LIJKLI DCBADC"),
+        ("K3,4*+1", "LJKLJ IABCG FDEFD CGHIA LJKLJ IABCG"),
         ("C4,3", "ALKJID LABCDI HEFGHE DIJKLA IDCBAL"),
         ("S3", "AADGC AABCG BDEFH CGHII GCFII"),
     ],

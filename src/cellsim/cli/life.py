@@ -17,7 +17,7 @@ from cellsim._files import replacing, require_writable
 from cellsim.cli import INTERRUPTED
 from cellsim.cli.life_start import Start, start_from
 from cellsim.errors import PatternError
-from cellsim.life import Board, Outcome, Plane, backends, formats
+from cellsim.life import Board, Outcome, Plane, Rule, backends, formats
 
 DEFAULT_STEPS = 100
 DEFAULT_LIMIT = 1_000_000
@@ -77,6 +77,7 @@ def run(args: argparse.Namespace) -> int:
         render.animate(film, args.out, steps=world.generation - first)
     elif args.out:
         _save(start, args.out)
+        _warn_of_losses(world, args.out)
     return status
 
 
@@ -123,10 +124,10 @@ def _advance(world: Board | Plane, args: argparse.Namespace) -> Outcome | None:
         with _progress(world, None):
             outcome = world.settle(DEFAULT_LIMIT if args.steps is None else args.steps)
         if twin is not None:
-            _watch(twin, world.generation - twin.generation, args.threads)
+            _watch(twin, world.generation - twin.generation, args.source)
         return outcome
     if args.watch:
-        _watch(world, args.steps, args.threads)
+        _watch(world, args.steps, args.source)
         return None
     steps = DEFAULT_STEPS if args.steps is None else args.steps
     with _progress(world, steps):
@@ -137,10 +138,10 @@ def _advance(world: Board | Plane, args: argparse.Namespace) -> Outcome | None:
     return None
 
 
-def _watch(world: Board | Plane, steps: int | None, threads: int | None) -> None:
-    from cellsim.cli.watch import watch_life
+def _watch(world: Board | Plane, steps: int | None, source: str) -> None:
+    from cellsim.cli.watch_life import watch_life
 
-    watch_life(world, steps, threads=threads)
+    watch_life(world, steps, title=Path(source).name)
 
 
 @contextmanager
@@ -223,3 +224,10 @@ def _save(start: Start, path: Path) -> None:
         start.world.save(path)
     else:
         start.world.to_pattern().replace(name=start.name, comments=start.comments).save(path)
+
+
+def _warn_of_losses(world: Board | Plane, path: Path) -> None:
+    if path.suffix.lower() in PICTURES or formats.format_for(path) in ("rle", "macrocell"):
+        return
+    if isinstance(world, Board) or world.rule != Rule("Life"):
+        print(f"cellsim: note: {path} holds no rule or edges; .rle and .mc do", file=sys.stderr)

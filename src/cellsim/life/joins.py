@@ -83,7 +83,7 @@ def _stands_at(grid: Grid, row: Indices, col: Indices) -> tuple[Indices, Indices
         row, col = row + across * grid.shift_y, col + down * grid.shift_x
     else:
         if grid.twisted != "height":
-            col = np.where(down, grid.shift_x - 1 - col, col)
+            col = np.where(down, -1 - col - grid.shift_x, col)
         if grid.twisted != "width":
-            row = np.where(across, grid.shift_y - 1 - row, row)
+            row = np.where(across, -1 - row - grid.shift_y, row)
     return row % height, col % width

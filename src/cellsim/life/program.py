@@ -26,15 +26,8 @@ def compile_rule(rule: Rule) -> bytes:
     table = rule._table
     by_count = _by_count_and_centre(table)
     kind = TABLE if by_count is None else LIFE if table == Rule("Life")._table else COUNTS
-    count_terms = _coefficients(by_count or [0] * 32)[:20]
-    bits = _coefficients(table)
-    table_terms = [sum(bits[at + bit] << bit for bit in range(4)) for at in range(0, 512, 4)]
-    return struct.pack(
-        "=3Q20q128B",
-        *(kind, rule.states, decay_planes(rule.states)),
-        *(-term for term in count_terms),
-        *table_terms,
-    )
+    header = struct.pack("=3Q", kind, rule.states, decay_planes(rule.states))
+    return header + _terms(by_count or [0] * 32, 2) + _terms(table, 4)
 
 
 def _by_count_and_centre(table: bytes) -> list[int] | None:
@@ -44,11 +37,14 @@ def _by_count_and_centre(table: bytes) -> list[int] | None:
         key = 2 * arrangement.bit_count() + bool(arrangement & CENTRE)
         if results.setdefault(key, result) != result:
             return None
-    # Two cases cannot happen. These values for them make the terms that the kernel skips vanish.
-    results[1] = results[0]
-    values = [results.get(key, 0) for key in range(32)]
-    values[18] ^= _coefficients(values)[19]
-    return values
+    return [results.get(key, 0) for key in range(32)]
+
+
+def _terms(values: Sequence[int], width: int) -> bytes:
+    """Return the coefficients, `width` to a byte."""
+    bits = _coefficients(values)
+    starts = range(0, len(bits), width)
+    return bytes(sum(bits[start + bit] << bit for bit in range(width)) for start in starts)
 
 
 def _coefficients(values: Sequence[int]) -> list[int]:

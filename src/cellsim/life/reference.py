@@ -62,7 +62,7 @@ def _joined(grid: Grid, row: int, col: int) -> tuple[int, int] | None:
             return row - down, col - across
         return col - across, row - down
     if down and (grid.kind == "C" or grid.twisted == "width"):
-        col = cols - 1 - col + grid.shift_x
+        col = cols - 1 - col - grid.shift_x
     if across and (grid.kind == "C" or grid.twisted == "height"):
-        row = rows - 1 - row + grid.shift_y
+        row = rows - 1 - row - grid.shift_y
     return row % rows, col % cols

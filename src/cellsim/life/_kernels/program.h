@@ -19,9 +19,9 @@ typedef struct {
     uint64_t kind;
     uint64_t states;
     uint64_t decay_planes;
-    /* All ones or zero. Term 2n + c multiplies the bits set in n, the count of all nine cells,
-     * and the centre if c is 1. */
-    uint64_t count_terms[20];
+    /* Term n multiplies the bits that are set in n, the count of all nine cells. Its two bits
+     * are the coefficients of 1 and of the centre. */
+    uint8_t count_terms[16];
     /* Term i multiplies the cells that are set in i << 2, of NW = 256 to SE = 1. Its four bits
      * are the coefficients of 1, SE, S and S * SE. */
     uint8_t table_terms[128];

@@ -42,21 +42,38 @@ static TARGET void FN(close_row)(const Layout *layout, uint64_t *row) {
         FN(close_plane)(layout, row + plane * layout->plane_words);
 }
 
+/* A sweep's view of the columns to the west of its place and at it. */
+typedef struct {
+    FN(Sum) west, here;
+    vec centre;
+} FN(Window);
+
+INLINE void FN(slide)(int kind, const FN(CountTerms) *terms, FN(Window) *window,
+                      const uint64_t *east_above, ptrdiff_t pitch, uint64_t *out) {
+    const vec next = FN(load)(east_above + pitch);
+    const FN(Sum) east = FN(sum)(FN(load)(east_above), FN(load)(east_above + 2 * pitch), next);
+    const FN(Count) count = FN(count)(window->west, window->here, east);
+    FN(store)(out, kind == PROGRAM_LIFE ? FN(next_by_life)(count, window->centre)
+                                        : FN(next_by_counts)(terms, count, window->centre));
+    window->west = window->here, window->here = east, window->centre = next;
+}
+
 /* The sweeps read each slice of `above` before they write it, so `out` may be `above`. */
 INLINE void FN(sweep_by_count)(int kind, const FN(CountTerms) *terms, const uint64_t *above,
                                ptrdiff_t pitch, ptrdiff_t depth, uint64_t *out) {
     const uint64_t *middle = above + pitch, *below = middle + pitch;
-    vec centre = FN(load)(middle + SLICE);
-    FN(Sum) west = FN(sum)(FN(load)(above), FN(load)(below), FN(load)(middle));
-    FN(Sum) here = FN(sum)(FN(load)(above + SLICE), FN(load)(below + SLICE), centre);
-    IN_FOURS for (ptrdiff_t at = 2 * SLICE; at < (depth + 2) * SLICE; at += SLICE) {
-        const vec next = FN(load)(middle + at);
-        const FN(Sum) east = FN(sum)(FN(load)(above + at), FN(load)(below + at), next);
-        const FN(Count) count = FN(count)(west, here, east);
-        FN(store)(out + at - SLICE, kind == PROGRAM_LIFE ? FN(next_by_life)(count, centre)
-                                                         : FN(next_by_counts)(terms, count, centre));
-        west = here, here = east, centre = next;
+    FN(Window) window;
+    window.centre = FN(load)(middle + SLICE);
+    window.west = FN(sum)(FN(load)(above), FN(load)(below), FN(load)(middle));
+    window.here = FN(sum)(FN(load)(above + SLICE), FN(load)(below + SLICE), window.centre);
+    above += 2 * SLICE, out += SLICE;
+    /* Unrolled early, so that the window moves by renaming and not by copying registers. */
+    for (; depth >= 4; depth -= 4, above += 4 * SLICE, out += 4 * SLICE) {
+        UNROLLED for (int at = 0; at < 4 * SLICE; at += SLICE)
+            FN(slide)(kind, terms, &window, above + at, pitch, out + at);
     }
+    for (; depth > 0; depth--, above += SLICE, out += SLICE)
+        FN(slide)(kind, terms, &window, above, pitch, out);
 }
 
 static TARGET void FN(sweep_by_table)(const Program *program, const uint64_t *above,

@@ -2,68 +2,77 @@
 #include "program.h"
 #include "vector.h"
 
-/* The live cells among three in a line. Each line's sum serves the three squares that hold it. */
+/* The live cells among three in a line, and among its two ends alone. Each line's sum serves the
+ * three squares that hold it. */
 typedef struct {
-    vec ones, twos;
+    vec ones, twos, end_ones, end_twos;
 } FN(Sum);
 
-INLINE FN(Sum) FN(sum)(vec a, vec b, vec c) {
+INLINE FN(Sum) FN(sum)(vec end, vec other_end, vec middle) {
     FN(Sum) sum;
-    FN(add)(a, b, c, &sum.ones, &sum.twos);
+    FN(add)(end, other_end, middle, &sum.ones, &sum.twos);
+    sum.end_ones = end ^ other_end;
+    sum.end_twos = end & other_end;
     return sum;
 }
 
-/* The count of all nine cells: ones + 2 * (twos + more_twos) + 4 * fours. */
+/* The three lines of a square. Each ending adds them up in its own way. */
 typedef struct {
-    vec ones, twos, more_twos, fours;
+    FN(Sum) first, middle, last;
 } FN(Count);
 
-INLINE FN(Count) FN(count)(FN(Sum) a, FN(Sum) b, FN(Sum) c) {
-    FN(Count) count;
-    FN(add)(a.ones, b.ones, c.ones, &count.ones, &count.twos);
-    FN(add)(a.twos, b.twos, c.twos, &count.more_twos, &count.fours);
+INLINE FN(Count) FN(count)(FN(Sum) first, FN(Sum) middle, FN(Sum) last) {
+    const FN(Count) count = {first, middle, last};
     return count;
 }
 
-/* Three of the nine are alive, or four with the centre among them. */
 INLINE vec FN(next_by_life)(FN(Count) n, vec centre) {
 #if BACKEND == BACKEND_AVX512
-    /* A shortest circuit, found by search. It also passes a count of 0, which has no centre. */
-    const vec exactly_one = TERNARY(0x16, n.twos, n.more_twos, n.fours);
-    const vec three_or_four = TERNARY(0x61, exactly_one, n.fours, n.ones);
-    return TERNARY(0xE0, three_or_four, centre, n.ones);
+    /* Found by search: eight instructions with the line's sum. The first operand is overwritten,
+     * so it is always one that has no further use. */
+    const vec odd = FN(parity)(n.first.ones, n.middle.ones, n.last.ones);
+    const vec mixed = TERNARY(0x7E, n.middle.ones, n.last.ones, odd);
+    const vec by_mixed = TERNARY(0x9E, mixed, n.first.twos, n.last.twos);
+    const vec by_odd = TERNARY(0xE8, n.first.twos, n.last.twos, odd);
+    const vec three_or_four = TERNARY(0x25, by_mixed, by_odd, n.middle.twos);
+    return TERNARY(0xE0, three_or_four, centre, odd);
 #else
-    const vec twos = n.twos ^ n.more_twos, fours = n.fours ^ (n.twos & n.more_twos);
-    return (n.ones ^ fours) & (twos ^ fours) & (centre | n.ones);
+    /* Two or three neighbours make exactly one pair, among the three lines and the carry. */
+    vec odd, carry;
+    FN(add)(n.first.ones, n.last.ones, n.middle.end_ones, &odd, &carry);
+    const vec odd_pairs = n.first.twos ^ n.last.twos ^ n.middle.end_twos ^ carry;
+    const vec on_one_side = (n.first.twos | n.last.twos) ^ (n.middle.end_twos | carry);
+    return odd_pairs & on_one_side & (odd | centre);
 #endif
 }
 
-/* The terms as vectors, to be set up once, outside the loop. */
+/* Set up once, outside the loop. Each term points at one of the four functions of the centre,
+ * so that choosing among them costs only a load. */
 typedef struct {
-    vec term[20];
+    vec storage[4];
+    vec *of_centre;
+    const vec *term[10];
 } FN(CountTerms);
 
 INLINE void FN(load_count_terms)(FN(CountTerms) *terms, const Program *program) {
-    UNROLLED for (int i = 0; i < 20; i++) terms->term[i] = FN(splat)(program->count_terms[i]);
-}
-
-INLINE vec FN(by_ones_and_centre)(const vec *term, vec ones, vec centre) {
-    return FN(xor_and)(FN(xor_and)(term[0], term[1], centre),
-                       FN(xor_and)(term[2], term[3], centre), ones);
+    terms->of_centre = terms->storage;
+    terms->of_centre[0] = FN(splat)(0);
+    terms->of_centre[1] = FN(splat)(~(uint64_t)0);
+    UNROLLED for (int n = 0; n < 10; n++) terms->term[n] = terms->of_centre + program->count_terms[n];
 }
 
 INLINE vec FN(next_by_counts)(const FN(CountTerms) *terms, FN(Count) n, vec centre) {
-    const vec *term = terms->term;
-    const vec twos = n.twos ^ n.more_twos;
-    const vec fours = FN(xor_and)(n.fours, n.twos, n.more_twos);
-    const vec eights = LOGIC(0x80, n.fours, n.twos, n.more_twos, n.fours & (n.twos & n.more_twos));
-    /* Terms 1 and 19 are left out: no cell is alive at a count of 0, and all are at 9. */
-    const vec first = FN(xor_and)(term[0], FN(xor_and)(term[2], term[3], centre), n.ones);
-    const vec last = FN(xor_and)(FN(xor_and)(term[16], term[17], centre), term[18], n.ones);
-    const vec low = FN(xor_and)(first, FN(by_ones_and_centre)(term + 4, n.ones, centre), twos);
-    const vec high = FN(xor_and)(FN(by_ones_and_centre)(term + 8, n.ones, centre),
-                                 FN(by_ones_and_centre)(term + 12, n.ones, centre), twos);
-    return FN(xor_and)(FN(xor_and)(low, high, fours), last, eights);
+    terms->of_centre[2] = centre;
+    terms->of_centre[3] = ~centre;
+    vec ones, carry, pairs, double_pairs, part[5];
+    FN(add)(n.first.ones, n.middle.ones, n.last.ones, &ones, &carry);
+    FN(add)(n.first.twos, n.middle.twos, n.last.twos, &pairs, &double_pairs);
+    UNROLLED for (int i = 0; i < 5; i++)
+        part[i] = FN(xor_and)(*terms->term[2 * i], ones, *terms->term[2 * i + 1]);
+    /* The count is ones + 2 * twos + 4 * (both + double_pairs). */
+    const vec twos = carry ^ pairs, both = carry & pairs;
+    const vec low = FN(xor_and)(part[0], part[1], twos), high = FN(xor_and)(part[2], part[3], twos);
+    return FN(xor_and)(FN(xor_and)(low, high, both ^ double_pairs), part[4], both & double_pairs);
 }
 
 /* Horner's scheme over three cells: `part[i]` multiplies those of (a, b, c) that are set in i. */

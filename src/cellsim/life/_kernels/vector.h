@@ -43,11 +43,9 @@
 #ifdef __GNUC__
 #define INLINE static inline __attribute__((always_inline, unused)) TARGET
 #define UNROLLED _Pragma("GCC unroll 16")
-#define IN_FOURS _Pragma("GCC unroll 4")
 #else
 #define INLINE static inline
 #define UNROLLED
-#define IN_FOURS
 #endif
 #endif
 
