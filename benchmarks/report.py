@@ -44,6 +44,8 @@ class Section:
     details: str = ""
     # The cases where a peer is faster, a sentence each.
     losses: list[str] = field(default_factory=list)
+    # Speeds to draw as the performance page's chart.
+    bars: dict[str, float] = field(default_factory=dict)
 
     def markdown(self) -> str:
         rows = [figure.row() for figure in self.figures]

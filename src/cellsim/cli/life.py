@@ -227,7 +227,7 @@ def _save(start: Start, path: Path) -> None:
 
 
 def _warn_of_losses(world: Board | Plane, path: Path) -> None:
-    if path.suffix.lower() in PICTURES or formats.format_for(path) in ("rle", "macrocell"):
+    if path.suffix.lower() in PICTURES or formats.format_for(path) != "plaintext":
         return
     if isinstance(world, Board) or world.rule != Rule("Life"):
         print(f"cellsim: note: {path} holds no rule or edges; .rle and .mc do", file=sys.stderr)
