@@ -22,7 +22,8 @@ FRAME_SECONDS = 0.1
 # Faster than this is as fast as possible, and the slowest pace is a tick in ten seconds.
 _SHORTEST_TICK, _LONGEST_TICK = 0.02, 10.0
 _TREND_TICKS, _TREND_WIDTH = 200, 12
-_BARS = "▁▂▃▄▅▆▇█"
+# The tallest bars would touch the line above.
+_BARS = "▁▂▃▄▅▆"
 # The window widths from which there is room for the trend, and for births and deaths too.
 _WIDE, _WIDER = 100, 130
 
@@ -74,7 +75,7 @@ def _show(screen: Screen, island: Island, clock: Clock, title: str) -> float:
         parts.append("finished" if clock.finished else "paused")
     if clock.tick_seconds:
         parts.append(f"{clock.tick_seconds:.3g} s a tick")
-    screen.show(title, "  ".join([*parts, f"seed {island.seed}"]), body)
+    screen.show(title, "  ".join(parts), body)
     return max(FRAME_SECONDS, 3 * (time.thread_time() - start))
 
 
@@ -93,7 +94,7 @@ def draw(island: Island, history: History, room: Shape, unicode: bool) -> Render
         ROUNDED,
         subtitle=None if whole else Text(f"{config.width}x{config.height}, shrunk to fit"),
         padding=0,
-        border_style="blue",
+        border_style="dim",
         width=shape[1] * symbol_width + 2,
     )
     layout = Table.grid(padding=(0, 1, 0, 0))

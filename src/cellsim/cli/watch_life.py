@@ -20,7 +20,7 @@ from cellsim.life.plane import _brief
 from cellsim.render import palette, sampling
 from cellsim.render.arguments import Shape, printable
 from cellsim.render.characters import SHADES, spell, spell_shades
-from cellsim.render.sampling import Bounds, View
+from cellsim.render.sampling import Bounds, Floats, View
 
 FRAMES_A_SECOND = 16
 LONGEST_SHOW_SECONDS = 30
@@ -141,11 +141,18 @@ def draw(
         picture = Text(spell((dots * _BRAILLE_BITS).sum(axis=(2, 3)), _BRAILLE))
     else:
         shades = _tiles(sampling.shades(world, view), 2, 1).max(axis=(2, 3))
-        picture = Text(spell_shades(shades, " ·░░▒▒▓▓█" if unicode else " " + SHADES))
+        picture = Text(spell_shades(_stretched(shades), " ·░▒▓█" if unicode else " " + SHADES))
     picture.no_wrap, picture.overflow = True, "crop"
     width = len(picture.plain.partition("\n")[0]) + 2
     frame = Panel(picture, ROUNDED, padding=0, border_style="dim", width=width)
     return Align.center(frame, vertical="middle"), view.block
+
+
+def _stretched(shades: Floats) -> Floats:
+    """Spread the shades in use over the few that a terminal has."""
+    faintest = shades.min(initial=1, where=shades > 0)
+    spread = max(shades.max() - faintest, 0.25)
+    return np.where(shades > 0, 0.1 + 0.9 * np.minimum((shades - faintest) / spread, 1), 0)
 
 
 def _tiles(dots: NDArray[Any], rows: int, cols: int) -> NDArray[Any]:

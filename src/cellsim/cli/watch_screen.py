@@ -23,6 +23,8 @@ Handler: TypeAlias = Callable[[int, FrameType | None], None]
 KEYS = "space pause   n step   + faster   - slower   q quit"
 # Long enough to see the last frame before the window is given back.
 LAST_LOOK_SECONDS = 0.7
+# Go to the top-left, and ask terminals that can to show the frame only once it is whole.
+_BEGIN_FRAME, _END_FRAME = "\x1b[?2026h\x1b[H", "\x1b[?2026l"
 
 
 def find_terminal() -> Console | None:
@@ -47,11 +49,12 @@ class Screen:
         self._taken = ExitStack()
         self._handlers = ExitStack()
         self._reading = False
+        self._suspend_signal: int | None = None
         self._shown = ""
 
     def __enter__(self) -> "Screen":
         try:
-            for name, handler in (("SIGTERM", _terminate), ("SIGTSTP", self._suspend)):
+            for name, handler in (("SIGTERM", _terminate), ("SIGTSTP", self._ask_to_suspend)):
                 self._handlers.enter_context(_handling(name, handler))
             self._take()
         except BaseException:
@@ -69,11 +72,16 @@ class Screen:
             self._taken.enter_context(self.console.screen())
         self._shown = ""
 
-    def _suspend(self, number: int, frame: FrameType | None) -> None:
+    def _ask_to_suspend(self, number: int, frame: FrameType | None) -> None:
+        # Ctrl-Z may come in the middle of a frame, so it waits for the next look at the keys.
+        self._suspend_signal = number
+
+    def _suspend(self, number: int) -> None:
+        self._suspend_signal = None
         self._taken.close()
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
-        signal.signal(number, self._suspend)
+        signal.signal(number, self._ask_to_suspend)
         self._take()
 
     @property
@@ -87,23 +95,28 @@ class Screen:
         rows, cols = self.room
         heading = Text(no_wrap=True, overflow="crop")
         if title:
-            heading.append(printable(title, max(cols - len(status) - 2, 12)) + "  ", "bold")
+            title = printable(self._encodable(title), max(cols - len(status) - 2, 12))
+            heading.append(title + "  ", "bold")
         heading.append(status)
         keys = Text(KEYS if self._reading else "Ctrl-C quits", "dim", no_wrap=True, overflow="crop")
         options = self.console.options.update(height=rows)
         middle = SegmentLines(self.console.render_lines(body, options), new_lines=True)
-        with self.console.capture() as capture:
+        with uninterrupted(), self.console.capture() as capture:
             self.console.print(WholeWindow(Group(heading, middle, keys)), end="")
-        encoding = self.console.encoding
-        frame = capture.get().encode(encoding, "replace").decode(encoding)
+        frame = self._encodable(capture.get())
         if frame != self._shown:
             self._shown = frame
-            self.console.file.write("\x1b[H" + frame)
+            self.console.file.write(_BEGIN_FRAME + frame + _END_FRAME)
             self.console.file.flush()
+
+    def _encodable(self, text: str) -> str:
+        return text.encode(self.console.encoding, "replace").decode(self.console.encoding)
 
     def key(self, seconds: float) -> str:
         """Wait so long for a key, and return it in lower case, or "" if there was none."""
         seconds = max(seconds, 0)
+        if self._suspend_signal is not None:
+            self._suspend(self._suspend_signal)
         if self._reading:
             return _read_key(seconds).lower().replace("=", "+")
         time.sleep(seconds)

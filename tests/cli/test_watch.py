@@ -1,0 +1,203 @@
+"""The live views: their frames at every size, and the real commands on a pseudo-terminal."""
+
+import io
+import json
+import os
+import re
+import select
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+
+from cellsim import Board, ConfigError, Island, IslandConfig, Pattern, Plane
+from cellsim.cli import watch_island, watch_life
+from cellsim.cli.watch_screen import Screen
+
+GLIDER = Pattern.named("glider")
+ENTER, LEAVE, SHOW_CURSOR = "\x1b[?1049h", "\x1b[?1049l", "\x1b[?25h"
+SMALL_ISLAND = ["island", "--set", "width=4", "--set", "height=3", "--seed", "1"]
+
+
+def frame(draw, width=80, height=24, encoding="utf-8", title=""):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding, newline="")
+    screen = Screen(Console(file=stream, width=width, height=height, force_terminal=True))
+    screen.show(title, "status", draw(screen))
+    written = stream.buffer.getvalue().decode(encoding)
+    return re.sub(r"\x1b\[[?\d;]*[mhlH]", "", written).split("\n")
+
+
+def life(world):
+    return lambda s: watch_life.draw(world, watch_life.Camera(), s.room, s.unicode)[0]
+
+
+def island_view(island):
+    return lambda s: watch_island.draw(island, island.run(0), s.room, s.unicode)
+
+
+@pytest.fixture(scope="module")
+def island():
+    return Island(IslandConfig(width=40, height=6), seed=1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "ascii"])
+@pytest.mark.parametrize(("width", "height"), [(80, 24), (201, 50), (33, 7), (4, 3), (1, 1)])
+def test_every_frame_fills_the_window_exactly(island, width, height, encoding):
+    brain = Board.random(30, rule="Brian's Brain", seed=1)
+    brain.step(2)
+    worlds = [Plane(), Plane(GLIDER), brain, *(Board.random(n, seed=1) for n in (1, 9, 70, 900))]
+    for draw in [*map(life, worlds), island_view(island)]:
+        lines = frame(draw, width, height, encoding, title="生命 " * 40)
+        assert [cell_len(line) for line in lines] == [width] * height
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [((3, 3), ["  ██  ", "    ██", "██████"]), ((30, 3), [" ▀▄", "▀▀▀"]), ((70, 3), ["⠬⠆"])],
+)
+def test_cells_are_as_large_as_the_window_allows(shape, expected):
+    board = Board(shape)
+    board.place(GLIDER, at=(0, 0))
+    inside = [line.split("│")[1] for line in frame(life(board)) if "│" in line]
+    assert inside[: len(expected)] == expected
+
+
+def test_the_camera_moves_only_when_the_cells_leave_the_picture():
+    plane, camera, views = Plane(GLIDER), watch_life.Camera(), set()
+    for _ in range(200):
+        top, left, bottom, right = view = camera.aim(plane, (20, 78))
+        cells = plane.bounds
+        assert top <= cells[0] < cells[2] <= bottom
+        assert left <= cells[1] < cells[3] <= right
+        views.add(view)
+        plane.step()
+    assert len(views) == 3
+
+
+def test_a_title_stays_text():
+    lines = frame(life(Board(3)), title="[red]:dog:[/]\x1b[2J\nx")
+    assert lines[0].rstrip() == "[red]:dog:[/]?[2J x  status"
+
+
+def test_the_map_stands_beside_aligned_statistics(island):
+    lines = frame(island_view(island), 140)
+    ends = set()
+    for name, count in island.counts().items():
+        (found,) = filter(None, (re.match(rf".* {name} +{count:,}", line) for line in lines))
+        ends.add(cell_len(found[0]))
+    assert len(ends) == 1
+    assert [cell_len(line.split("│")[1]) for line in lines if "│" in line] == [80] * 6
+
+
+def test_a_short_window_says_how_many_species_it_leaves_out(island):
+    assert "and 10 more" in frame(island_view(island), height=10)[-2]
+
+
+def test_without_a_terminal_it_runs_unseen(capsys):
+    board = Board(5)
+    watch_life.watch_life(board, 7)
+    small = Island(IslandConfig(width=1, height=1), seed=1)
+    watch_island.watch_island(small, small.start(3, paused=True))
+    out, err = capsys.readouterr()
+    assert (board.generation, small.tick, out, err.count("needs a terminal")) == (7, 3, "", 2)
+    with pytest.raises(ConfigError, match="give --steps"):
+        watch_life.watch_life(board, None)
+
+
+class Terminal:
+    def __init__(self):
+        self.termios = pytest.importorskip("termios")
+        self.near, self.far = os.openpty()
+        self.termios.tcsetwinsize(self.far, (24, 80))
+        self.modes = self.termios.tcgetattr(self.far)
+        self.seen, self.process = b"", None
+
+    def run(self, *arguments, stdout=None):
+        kept = {k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES")}
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "cellsim", *arguments, "--watch"],
+            stdin=self.far,
+            stdout=stdout or self.far,
+            stderr=self.far,
+            env=kept | {"TERM": "xterm-256color", "PYTHONUTF8": "1"},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+
+    @property
+    def text(self):
+        return self.seen.decode(errors="replace")
+
+    def read_until(self, condition):
+        deadline = time.monotonic() + 60
+        while (ready := select.select([self.near], [], [], 0.01)[0]) or not condition():
+            assert time.monotonic() < deadline, self.text[-2000:]
+            self.seen += os.read(self.near, 1 << 16) if ready else b""
+
+    def expect(self, pattern, keys=""):
+        start = len(self.text) if keys else 0
+        os.write(self.near, keys.encode())
+        self.read_until(lambda: re.search(pattern, self.text[start:]))
+        return re.search(pattern, self.text[start:])
+
+    def finish(self):
+        self.read_until(lambda: self.process.poll() is not None)
+        self.read_until(lambda: True)
+        before, after = self.text.split(LEAVE)
+        assert before.count(ENTER) == 1
+        assert "\x1b[2J" not in before
+        assert SHOW_CURSOR in after
+        assert "Traceback" not in self.text
+        assert self.termios.tcgetattr(self.far) == self.modes
+        return self.process.returncode, after
+
+
+@pytest.fixture
+def terminal():
+    terminal = Terminal()
+    yield terminal
+    if terminal.process:
+        terminal.process.kill()
+        terminal.process.communicate()
+    os.close(terminal.near)
+    os.close(terminal.far)
+
+
+@pytest.mark.parametrize(
+    ("command", "word"), [(["life", "glider"], "generation"), (SMALL_ISLAND, "tick")]
+)
+def test_keys_pause_step_and_quit(terminal, command, word):
+    terminal.run(*command, *(["--set", "tick_seconds=0.05"] if word == "tick" else []))
+    terminal.expect(f"{word} [1-9]")
+    count = int(terminal.expect(rf"{word} (\d+) [^\n]*paused", " ")[1])
+    terminal.expect(f"{word} {count + 1} ", "n")
+    terminal.expect(re.escape(LEAVE), "q")
+    status, after = terminal.finish()
+    assert status == 0
+    assert re.search(rf"{word} {count + 1}\b", after)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("command", [["life", "acorn"], [*SMALL_ISLAND, "--ticks", "999999999"]])
+def test_a_signal_restores_the_terminal(terminal, command, number):
+    terminal.run(*command)
+    terminal.expect("q quit")
+    terminal.process.send_signal(number)
+    assert terminal.finish()[0] in (130, 143)
+
+
+def test_the_view_follows_the_window_as_it_is_resized(terminal):
+    terminal.run("life", "glider")
+    terminal.expect("╭─{78}╮")
+    terminal.termios.tcsetwinsize(terminal.far, (12, 50))
+    assert terminal.expect("╭─{48}╮")
+
+
+def test_with_the_output_piped_the_view_goes_to_standard_error(terminal):
+    terminal.run("life", "blinker", "--steps", "3", "--json", stdout=subprocess.PIPE)
+    assert terminal.finish()[0] == 0
+    assert re.findall(r"generation (\d)", terminal.text) == list("0123")
+    assert json.load(terminal.process.stdout)["generation"] == 3

@@ -1,0 +1,129 @@
+"""Real Tk windows, driven by real events."""
+
+import gc
+import os
+import time
+
+import pytest
+
+PATIENCE_SECONDS = 30
+POPUP = ".__tk__messagebox"
+FILE_DIALOG = ".__tk_filedialog"
+
+
+def unavailable(reason):
+    if os.environ.get("CELLSIM_REQUIRE_DISPLAY") == "1":
+        pytest.fail(f"{reason}, and CELLSIM_REQUIRE_DISPLAY=1 forbids skipping")
+    pytest.skip(reason)
+
+
+class User:
+    def __init__(self, root):
+        self.root, self.call = root, root.tk.call
+        self.errors, self.read, self.waiting = [], [], []
+        root.report_callback_exception = lambda kind, error, trace: self.errors.append(error)
+
+    def wait(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        self.root.update()
+        while not condition():
+            assert time.monotonic() < deadline, "the window never got there"
+            time.sleep(0.002)
+            self.root.update()
+
+    def click(self, widget, *points):
+        """Press at the first point, move through the others, and let go."""
+        self.wait(widget.winfo_viewable)
+        (x, y), *rest = points or [(widget.winfo_width() // 2, widget.winfo_height() // 2)]
+        widget.event_generate("<Enter>", x=x, y=y)
+        widget.event_generate("<Button-1>", x=x, y=y)
+        for x, y in rest:
+            widget.event_generate("<B1-Motion>", x=x, y=y)
+        widget.event_generate("<ButtonRelease-1>", x=x, y=y)
+        self.root.update()
+
+    def press(self, widget, key):
+        self.wait(widget.winfo_viewable)
+        widget.focus_force()
+        self.wait(lambda: self.root.focus_get() is widget)
+        widget.event_generate(f"<Key-{key}>")
+
+    def enter(self, box, text):
+        box.delete(0, "end")
+        box.insert(0, text)
+        self.press(box, "Return")
+
+    def will_answer(self, *answers):
+        """Deal with the coming dialogs in turn: ("popup", button), ("ask" or "file", text)."""
+        self.waiting += answers
+        self._deadline = time.monotonic() + PATIENCE_SECONDS
+        self.root.after(5, self._answer)
+
+    def _answer(self):
+        kind, answer = self.waiting[0]
+        if time.monotonic() > self._deadline:
+            # Closing everything ends whatever dialog the test is stuck in.
+            self.root.destroy()
+            return
+        if self.call("grab", "current") and getattr(self, f"_{kind}")(answer):
+            self.waiting.pop(0)
+        if self.waiting:
+            self.root.after(5, self._answer)
+
+    def _is_up(self, path):
+        return self.call("winfo", "exists", path) and self.call("winfo", "viewable", path)
+
+    def _popup(self, button):
+        if not self._is_up(POPUP):
+            return False
+        self.read.append(str(self.call(f"{POPUP}.msg", "cget", "-text")))
+        self.call(f"{POPUP}.{button}", "invoke")
+        return True
+
+    def _ask(self, text):
+        dialog = next((w for w in self.root.children.values() if hasattr(w, "entry")), None)
+        if dialog is None:
+            return False
+        dialog.entry.delete(0, "end")
+        dialog.entry.insert(0, text or "")
+        self.press(dialog.entry, "Escape" if text is None else "Return")
+        return True
+
+    def _file(self, path):
+        if not self._is_up(FILE_DIALOG):
+            return False
+        controls = f"{FILE_DIALOG}.contents.f2"
+        self.call(f"{controls}.ent", "delete", 0, "end")
+        self.call(f"{controls}.ent", "insert", 0, str(path))
+        self.call(f"{controls}.ok", "invoke")
+        return True
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch):
+    try:
+        import tkinter as tk
+    except ImportError:
+        unavailable("this Python has no Tk")
+    try:
+        root = tk.Tk()
+    except tk.TclError:
+        unavailable("there is no display; run under xvfb-run")
+    if root.tk.call("tk", "windowingsystem") != "x11":
+        root.destroy()
+        unavailable("only on X11 can a test answer Tk's dialogs")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    user = User(root)
+    yield user
+    for timer in root.tk.splitlist(root.tk.call("after", "info")):
+        root.tk.call("after", "cancel", timer)
+    if root.tk.call("info", "commands", "."):
+        root.destroy()
+    assert (user.errors, user.waiting) == ([], [])
+
+
+@pytest.fixture(autouse=True, scope="module")
+def collect_on_the_main_thread():
+    """Tcl aborts if a later test's thread is the one to free an interpreter."""
+    yield
+    gc.collect()

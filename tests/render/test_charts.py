@@ -1,0 +1,105 @@
+import io
+import pickle
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from cellsim import Board, ConfigError, Island, IslandConfig, render
+from cellsim.render.charts import save_chart
+
+pytest.importorskip("matplotlib")
+pytestmark = pytest.mark.filterwarnings("error")
+
+SMALL = IslandConfig(width=3, height=2, only=["wolf", "rabbit"])
+AWKWARD = r"_cost $\nosuch{$"
+
+
+def history(seed=1, ticks=6, **hooks):
+    return Island(SMALL, seed=seed).run(ticks, **hooks)
+
+
+def sweep_of(*runs):
+    return SimpleNamespace(runs=[SimpleNamespace(values=v, history=h) for v, h in runs])
+
+
+def legend_of(figure):
+    return [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def test_each_species_and_plant_has_a_panel_with_its_numbers():
+    run = history()
+    panels = render.plot(run).axes
+    assert [panel.get_title() for panel in panels] == ["wolf", "rabbit", "plant, kg"]
+    for panel, values in zip(panels, [*run.population.values(), run.plants["plant"]], strict=True):
+        assert np.array_equal(panel.lines[0].get_xydata(), np.column_stack([run.tick, values]))
+        assert panel.get_ylim()[0] == 0
+
+
+def test_a_log_scale_shares_one_panel():
+    figure = render.plot(history(), names=["rabbit", "wolf"], log=True)
+    assert [panel.get_yscale() for panel in figure.axes] == ["log"]
+    assert legend_of(figure) == ["rabbit", "wolf"]
+
+
+def test_a_species_that_was_never_there_is_shown_only_if_asked_for(meadow):
+    run = meadow.run(0)
+    assert "duck" not in [panel.get_title() for panel in render.plot(run).axes]
+    figure = render.plot(run, names="duck", log=True)
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    assert legend_of(figure) == ["duck"]
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_names_stay_text(log):
+    run = history(before_tick=lambda _: {AWKWARD: 1, "wolf": -2})
+    figure = render.plot(run, names=[AWKWARD, "wolf (measure)"], log=log)
+    figure.savefig(io.BytesIO())
+    assert AWKWARD in (legend_of(figure) if log else figure.axes[0].get_title())
+
+
+def test_a_sweep_shows_means_and_one_standard_deviation():
+    runs = [history(seed) for seed in range(3)]
+    results = sweep_of(*(({AWKWARD: [2]}, run) for run in runs), ({AWKWARD: AWKWARD}, history()))
+    figure = render.plot(results, names="rabbit")
+    figure.savefig(io.BytesIO())
+    (panel,) = figure.axes
+    rabbits = np.array([run.population["rabbit"] for run in runs])
+    mean, spread = rabbits.mean(axis=0), rabbits.std(axis=0, ddof=1)
+    assert np.allclose(panel.lines[0].get_ydata(), mean)
+    band = panel.collections[0].get_paths()[0].vertices
+    last = band[band[:, 0] == 6, 1]
+    assert np.allclose([last.min(), last.max()], [mean[-1] - spread[-1], mean[-1] + spread[-1]])
+    assert legend_of(figure) == ["[2]", AWKWARD]
+
+
+def test_a_run_that_stopped_early_counts_only_while_it_lasted():
+    short, long = history(1, ticks=2), history(2)
+    line = render.plot(sweep_of(({}, short), ({}, long)), names="rabbit").axes[0].lines[0]
+    assert line.get_ydata()[2] == (short.population["rabbit"][2] + long.population["rabbit"][2]) / 2
+    assert np.array_equal(line.get_ydata()[3:], long.population["rabbit"][3:])
+
+
+def test_a_long_legend_is_cut_short_and_says_so():
+    run = history()
+    figure = render.plot(sweep_of(*(({"n": n}, run) for n in range(60))), names="wolf")
+    assert len(figure.axes[0].lines) == 60
+    assert legend_of(figure)[::23] == ["0", "59"]
+    assert "24 of 60" in figure.legends[0].get_title().get_text()
+
+
+def test_a_figure_can_be_pickled():
+    assert len(pickle.loads(pickle.dumps(render.plot(history()))).axes) == 3
+
+
+def test_bad_arguments(tmp_path):
+    with pytest.raises(ConfigError, match="did you mean 'rabbit'"):
+        render.plot(history(), names=["rabit"])
+    with pytest.raises(ConfigError, match="nothing to plot"):
+        render.plot(history(), names=[])
+    with pytest.raises(ConfigError, match="not Board"):
+        render.plot(Board(3))
+    with pytest.raises(ConfigError, match="no finished runs"):
+        render.plot(sweep_of())
+    with pytest.raises(ConfigError, match=r"\.png, \.svg"):
+        save_chart(history(), tmp_path / "chart.doc")

@@ -1,0 +1,143 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cellsim import Board, ConfigError, LimitError, Pattern, Plane, render
+from cellsim.life import field
+from cellsim.render import sampling
+
+WHITE, BLACK = [255] * 3, [0] * 3
+
+
+def colour(picture, row, col):
+    return "#" + bytes(picture[row, col]).hex()
+
+
+def test_live_cells_are_black_on_white_and_rows_grow_downward():
+    picture = render.pixels(Board.from_array([[1, 0, 0], [0, 0, 1]]), size=6)
+    assert picture.dtype == np.uint8
+    top, bottom = [BLACK] * 2 + [WHITE] * 4, [WHITE] * 4 + [BLACK] * 2
+    assert picture.tolist() == [top, top, bottom, bottom]
+
+
+@pytest.mark.parametrize(
+    ("shape", "size", "expected"),
+    [
+        ((10, 10), None, (240, 240)),
+        ((70, 70), None, (560, 560)),
+        ((1200, 600), None, (600, 300)),
+        ((300, 300), 500, (500, 500)),
+        ((700, 700), 500, (500, 500)),
+        ((10, 40), (100, 200), (50, 200)),
+        ((1, 5000), 100, (1, 100)),
+    ],
+)
+def test_sizes(shape, size, expected):
+    assert render.pixels(Board(shape), size=size).shape == (*expected, 3)
+
+
+def test_lines_are_drawn_only_between_large_cells():
+    assert render.pixels(Board(2), size=10, lines=True)[0, :, 0].tolist().count(255) == 9
+    assert render.pixels(Board(2), size=8, lines=True).min() == 255
+
+
+@pytest.mark.parametrize("states", [3, 4, 25, 256])
+def test_each_state_has_its_own_colour(states):
+    board = Board.from_array([range(states)], rule=f"/2/{states}")
+    row = render.pixels(board, size=states)[0].tolist()
+    assert row[:2] == [WHITE, BLACK]
+    assert len(set(map(tuple, row))) == states
+
+
+@pytest.mark.parametrize("size", [40, 10])
+def test_ages_run_from_orange_to_dark_blue(size):
+    board = Board(40)
+    with pytest.raises(ConfigError, match="track_ages = True"):
+        render.pixels(board, ages=True)
+    board.track_ages = True
+    board[:2, :2] = 1
+    board.step(200)
+    board[-1, -1] = 1
+    picture = render.pixels(board, size=size, ages=True).astype(int)
+    assert picture[0, 0, 2] > picture[0, 0, 0]
+    assert picture[-1, -1, 0] > picture[-1, -1, 2]
+    assert picture[0, -1].tolist() == WHITE
+
+
+def test_only_a_board_has_ages():
+    with pytest.raises(ConfigError, match="only a Board"):
+        render.pixels(Plane(), ages=True)
+
+
+@given(st.integers(1, 70), st.integers(1, 70), st.integers(2, 20), st.integers(0, 99))
+def test_each_subject_counts_the_cells_of_each_block(monkeypatch, rows, cols, block, seed):
+    monkeypatch.setattr(field, "BLOCK_CELLS", 300)
+    monkeypatch.setattr(sampling, "_CELLS_AT_ONCE", 500)
+    cells = np.random.default_rng(seed).integers(3, size=(rows, cols))
+    view = sampling.View(0, 0, rows, cols, block)
+    expected = [
+        [np.count_nonzero(cells[r : r + block, c : c + block]) for c in range(0, cols, block)]
+        for r in range(0, rows, block)
+    ]
+    pattern = Pattern.from_array(cells, rule="/2/3")
+    assert sampling._board_counts(Board.from_array(cells, rule="/2/3"), view).tolist() == expected
+    assert sampling._pattern_counts(pattern, view).tolist() == expected
+    assert np.array_equal(sampling.shades(Plane(pattern), view), sampling.shades(pattern, view))
+
+
+def test_a_fuller_board_is_darker_and_a_full_one_black_to_its_edges():
+    boards = [Board.random(1001, density=density, seed=1) for density in (0, 0.02, 0.2, 0.5, 1)]
+    greys = [render.pixels(board, size=50).mean() for board in boards]
+    assert greys[0] == 255
+    assert (np.diff(greys) < -15).all()
+    assert greys[-1] == 0
+
+
+def test_a_large_board_is_never_unpacked_whole():
+    board = Board(16384)
+    board.place(Pattern.named("glider"))
+    tracemalloc.start()
+    picture = render.pixels(board, size=256)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 16384**2 / 10
+    assert picture.min() < 200
+
+
+@pytest.mark.parametrize("generations", [10**6, 10**30, 10**400])
+def test_a_gun_on_the_plane_is_a_diagonal_line(generations):
+    plane = Plane(Pattern.named("gosper-gun"))
+    plane.step(generations)
+    rows, cols = np.nonzero(render.pixels(plane, size=64)[..., 0] < 255)
+    assert len(set(rows)) >= 63
+    assert abs(rows - cols).max() <= 1
+
+
+def test_a_picture_too_large_for_memory_is_refused():
+    with pytest.raises(LimitError, match="smaller size"):
+        render.pixels(Board(2), size=10**7)
+
+
+def test_the_island_is_in_the_colours_of_its_legend(meadow):
+    picture, keys = render.pixels(meadow, size=3), render.legend(meadow)
+    assert colour(picture, 0, 0) == keys["caterpillar"].colour
+    assert colour(picture, 1, 1) == keys["wolf"].colour
+    assert colour(picture, 0, 2) == keys["plant"].colour
+
+
+def test_a_layer_tells_none_from_some_and_from_ground_that_cannot_be_entered(meadow):
+    picture = render.pixels(meadow, size=3, layer="wolf")
+    assert colour(picture, 0, 0) == "#ffffff"
+    assert len({colour(picture, 0, 0), colour(picture, 1, 1), colour(picture, 0, 2)}) == 3
+    assert render.pixels(meadow, layer="duck").min() == 255
+    ground = render.pixels(meadow, size=3, layer="terrain")
+    assert colour(ground, 0, 0) == colour(ground, 1, 2) != colour(ground, 0, 2)
+
+
+def test_the_image_is_the_same_picture(meadow):
+    pytest.importorskip("PIL")
+    for x, options in ((Board.random(9, seed=1), {"lines": True}), (meadow, {"layer": "wolf"})):
+        assert np.array_equal(render.image(x, **options), render.pixels(x, **options))
