@@ -59,6 +59,7 @@ class Engine:
 
     def read(self, look: Callable[[Moment], T]) -> T:
         with self._locks.get(_forks) or self._locks.setdefault(_forks, threading.RLock()):
+            self.now.tree.store.resume()
             if self._editing not in (None, _forks):
                 # The fork caught an edit halfway. The tree is whole, but the tables may not be.
                 tree, generation = self.now

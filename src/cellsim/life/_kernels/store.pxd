@@ -38,6 +38,12 @@ cdef enum:
     # The free places that stepping wants in each array before it works on a node.
     MARGIN = 16
 
+cdef enum Phase:
+    WHOLE
+    MOVING_NODES
+    MOVING_LEAVES
+    RENUMBERING
+
 cdef struct Node:
     Id quarters[4]
     # The centre of the square, 2**(level - 2) generations on, or UNKNOWN.
@@ -77,6 +83,9 @@ cdef class Store:
     cdef size_t limit
     cdef bint refused
     cdef void *first_tree
+    # How far a collection has come.
+    cdef Phase phase
+    cdef uint32_t cursor, kept
     # Where a leaf is put together. On the stack, it could be inlined into each frame of a walk.
     cdef uint32_t scratch[MOST_PLANES * LEAF_SIDE]
 
@@ -84,11 +93,13 @@ cdef class Store:
     cdef Id join(self, Id nw, Id ne, Id sw, Id se) except UNKNOWN nogil
     cdef Id leaf(self, const uint32_t *words) except UNKNOWN nogil
     cdef int make_room(self, Id *pins, size_t pin_count) except -1
+    cpdef void resume(self)
     cdef int _prepare(self, Pool *pool) except -1
     cdef int _grow(self, Pool *pool) except -1
     cdef int _index(self, Pool *pool) except -1
     cdef size_t _mark(self, Id *pins, size_t pin_count, bint generous) except? 0
-    cdef void _compact(self, Id *pins, size_t pin_count) noexcept
+    cdef int _compact(self, Id *pins, size_t pin_count) except -1
+    cdef void _compact_batch(self) noexcept
     cdef object _full(self)
 
 

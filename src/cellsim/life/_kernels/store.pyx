@@ -6,6 +6,10 @@ from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from libc.stdint cimport SIZE_MAX, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memmove, memset
 
+from cellsim.life._kernels.marks cimport (
+    close_gaps, count_marks, mark, mark_of, mark_within, marks_of, moved, renumber,
+)
+
 from collections.abc import Callable
 
 from cellsim._memory import format_bytes, require_memory
@@ -17,7 +21,7 @@ cdef enum:
     FIRST_CAPACITY = 2 * MARGIN
     MOST_ITEMS = 0x7FFFFFF0
     # Housekeeping looks for Ctrl-C after this many items.
-    BATCH = 1 << 20
+    BATCH = 1 << 18
     LOOK_AHEAD = 16
 
 DEEPEST_LEVEL = DEEPEST
@@ -73,64 +77,6 @@ cdef void index_items(Pool *pool, bint are_leaves, uint32_t start, uint32_t stop
                 slot = next_slot(pool, slot)
             pool.slots[slot] = slot_tag(pool, codes[i]) | (start + i)
         start += count
-
-
-# Collection must not allocate, so it borrows the hash tables, which it rebuilds in any case:
-# the first half for each item's new place, and the second for a mark.
-cdef inline uint8_t *marks_of(const Pool *pool) noexcept nogil:
-    return <uint8_t *>(pool.slots + pool.capacity)
-
-
-cdef inline uint8_t *mark_of(const Pool *nodes, const Pool *leaves, Id square) noexcept nogil:
-    return marks_of(leaves if square & LEAF_BIT else nodes) + (square & ~LEAF_BIT)
-
-
-cdef void mark(const Pool *nodes, const Pool *leaves, Id square, Id sweep) noexcept nogil:
-    """Mark a square, and also its parts and futures if the sweep has passed it already."""
-    if square == UNKNOWN or mark_of(nodes, leaves, square)[0]:
-        return
-    mark_of(nodes, leaves, square)[0] = 1
-    if sweep < square < LEAF_BIT:
-        mark_within(nodes, leaves, node_at(nodes, square), sweep)
-
-
-cdef void mark_within(
-    const Pool *nodes, const Pool *leaves, const Node *node, Id sweep
-) noexcept nogil:
-    cdef int i
-    for i in range(4):
-        mark(nodes, leaves, node.quarters[i], sweep)
-    mark(nodes, leaves, node.leap, sweep)
-    mark(nodes, leaves, node.hop, sweep)
-
-
-cdef size_t count_marks(const Pool *pool) noexcept nogil:
-    cdef const uint8_t *marks = marks_of(pool)
-    cdef size_t place, total = 0
-    for place in range(pool.count):
-        total += marks[place]
-    return total
-
-
-cdef void close_gaps(Pool *pool) noexcept nogil:
-    cdef const uint8_t *marks = marks_of(pool)
-    cdef size_t size = pool.item_size
-    cdef uint32_t place, kept = 0
-    for place in range(pool.count):
-        if marks[place]:
-            memmove(pool.items + kept * size, pool.items + place * size, size)
-            pool.slots[place] = kept
-            kept += 1
-    pool.count = kept
-
-
-cdef inline Id moved(const Pool *nodes, const Pool *leaves, Id square) noexcept nogil:
-    """Return a square's id after `close_gaps`, or UNKNOWN if it is gone."""
-    if square == UNKNOWN or not mark_of(nodes, leaves, square)[0]:
-        return UNKNOWN
-    if square & LEAF_BIT:
-        return leaves.slots[square & ~LEAF_BIT] | LEAF_BIT
-    return nodes.slots[square]
 
 
 @cython.final
@@ -290,12 +236,15 @@ cdef class Store:
     cdef int _index(self, Pool *pool) except -1:
         """Finish the hash table. After Ctrl-C, the next call goes on from where this one was."""
         cdef bint are_leaves = pool == &self.leaves
-        cdef uint32_t stop
+        cdef uint32_t start, stop
+        if pool.indexed == 0:
+            for start in range(0, pool.capacity, BATCH):
+                stop = min(pool.capacity, start + BATCH)
+                memset(pool.slots + 2 * <size_t>start, 0, <size_t>(stop - start) * SLOT_BYTES)
+                PyErr_CheckSignals()
+            pool.indexed = 1
         while pool.indexed != UNKNOWN:
             with nogil:
-                if pool.indexed == 0:
-                    memset(pool.slots, 0, <size_t>pool.capacity * SLOT_BYTES)
-                    pool.indexed = 1
                 stop = min(pool.count, pool.indexed + BATCH)
                 index_items(pool, are_leaves, pool.indexed, stop)
                 pool.indexed = UNKNOWN if stop == pool.count else stop
@@ -342,28 +291,42 @@ cdef class Store:
             PyErr_CheckSignals()
         return bytes_for(nodes, count_marks(nodes)) + bytes_for(leaves, count_marks(leaves))
 
-    cdef void _compact(self, Id *pins, size_t pin_count) noexcept:
-        # This keeps the GIL, so that no thread can fork while ids mean nothing.
-        cdef Pool *nodes = &self.nodes
-        cdef Pool *leaves = &self.leaves
-        cdef Node *node
-        cdef size_t place, i
-        close_gaps(nodes)
-        close_gaps(leaves)
-        for place in range(nodes.count):
-            node = node_at(nodes, <Id>place)
-            for i in range(4):
-                node.quarters[i] = moved(nodes, leaves, node.quarters[i])
-            node.leap = moved(nodes, leaves, node.leap)
-            node.hop = moved(nodes, leaves, node.hop)
-            if node.hop == UNKNOWN:
-                node.hop = node.hop_label = 0
+    cdef int _compact(self, Id *pins, size_t pin_count) except -1:
+        cdef size_t i
+        self.phase, self.cursor, self.kept = MOVING_NODES, 0, 0
+        self.resume()
         for i in range(pin_count):
-            pins[i] = moved(nodes, leaves, pins[i])
+            pins[i] = moved(&self.nodes, &self.leaves, pins[i])
+        return 0
+
+    cpdef void resume(self):
+        """Finish a collection that Ctrl-C or a fork cut short. Until then, ids mean nothing."""
+        while self.phase != WHOLE:
+            # With the GIL, so that a fork sees only whole batches.
+            self._compact_batch()
+            PyErr_CheckSignals()
+
+    cdef void _compact_batch(self) noexcept:
+        cdef Pool *pool = &self.leaves if self.phase == MOVING_LEAVES else &self.nodes
+        cdef uint32_t place, stop = min(pool.count, self.cursor + BATCH)
+        if self.phase == RENUMBERING:
+            for place in range(self.cursor, stop):
+                renumber(&self.nodes, &self.leaves, node_at(pool, place))
+        else:
+            self.kept = close_gaps(pool, self.cursor, stop, self.kept)
+        self.cursor = stop
+        if stop < pool.count:
+            return
+        if self.phase != RENUMBERING:
+            pool.count = self.kept
+            self.phase = MOVING_LEAVES if self.phase == MOVING_NODES else RENUMBERING
+            self.cursor = self.kept = 0
+            return
         cdef void *tree = self.first_tree
         while tree:
-            (<Tree>tree).root = moved(nodes, leaves, (<Tree>tree).root)
+            (<Tree>tree).root = moved(&self.nodes, &self.leaves, (<Tree>tree).root)
             tree = (<Tree>tree).following
+        self.phase = WHOLE
         self.collections += 1
 
     cdef object _full(self):
