@@ -73,19 +73,23 @@ def _bgolly(
     """Return the time by bgolly's own clock, from the loaded pattern to the last population."""
     command = ["bgolly", "-b", "-a", engine, "-M", str(PEER_MEGABYTES)]
     command += ["-m", str(generations), "-i", str(generations), str(path)]
-    output = subprocess.check_output(command, text=True, timeout=timeout, stderr=subprocess.STDOUT)
+    output = subprocess.check_output(command, text=True, timeout=timeout)
     (start, _), *_, (stop, population) = re.findall(r"^(\S+) pop ([0-9,]+)", output, re.MULTILINE)
     return float(stop) - float(start), int(population.replace(",", ""))
 
 
-def _times(session: Any, workload: Workload) -> dict[str, float]:
+def _times(session: Any, workload: Workload, folder: Path) -> dict[str, float]:
     job = workload.path, 2**workload.exponent
     runners: dict[str, Runner] = {
         OURS: partial(_ours, *job),
         LIFELIB: partial(_lifelib, session, *job),
         HASHLIFE: partial(_bgolly, "HashLife", *job),
     }
-    with contextlib.suppress(subprocess.TimeoutExpired, subprocess.CalledProcessError):
+    # QuickLife reads no macrocell file.
+    if workload.path.suffix == ".mc":
+        job = folder / f"{workload.path.stem}.rle", job[1]
+        Pattern.load(workload.path).save(job[0])
+    with contextlib.suppress(subprocess.TimeoutExpired):
         _bgolly("QuickLife", *job, timeout=PATIENCE_SECONDS)
         runners[QUICKLIFE] = partial(_bgolly, "QuickLife", *job)
     return race(runners, ROUNDS)
@@ -100,7 +104,7 @@ def _stepping(folder: Path) -> Section:
     columns = [OURS, LIFELIB, HASHLIFE, QUICKLIFE]
     rows, ratios, losses = [], [], []
     for workload in _workloads(folder):
-        times = _times(session, workload)
+        times = _times(session, workload, folder)
         peer = min(times.keys() - {OURS}, key=times.__getitem__)
         ratios.append(ratio := times[OURS] / times[peer])
         seconds = [
@@ -111,11 +115,11 @@ def _stepping(folder: Path) -> Section:
             losses.append(f"On the plane, {workload.name} takes {ratio:.2f}× as long as in {peer}.")
     return Section(
         "The infinite plane",
-        "Each engine loads a Life pattern into an empty cache, and is then timed taking one step of "
-        "all the generations and counting the population. The populations are checked equal. "
+        "Each engine loads a Life pattern into an empty cache, and is then timed taking one step "
+        "of all the generations and counting the population. The populations are checked equal. "
         f"Times are in seconds, the best of {ROUNDS}, on one thread. The peers may use "
         f"{PEER_MEGABYTES:,} MB; the plane has its default `max_memory` and the {backends()[0]} "
-        f"back end. QuickLife is stopped after {PATIENCE_SECONDS} seconds. The soups are half full.",
+        f"back end. QuickLife is stopped after {PATIENCE_SECONDS} seconds. Soups are half full.",
         [
             Figure(
                 "Time over the fastest peer's, geometric mean",

@@ -11,6 +11,7 @@ from cellsim.life import reference
 from cellsim.life.backend import backends
 from cellsim.life.pattern import Pattern
 from cellsim.life.plane import Plane
+from cellsim.life.program import decay_planes
 from cellsim.life.rule import Rule
 from tests.life.pattern_strategies import patterns, rule_texts
 
@@ -88,13 +89,11 @@ def test_each_back_end_runs_each_family(monkeypatch, backend, rule, seed, steps,
 @given(RULES, st.integers(0), st.lists(st.integers(1, 45), min_size=3, max_size=3))
 def test_collection_changes_nothing(rule, seed, steps):
     cells = soup(seed, (40, 40), rule)
-    plane = plane_of(cells, rule)
-    leaf_bytes = 128 * plane._engine.now.tree.store.planes
-    limit = 24_000 + 400 * leaf_bytes
+    limit = 24_000 + 50_000 * (1 + decay_planes(Rule(rule).states))
     plane = plane_of(cells, rule, max_memory=limit)
     store = plane._engine.now.tree.store
-    # Fresh cells far away, put in and taken out, fill the store even if the soup dies.
-    litter = iter(range(1000, 10**6, 33))
+    # Cells far away, put in and taken out, fill the store even if the soup dies.
+    litter = iter(range(2**200, 2**300, 3**80))
     for n in steps:
         before = store.collections
         while store.collections == before:
@@ -283,7 +282,7 @@ DYING = Pattern.from_array([[3]], rule="345/2/4")
         (lambda: Plane()[:3, :3], ConfigError, "window"),
         (lambda: Plane().__setitem__((0, 0), 2), PatternError, "states 0 to 1"),
         (lambda: Plane().place(GLIDER, at=5), ConfigError, "at must"),
-        (lambda: Plane().window(0, 0, (3, -1)), ConfigError, "cols"),
+        (lambda: Plane().window(0, 0, (3, -1)), ConfigError, "shape"),
         (lambda: Plane().window(0, 0, 10**30), LimitError, "smaller"),
         (lambda: list(Plane()), TypeError, "not iterable"),
     ],

@@ -46,6 +46,32 @@ def test_ctrl_c_leaves_a_whole_generation(call, max_memory):
     assert plane.to_pattern() == EXPLOSION.step(plane.generation)
 
 
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+def test_an_interrupt_at_any_point_of_a_collection_does_no_harm():
+    start = Pattern.from_array(soup(3, (150, 150)))
+    plane = Plane(start, max_memory=100_000)
+
+    def interrupt(_, frame):
+        if frame.f_code.co_name == "_stride":
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGALRM, interrupt)
+    interrupts = 0
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.0003, 0.0003)
+        while interrupts < 1000:
+            try:
+                plane.step(1 + interrupts % 40)
+            except KeyboardInterrupt:
+                interrupts += 1
+                assert plane.bounds
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert plane._engine.now.tree.store.collections > 10
+    assert plane.to_pattern() == start.step(plane.generation)
+
+
 def test_two_threads_lose_no_generation():
     plane = Plane(GUN, max_memory=200_000)
 

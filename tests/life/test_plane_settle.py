@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cellsim.life import plane_settle
 from cellsim.life.outcome import Outcome
 from cellsim.life.pattern import Pattern
 from cellsim.life.plane import Plane
@@ -61,6 +62,7 @@ def test_equals_looking_at_every_generation(seed, limit, confirm):
     assert plane.to_pattern() == pattern.step(outcome.generation)
 
 
+@pytest.mark.parametrize("opening", [-1, 4096], ids=["probing", "scanning"])
 @pytest.mark.parametrize(
     ("pattern", "limit", "outcome"),
     [
@@ -68,6 +70,7 @@ def test_equals_looking_at_every_generation(seed, limit, confirm):
         (Pattern.named("pentadecathlon"), 1000, Outcome("settled", 0, 15)),
         (Pattern.from_coords([]), 0, Outcome("extinct", 0, 1)),
         (DIEHARD, 130, Outcome("extinct", 130, 1)),
+        (DIEHARD, 10**9, Outcome("extinct", 130, 1)),
         (DIEHARD, 129, Outcome("running", 129, None)),
         (R_PENTOMINO, 1403, Outcome("settled", 1103, 1)),
         (R_PENTOMINO, 1402, Outcome("running", 1402, None)),
@@ -75,7 +78,8 @@ def test_equals_looking_at_every_generation(seed, limit, confirm):
         (GUN, 10**12, Outcome("running", 10**12, None)),
     ],
 )
-def test_outcomes(pattern, limit, outcome):
+def test_outcomes(monkeypatch, opening, pattern, limit, outcome):
+    monkeypatch.setattr(plane_settle, "_OPENING", opening)
     plane = Plane(pattern)
     assert plane.settle(limit) == outcome
     assert plane.generation == outcome.generation

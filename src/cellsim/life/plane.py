@@ -14,6 +14,7 @@ from cellsim.errors import ConfigError, PatternError, RuleError
 from cellsim.life import formats
 from cellsim.life._kernels import survey, trees
 from cellsim.life._kernels.store import Tree
+from cellsim.life.cells import as_pair
 from cellsim.life.formats import macrocell
 from cellsim.life.grid import Grid
 from cellsim.life.outcome import Outcome
@@ -143,10 +144,10 @@ class Plane(ShownInNotebook):
 
     def __getitem__(self, position: tuple[int, int]) -> int:
         """Return the state of the cell at (row, col). Negative numbers are positions too."""
-        return int(self.window(*_pair("a position", position), (1, 1))[0, 0])
+        return int(self.window(*_position(position), (1, 1))[0, 0])
 
     def __setitem__(self, position: tuple[int, int], state: int) -> None:
-        at = _pair("a position", position)
+        at = _position(position)
         state = whole_number("a state", int(state) if isinstance(state, bool | np.bool_) else state)
         if state >= self.rule.states:
             raise PatternError(f"{self.rule} has states 0 to {self.rule.states - 1}, not {state}")
@@ -160,7 +161,8 @@ class Plane(ShownInNotebook):
         """
         _refuse_grid(_as_pattern(pattern)._about.grid)
         _check_states(pattern, self.rule)
-        self._overlay(pattern, None if at is None else _pair("at", at), erase=False)
+        at = None if at is None else as_pair("at", at, "(row, col)", None)
+        self._overlay(pattern, at, erase=False)
 
     def _overlay(self, pattern: Pattern, at: tuple[int, int] | None, erase: bool) -> None:
         def change() -> None:
@@ -277,21 +279,16 @@ def _check_states(pattern: Pattern, rule: Rule) -> None:
         pattern.replace(rule=rule)
 
 
-def _pair(name: str, value: Any) -> tuple[int, int]:
-    try:
-        row, col = value
-    except (TypeError, ValueError):
-        raise ConfigError(f"{name} must be (row, col), not {value!r:.60}") from None
-    if isinstance(row, slice) or isinstance(col, slice):
+def _position(position: Any) -> tuple[int, int]:
+    parts = position if isinstance(position, tuple) else (position,)
+    if any(isinstance(part, slice) for part in parts):
         raise ConfigError("a plane cannot be sliced; use plane.window(top, left, shape)")
-    return whole_number("row", row, None), whole_number("col", col, None)
+    return as_pair("a position", position, "(row, col)", None)
 
 
 def _zeros(shape: Any, dtype: Any) -> NDArray[Any]:
-    sides = tuple(shape) if np.iterable(shape) else (shape, shape)
-    if len(sides) != 2:
-        raise ConfigError(f"shape must be (rows, cols), not {shape!r:.60}")
-    rows, cols = whole_number("rows", sides[0]), whole_number("cols", sides[1])
+    sides = (shape, shape) if isinstance(shape, int | np.integer) else shape
+    rows, cols = as_pair("shape", sides, "a whole number or (rows, cols)", 0)
     what = f"a window of {_brief(rows)} rows and {_brief(cols)} columns"
     require_memory((rows or 1) * (cols or 1) * np.dtype(dtype).itemsize, what, "take a smaller one")
     return np.zeros((rows, cols), dtype)

@@ -3,6 +3,9 @@ from numpy.typing import NDArray
 
 from cellsim.life._kernels.store import Store, Tree
 
+# The C functions that other kernels import.
+__pyx_capi__: dict[str, object]
+
 def from_cells(
     store: Store,
     coords: NDArray[np.int64],

@@ -18,13 +18,11 @@ from cellsim.life.grid import join_rule
 from cellsim.life.pattern import About, Pattern
 from cellsim.life.plane_trees import cells_of, new_store, tree_of
 from cellsim.life.rule import Rule
-from cellsim.life.rule_parser import is_history
 
 _FIRST_LINE = re.compile(r"\s*\[M2\][^\n]*")
 # From the line break, which the regex engine finds much faster than the start of a line.
 _COMMENT = re.compile(r"\n[ \t]*(#[^\n]*)")
 _GENERATION = re.compile(r"#G(?![a-z])\s*(.*?)\s*")
-_HISTORY_MEANINGS = [0, 1, 0, 1, 0, 1]
 
 _AGAIN = "download or save the file again"
 _FAULTS = {
@@ -50,7 +48,6 @@ class Reader(Header):
         self.start = first_line.end()
         for comment in _COMMENT.finditer(text):
             self._read_comment(comment[1], comment.start(1))
-        self.is_history = is_history(self.rule_text.partition(":")[0])
         self.about = About(
             *self.rule_and_grid(), self.name or "", tuple(self.comments), self.generation
         )
@@ -66,11 +63,10 @@ class Reader(Header):
 
     def tree(self, store: Store, rule: Rule) -> Tree:
         """Return the cells, for a store and a rule that need not be the file's own."""
-        meanings = _HISTORY_MEANINGS if self.is_history else list(range(rule.states))
         # Each character stays one byte, so that places carry over.
         data = self.text.encode("ascii", "replace")
         try:
-            return read_nodes(store, data, self.start, meanings)
+            return read_nodes(store, data, self.start, self.state_meanings(rule))
         except LimitError as error:
             raise LimitError(f"{self.source}: {error}") from None
         except Fault as fault:
@@ -84,18 +80,8 @@ class Reader(Header):
         if kind == "depth":
             problem = f"the level is over the limit of {DEEPEST_LEVEL:,} on a macrocell's depth"
             self.fail(place, f"{problem}; {_AGAIN}", LimitError)
-        if kind == "state" and self.is_history:
-            self.fail(
-                place,
-                f"a cell is in state {numbers[0]} of {self.rule_text}; cellsim runs History files "
-                "as the plain rule, which is exact only for states 0 to 5, so run it in Golly",
-            )
         if kind == "state":
-            self.fail(
-                place,
-                f"a cell is in state {numbers[0]}, and the rule {rule} has only states 0 to "
-                f"{rule.states - 1}; name the right rule after #R",
-            )
+            self.fail(place, f"a cell is in {self.state_problem(numbers[0], rule)}")
         self.fail(place, _FAULTS[kind].format(*numbers))
 
 
