@@ -1,5 +1,7 @@
 """The island ecosystem: plants, and individual animals that eat, breed, walk and die."""
 
+from typing import TYPE_CHECKING
+
 from cellsim.island import species
 from cellsim.island.animal import Animal, Herbivore, Predator
 from cellsim.island.clock import Clock
@@ -8,6 +10,21 @@ from cellsim.island.history import History, Stats
 from cellsim.island.island import Island
 from cellsim.island.location import Direction, Location
 from cellsim.island.traits import Plant, Terrain, Traits
+
+if TYPE_CHECKING:
+    from cellsim.island.sweeps import SweepFailure, SweepResults, SweepRun, sweep
+else:
+    # Sweeps load on first use, so a program that runs one island does not pay for them.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'cellsim.island' has no attribute {name!r}")
+        from cellsim.island import sweeps
+
+        return getattr(sweeps, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "Animal",
@@ -21,7 +38,11 @@ __all__ = [
     "Plant",
     "Predator",
     "Stats",
+    "SweepFailure",
+    "SweepResults",
+    "SweepRun",
     "Terrain",
     "Traits",
     "species",
+    "sweep",
 ]

@@ -1,0 +1,160 @@
+"""`cellsim sweep`: run the island for every combination of some settings."""
+
+import argparse
+import io
+import itertools
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from cellsim._checks import whole_number
+from cellsim._extras import needs
+from cellsim.cli import INTERRUPTED, settings
+from cellsim.errors import ConfigError
+from cellsim.island.sweeps import SweepResults, SweepRun, sweep
+from cellsim.island.sweeps.folder import TABLE
+from cellsim.island.sweeps.grid import as_cell
+from cellsim.island.sweeps.running import SweepFailedError
+
+RUNS_FAILED = 1
+CONNECT_SECONDS = 10
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    settings.add_arguments(parser)
+    add = parser.add_argument
+    add(
+        "--vary",
+        action="append",
+        required=True,
+        metavar="KEY=V1,V2...",
+        help="the values to try for one setting, such as species.wolf.litter=2,3,4; "
+        "may be given again",
+    )
+    add("--replicates", type=int, default=1, metavar="N", help="runs of each (default: 1)")
+    add("--ticks", type=int, metavar="N", help="ticks in a run (default: the setting `ticks`)")
+    add("--seed", type=int, metavar="S", help="repeats a sweep (default: FOLDER's, or a new one)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler (default: every local core)")
+    add(
+        "--out",
+        required=True,
+        metavar="FOLDER",
+        help=f"gets each run, and the table {TABLE}; the same command again does what is missing",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    for option, least in (("replicates", 1), ("ticks", 0), ("seed", 0)):
+        if getattr(args, option) is not None:
+            whole_number(f"--{option}", getattr(args, option), least)
+    config, vary = settings.config_from(args), _varied(args.vary)
+    new_runs: list[SweepRun] = []
+    try:
+        with _cluster(args.scheduler) as client, _plain_warnings():
+            results = sweep(
+                config,
+                vary,
+                replicates=args.replicates,
+                ticks=args.ticks,
+                seed=args.seed,
+                executor=client,
+                out=args.out,
+                on_run=new_runs.append,
+                progress=True,
+            )
+        table = Path(args.out, TABLE)
+        results.to_csv(table)
+    except KeyboardInterrupt:
+        _note(f"Stopped. The finished runs are in {args.out}; the same command does the rest.")
+        return INTERRUPTED
+    except SweepFailedError as error:
+        _note(f"cellsim: error: {error}")
+        return RUNS_FAILED
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    _print_summary(results)
+    total, stored = len(results.runs), len(results.runs) - len(new_runs)
+    earlier = f" ({stored:,} stored earlier)" if stored else ""
+    print(f"{total:,} run{'s' * (total != 1)}{earlier} with seed {results.seed}: {table}")
+    return RUNS_FAILED if results.failures else 0
+
+
+def _note(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _varied(assignments: list[str]) -> dict[str, list[Any]]:
+    vary = {}
+    for assignment in assignments:
+        key, text = settings.split_assignment("--vary", assignment)
+        if key in vary:
+            raise ConfigError(f"--vary {key} is given twice; list all its values at once")
+        vary[key] = settings.parse_values(text)
+    return vary
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", RuntimeWarning)
+        warnings.showwarning = lambda message, *_, **__: _note(f"cellsim: warning: {message}")
+        yield
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[Any]:
+    if address is None:
+        yield None
+        return
+    with needs("distributed", "--scheduler"):
+        import distributed
+
+    # Dask logs a traceback for each error that it also raises.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    connect: Any = distributed.Client
+    try:
+        if not address.strip():
+            raise ValueError("it is empty")
+        client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConfigError(
+            f"--scheduler {address}: cannot connect ({error}); give the address that "
+            "`dask scheduler` prints, such as tcp://127.0.0.1:8786"
+        ) from None
+    try:
+        if not client.nthreads():
+            _note(f"Waiting for workers; start some with: dask worker {address}")
+        yield client
+    finally:
+        client.close()
+
+
+def _print_summary(results: SweepResults) -> None:
+    """Print each combination's means at the end of its runs."""
+    headings = [*results.runs[0].values, "runs", "last tick", "species", "animals", "plants, kg"]
+    columns = [Column(Text(name), justify="right", overflow="fold") for name in headings]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for values, runs in itertools.groupby(results.runs, lambda run: run.values):
+        ends = [_end_of(run) for run in runs]
+        means = [f"{fmean(figures):,.1f}" for figures in zip(*ends, strict=True)]
+        cells = [*map(as_cell, values.values()), len(ends), *means]
+        table.add_row(*(Text(str(cell)) for cell in cells))
+    print("Means at the end of a run:")
+    Console(width=None if sys.stdout.isatty() else 1000, highlight=False).print(table)
+
+
+def _end_of(run: SweepRun) -> tuple[float, ...]:
+    history = run.history
+    alive = [counts[-1] for counts in history.population.values() if counts[-1]]
+    kilograms = sum(masses[-1] for masses in history.plants.values())
+    return history.tick[-1], len(alive), sum(alive), kilograms

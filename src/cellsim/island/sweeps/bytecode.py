@@ -1,0 +1,67 @@
+"""What compiled code does, apart from where it stands and how it is laid out."""
+
+import dis
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+from types import CodeType
+from typing import Any
+
+# These come and go with line breaks, and with which notebook cell an import is in.
+_LAYOUT = {"NOP", "EXTENDED_ARG", "PUSH_NULL"}
+_SYNONYMS = {"LOAD_METHOD": "LOAD_ATTR"}
+_JUMPS = {*dis.hasjrel, *dis.hasjabs}
+_NOT_BEHAVIOUR = ("__firstlineno__", "__doc__")
+
+
+def steps(code: CodeType) -> list[tuple[Any, ...]]:
+    """Return each instruction with its operand, and then what each `try` covers."""
+    bytecode = dis.Bytecode(code)
+    kept: list[dis.Instruction] = []
+    for instruction in bytecode:
+        if instruction.opname == "STORE_NAME" and instruction.argval in _NOT_BEHAVIOUR:
+            kept.pop()
+        elif instruction.opname not in _LAYOUT:
+            kept.append(instruction)
+    offsets = [instruction.offset for instruction in kept]
+    listing: list[tuple[Any, ...]] = [
+        (
+            _SYNONYMS.get(step.opname, step.opname),
+            bisect_left(offsets, step.argval) if step.opcode in _JUMPS else _operand(code, step),
+        )
+        for step in kept
+    ]
+    for entry in getattr(bytecode, "exception_entries", ()):
+        places = (bisect_left(offsets, place) for place in (entry.start, entry.end, entry.target))
+        listing.append(("try", *places))
+    return listing
+
+
+def _operand(code: CodeType, step: dis.Instruction) -> Any:
+    # Python 3.11 leaves the names of a call's keywords unresolved.
+    if step.opcode in dis.hasconst and step.arg is not None:
+        return code.co_consts[step.arg]
+    return step.argval
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _instructions(constant)
+
+
+def names_used(code: CodeType, *operations: str) -> list[str]:
+    """Return the names that some kinds of instruction use, in nested functions too."""
+    return sorted({step.argval for step in _instructions(code) if step.opname in operations})
+
+
+def passes_on(code: CodeType, name: str) -> bool:
+    """Return whether the code uses a variable in any way but to look up an attribute of it."""
+    kept = (step for step in _instructions(code) if step.opname not in _LAYOUT)
+    return any(
+        step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF")
+        and step.argval == name
+        and after.opname not in ("LOAD_ATTR", "LOAD_METHOD")
+        for step, after in pairwise(kept)
+    )

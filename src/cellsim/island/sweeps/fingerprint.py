@@ -1,0 +1,203 @@
+"""Tells whether a hook or a species class is the one that made a folder's runs.
+
+A pickle cannot: it holds file names, line numbers, addresses and the order of sets, which differ
+from one process to the next. So this walks all that the code can reach (its closure, the globals
+that it names, their helpers, base classes and attributes) and hashes only what bears on behaviour.
+What is installed counts by name alone.
+"""
+
+import ast
+import hashlib
+import importlib.util
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from enum import Enum
+from functools import reduce
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from cellsim.errors import ConfigError
+from cellsim.island.config import IslandConfig
+from cellsim.island.sweeps import bytecode
+from cellsim.island.sweeps.shipping import is_own, is_own_file, own_code
+from cellsim.island.traits import Plant, Terrain, Traits
+
+_BOOKKEEPING = frozenset(
+    "__module__ __doc__ __dict__ __weakref__ __firstlineno__ __static_attributes__ __slotnames__ "  # noqa: SIM905
+    "__annotations__ __annotate__ __annotate_func__ __annotations_cache__ __abstractmethods__ "
+    "__dataclass_fields__ _abc_impl _value2member_map_".split()
+)
+
+
+def _hash(*parts: str) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def _is_installed(thing: type | FunctionType) -> bool:
+    if is_own(thing.__module__):
+        return False
+    # A function made by a library's factory has no name to go by, and holds the user's values.
+    with suppress(AttributeError):
+        found = reduce(getattr, thing.__qualname__.split("."), sys.modules[thing.__module__])
+        return isinstance(thing, type) or found is thing  # type: ignore[comparison-overlap]
+    return isinstance(thing, type)
+
+
+def _imported_source(name: str) -> str:
+    """Return the code of a module of the user's that a function imports as it runs."""
+    top, *inner = name.split(".")
+    with suppress(ImportError, ValueError, OSError, SyntaxError):
+        spec = importlib.util.find_spec(top) if top not in ("", "cellsim") else None
+        if spec and spec.origin and is_own_file(spec.origin):
+            file = Path(spec.origin)
+            submodule = file.parent.joinpath(*inner).with_suffix(".py") if inner else file
+            return ast.dump(ast.parse((submodule if submodule.is_file() else file).read_bytes()))
+    return ""
+
+
+class Fingerprint:
+    """The digests of a sweep's code.
+
+    Attributes:
+        whole: A digest for the hook and for each class.
+        parts: A digest for each variable that they use, so that a message can say which changed.
+        words: Every short string in them.
+    """
+
+    def __init__(self, code: Mapping[str, object]) -> None:
+        self.parts: dict[str, str] = {}
+        self.words: set[str] = set()
+        self.whole: dict[str, str] = {}
+        self._depth = 0
+        for name, thing in code.items():
+            # Each entry holds its object, so that no other can take its id.
+            self._seen: dict[int, tuple[object, str]] = {}
+            try:
+                self.whole[name] = self._digest(thing)
+            except RecursionError:
+                raise ConfigError(
+                    f"{name} uses data that is too deeply nested to compare with a stored sweep; "
+                    "keep that data in a list or an array"
+                ) from None
+
+    def _digest(self, thing: Any) -> str:
+        kind = type(thing)
+        if kind is str and len(thing) <= 64:
+            self.words.add(thing)
+        if thing is None or kind in (bool, int, float, complex, str, bytes):
+            return _hash(hex(thing) if kind is int else ascii(thing))
+        if id(thing) not in self._seen:
+            self._depth += 1
+            self._seen[id(thing)] = thing, f"the one {self._depth} deep"
+            self._seen[id(thing)] = thing, _hash(*self._contents(thing))
+            self._depth -= 1
+        return self._seen[id(thing)][1]
+
+    def _each(self, *things: Any) -> list[str]:
+        return [self._digest(thing) for thing in things]
+
+    def _contents(self, thing: Any) -> list[str]:
+        kind = type(thing)
+        if kind in (list, tuple):
+            return [kind.__name__, *self._each(*thing)]
+        if kind is dict:
+            return ["dict", *self._each(*thing, *thing.values())]
+        if isinstance(thing, set | frozenset):
+            return [self._digest(kind), *sorted(map(self._apart, thing))]
+        if isinstance(thing, type | FunctionType) and _is_installed(thing):
+            # Packages move their classes between private modules from release to release.
+            return [thing.__module__.partition(".")[0], thing.__qualname__]
+        if isinstance(thing, type):
+            members = sorted(item for item in vars(thing).items() if item[0] not in _BOOKKEEPING)
+            return ["class", *self._each(thing.__bases__, dict(members))]
+        if isinstance(thing, FunctionType):
+            return ["function", *self._function(thing)]
+        if isinstance(thing, CodeType):
+            counts = (thing.co_argcount, thing.co_posonlyargcount, thing.co_kwonlyargcount)
+            return ["code", *self._each(counts, thing.co_varnames, bytecode.steps(thing))]
+        if isinstance(thing, ModuleType):
+            return [self._module(thing, [name for name in vars(thing) if name[:2] != "__"])]
+        return [self._digest(kind), *self._state(thing)]
+
+    def _apart(self, member: Any) -> str:
+        """Digest a member of a set, so that the order of the members leaves no trace."""
+        if isinstance(member, str | int | float):
+            return self._digest(member)
+        seen = self._seen
+        self._seen = seen.copy()
+        digest = self._digest(member)
+        self._seen = seen
+        return digest
+
+    def _function(self, function: FunctionType) -> Iterator[str]:
+        code = function.__code__
+        yield from self._each(code, function.__defaults__, function.__kwdefaults__, vars(function))
+        variables = {
+            name: function.__globals__[name]
+            for name in bytecode.names_used(code, "LOAD_GLOBAL", "LOAD_NAME")
+            if name in function.__globals__ and name not in ("__name__", "__file__")
+        }
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):
+                variables[name] = cell.cell_contents
+        attributes = bytecode.names_used(code, "LOAD_ATTR", "LOAD_METHOD")
+        for name, value in variables.items():
+            if isinstance(value, ModuleType) and not bytecode.passes_on(code, name):
+                yield self._module(value, attributes)
+            else:
+                yield self._named(name, value)
+        yield from map(_imported_source, bytecode.names_used(code, "IMPORT_NAME"))
+
+    def _named(self, name: str, value: Any) -> str:
+        digest = self._digest(value)
+        if not name.startswith("__"):
+            self.parts.setdefault(name, digest)
+        return digest
+
+    def _module(self, module: ModuleType, names: Iterable[str]) -> str:
+        """Digest some of a module's names, so that the rest of the file is free to change."""
+        if not (is_own(module.__name__) or _is_namespace(module)):
+            return _hash("module", module.__name__)
+        used = sorted(name for name in names if name in vars(module))
+        digests = []
+        for name in used:
+            value = vars(module)[name]
+            if isinstance(value, ModuleType) and value.__name__.startswith(f"{module.__name__}."):
+                digests.append(self._module(value, names))
+            else:
+                digests.append(self._named(f"{module.__name__}.{name}", value))
+        return _hash(*used, *digests)
+
+    def _state(self, thing: Any) -> list[str]:
+        if isinstance(thing, Enum):
+            return self._each(thing.name, thing.value)
+        if type(thing) is np.ndarray and not thing.dtype.hasobject:
+            return [str((thing.dtype, thing.shape)), hashlib.sha256(thing.tobytes()).hexdigest()]
+        if isinstance(thing, IslandConfig):
+            return self._each(thing.to_toml(), own_code(thing, None))
+        if isinstance(thing, Traits | Plant | Terrain):
+            # A field that a later release adds, with a default, must not change the digest.
+            fields = vars(thing).items()
+            return [repr([item for item in fields if item[1] != getattr(type(thing), item[0], ())])]
+        if "__wrapped__" in getattr(thing, "__dict__", ()) and not is_own(type(thing).__module__):
+            # A library's cache or compiler round a function holds nothing else that matters.
+            return self._each(thing.__wrapped__)
+        reducer = cloudpickle.Pickler.dispatch_table.get(type(thing))
+        try:
+            reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
+        except Exception:
+            # It is a lock or the like, in a module that the workers import.
+            return []
+        if isinstance(reduced, str):
+            return [reduced]
+        return self._each(*(list(part) if isinstance(part, Iterator) else part for part in reduced))
+
+
+def _is_namespace(module: ModuleType) -> bool:
+    """Return whether a module is a folder with no `__init__.py`, which may hold the user's."""
+    return "__path__" in vars(module) and vars(module).get("__file__") is None

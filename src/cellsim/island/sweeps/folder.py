@@ -1,0 +1,135 @@
+"""A sweep's folder, which holds only numbers and text.
+
+`sweep.json` says what the sweep is: the format's name and version, the root seed, the varied
+values, the settings as TOML, and digests of the user's code. It is written once. Each finished run
+is `runs/C-R.npz`, where C numbers the combination, in the order of the values in `sweep.json`, and
+R is the replicate. A run holds its history's arrays, and a stamp made from `sweep.json`, C and R,
+so that it is never taken for another. No file lists the runs, so none can be out of step with them.
+"""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cellsim._files import PathLike, decode_text, replacing, require_writable
+from cellsim.errors import CheckpointError
+from cellsim.island.history import COUNTS, History
+from cellsim.island.sweeps.grid import Job, combinations, identity, seed_of
+from cellsim.island.sweeps.manifest import Manifest
+
+MANIFEST = "sweep.json"
+TABLE = "results.csv"
+_RUN_NAME = re.compile(r"(0|[1-9][0-9]*)-(0|[1-9][0-9]*)\.npz")
+
+
+class DamagedRunError(CheckpointError):
+    """A run's file cannot be read, so a sweep may replace it."""
+
+
+def _stored_numbers(path: Path) -> list[tuple[int, int]]:
+    names = (_RUN_NAME.fullmatch(file.name) for file in (path / "runs").glob("*.npz"))
+    return sorted((int(name[1]), int(name[2])) for name in names if name)
+
+
+def _history(arrays: dict[str, Any]) -> History:
+    sizes = {name: len(arrays[name]) for name in ("tick", "species", "plants", "measures")}
+    forms = {
+        "tick": ("i", (max(sizes["tick"], 1),)),
+        "counts": ("i", (sizes["tick"], len(COUNTS), sizes["species"])),
+        "kilograms": ("f", (sizes["tick"], sizes["plants"])),
+        "measured": ("f", (sizes["measures"], sizes["tick"])),
+        "stopped": ("U", ()),
+        **{name: ("U", (sizes[name],)) for name in ("species", "plants", "measures")},
+    }
+    for name, form in forms.items():
+        if (arrays[name].dtype.kind, arrays[name].shape) != form:
+            raise ValueError(f"{name} has the wrong shape or type")
+    return History._from_arrays(arrays)
+
+
+class Folder:
+    def __init__(self, path: PathLike) -> None:
+        """Open a folder that holds a sweep."""
+        self.path = Path(path)
+        file = self.path / MANIFEST
+        if not file.is_file():
+            raise CheckpointError(
+                f"{self.path} is not a sweep's folder, as it has no {MANIFEST}; "
+                "give the folder that the sweep had as `out`"
+            )
+        self.manifest, self._stamp = Manifest.parse(decode_text(file.read_bytes()), file)
+        self._combinations = combinations(self.manifest.vary)
+        self._numbers = {identity(values): n for n, values in enumerate(self._combinations)}
+
+    @classmethod
+    def claim(cls, path: PathLike, wanted: Manifest, any_seed: bool) -> "Folder":
+        """Open the folder of this sweep, making it if need be. Refuse that of another."""
+        path = Path(path)
+        if path.exists() and not path.is_dir():
+            raise CheckpointError(f"{path} is a file; a sweep is stored in a folder")
+        if (path / MANIFEST).exists():
+            folder = cls(path)
+            if not (difference := folder.manifest.difference(wanted, any_seed)):
+                return folder
+            # If every run failed, the code that has been put right may have the folder.
+            if _stored_numbers(path):
+                raise CheckpointError(
+                    f"{path} holds a different sweep: {difference}. Choose another folder, "
+                    "or delete this one to start again"
+                )
+        elif _stored_numbers(path) or (path / TABLE).exists():
+            raise CheckpointError(
+                f"{path} holds results but no {MANIFEST} to say what made them; "
+                "choose another folder, or put that file back"
+            )
+        (path / "runs").mkdir(parents=True, exist_ok=True)
+        with replacing(path / MANIFEST) as file:
+            file.write(wanted.text().encode())
+        return cls(path)
+
+    def prepare_to_store(self) -> None:
+        (self.path / "runs").mkdir(exist_ok=True)
+        require_writable(self.path / "runs" / "0-0.npz")
+
+    def file_of(self, job: Job) -> Path:
+        return self.path / "runs" / f"{self._numbers[identity(job.values)]}-{job.replicate}.npz"
+
+    def _stamp_of(self, file: Path) -> str:
+        return hashlib.sha256(f"{self._stamp} {file.stem}".encode()).hexdigest()
+
+    def stored_jobs(self) -> list[Job]:
+        return [
+            Job(self._combinations[number], replicate, seed_of(self.manifest.seed, replicate))
+            for number, replicate in _stored_numbers(self.path)
+            if number < len(self._combinations)
+        ]
+
+    def holds(self, job: Job) -> bool:
+        return self.file_of(job).exists()
+
+    def store(self, job: Job, history: History) -> None:
+        path = self.file_of(job)
+        arrays: dict[str, Any] = {"stamp": self._stamp_of(path), **history._to_arrays()}
+        with replacing(path) as file:
+            np.savez_compressed(file, **arrays)
+
+    def read(self, job: Job) -> History:
+        path = self.file_of(job)
+        with path.open("rb") as file:
+            try:
+                arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+                history, stamp = _history(arrays), str(arrays["stamp"])
+            # The readers of zip, deflate and .npy raise a dozen kinds of error between them.
+            except Exception as error:
+                raise DamagedRunError(
+                    f"{path} is damaged ({error}); run the sweep again to replace it"
+                ) from None
+        if stamp != self._stamp_of(path):
+            raise CheckpointError(
+                f"{path} is not a run of the sweep that {MANIFEST} describes; if that file was "
+                "edited, put it back, and otherwise delete the run"
+            )
+        return history

@@ -1,0 +1,130 @@
+"""Packs a config and a hook, so that each run, wherever it is made, gets copies of its own."""
+
+import functools
+import io
+import pickle
+import sys
+import sysconfig
+import threading
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from cellsim.errors import ConfigError
+from cellsim.island import classes
+from cellsim.island.config import IslandConfig
+
+CachedFunction = type(functools.cache(print))
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+# cloudpickle keeps one list of the modules that it copies, for the whole process.
+_REGISTRY_LOCK = threading.RLock()
+
+
+@functools.cache
+def is_own_file(file: str) -> bool:
+    path = Path(file)
+    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    return path.suffix == ".py" and not installed and not path.is_relative_to(_STANDARD_LIBRARY)
+
+
+def is_own(module_name: str | None) -> bool:
+    """Return whether a module is the user's own work, rather than something installed."""
+    if module_name is None or module_name == "__main__" or module_name not in sys.modules:
+        return True
+    if module_name.partition(".")[0] == "cellsim":
+        return False
+    file = getattr(sys.modules[module_name], "__file__", None)
+    return isinstance(file, str) and is_own_file(file)
+
+
+def own_code(config: IslandConfig, before_tick: object) -> dict[str, object]:
+    """Return the hook and the classes that bring behaviour, by what a message calls them."""
+    code: dict[str, object] = {} if before_tick is None else {"before_tick": before_tick}
+    for name, cls in config._settings.classes.items():
+        if classes.has_behaviour(cls):
+            code[f"the class of the {name}"] = cls
+    return code
+
+
+class _ModuleCopy:
+    """Stands for a module, and shares its variables with the copies of its functions."""
+
+    def __init__(self, variables: dict[str, Any]) -> None:
+        self.__dict__ = variables
+
+
+def _cached(function: FunctionType, options: dict[str, Any]) -> object:
+    return functools.lru_cache(**options)(function)
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Copies the user's modules too: a worker may lack them, or hold an old or a used one."""
+
+    def __init__(self, file: io.BytesIO, copies_modules: bool) -> None:
+        super().__init__(file)
+        self.copies_modules = copies_modules
+        self.registered: list[ModuleType] = []
+
+    def _copies(self, name: str) -> bool:
+        if not (is_own(name) and (self.copies_modules or name == "__main__")):
+            return False
+        if name in sys.modules and name not in cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            self.registered.append(sys.modules[name])
+        return True
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, ModuleType) and self._copies(thing.__name__):
+            shared = self.globals_ref.setdefault(id(vars(thing)), {})
+            variables = {k: v for k, v in vars(thing).items() if not k.startswith(("__", "@"))}
+            return _ModuleCopy, (shared,), variables | {"__name__": thing.__name__}
+        if isinstance(thing, type | FunctionType | CachedFunction):
+            copied = self._copies(thing.__module__)
+            if copied and isinstance(thing, CachedFunction):
+                return _cached, (thing.__wrapped__, thing.cache_parameters())
+        reduced = super().reducer_override(thing)
+        if isinstance(reduced, tuple) and reduced[0].__name__.startswith("_make_skeleton_"):
+            # Given this token, cloudpickle makes all copies in one process the same class.
+            *definition, _token, extra = reduced[1]
+            return reduced[0], (*definition, None, extra), *reduced[2:]
+        return reduced
+
+
+def _pack(thing: object, copies_modules: bool) -> bytes:
+    file = io.BytesIO()
+    packer = _Packer(file, copies_modules)
+    with _REGISTRY_LOCK:
+        try:
+            packer.dump(thing)
+        finally:
+            for module in packer.registered:
+                cloudpickle.unregister_pickle_by_value(module)
+    pickle.loads(file.getvalue())
+    return file.getvalue()
+
+
+def pack(config: IslandConfig, before_tick: object) -> bytes:
+    """Return bytes that `pickle.loads` turns into fresh copies of the two."""
+    try:
+        return _pack((config, before_tick), copies_modules=True)
+    except Exception:
+        # A module that holds a lock or a connection cannot be copied, but can be imported.
+        try:
+            return _pack((config, before_tick), copies_modules=False)
+        except Exception as error:
+            raise ConfigError(
+                f"{_culprit(config, before_tick)} cannot be sent to the workers: {error}. It must "
+                "not use an open file, a lock or a connection from outside; return numbers from "
+                "before_tick, or do that work in on_run"
+            ) from error
+
+
+def _culprit(config: IslandConfig, before_tick: object) -> str:
+    for name, code in own_code(config, before_tick).items():
+        try:
+            _pack(code, copies_modules=False)
+        except Exception:
+            return name
+    return "a species' class"
