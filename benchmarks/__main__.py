@@ -52,8 +52,8 @@ def machine() -> str:
         *re.findall(r"bgolly [0-9.]+", golly.stdout + golly.stderr)[:1],
     ]
     return (
-        f"These figures are from a {kind} with {usable_cores()} cores of {cpu}, where the best back "
-        f"end is `{cellsim.backends()[0]}`. Versions: {', '.join(versions)}."
+        f"These figures are from a {kind} with {usable_cores()} cores of {cpu}, where the best "
+        f"back end is `{cellsim.backends()[0]}`. Versions: {', '.join(versions)}."
     )
 
 

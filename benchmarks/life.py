@@ -62,9 +62,9 @@ def against_peers() -> Section:
     rates = {name: 1024**2 * GENERATIONS / seconds / 1e9 for name, seconds in best.items()}
     return Section(
         "Life beside its peers",
-        f"A half-full 1024² torus runs for {GENERATIONS:,} generations on one thread, and the final "
-        "populations are checked equal. The Numba kernel works in place, on aligned rows, and "
-        "reuses each row's sums. bgolly's time leaves out starting and loading.",
+        f"A half-full 1024² torus runs for {GENERATIONS:,} generations on one thread, and the "
+        "final populations are checked equal. The Numba kernel works in place, on aligned rows, "
+        "and reuses each row's sums. bgolly's time leaves out starting and loading.",
         [
             Figure("Speed over Numba's", best["Numba, a byte per cell"] / ours, at_least=aim),
             *(Figure(f"Speed over {name.split(',')[0]}'s", best[name] / ours) for name in slow),

@@ -1,5 +1,6 @@
 """What surrounds the kernel: small steps, batches, arrays, settling and importing."""
 
+import compileall
 import subprocess
 import sys
 import zlib
@@ -8,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+import cellsim
 from benchmarks.life_peers import roll_and_sum, soup, with_cellsim, with_numpy
 from benchmarks.report import Figure, Section, race, timed
 from cellsim import Board
@@ -92,6 +94,8 @@ def importing() -> list[Figure]:
         program = f"import time; start = {clock}; {statement}; print({clock} - start)"
         return float(subprocess.check_output([sys.executable, "-c", program])), None
 
+    # As pip does when it installs a package.
+    compileall.compile_dir(cellsim.__path__[0], quiet=1)
     aims = {
         "import cellsim": 1.5,
         "from cellsim import Board": None,

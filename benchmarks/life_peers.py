@@ -1,4 +1,4 @@
-"""A board and the programs that it is measured against. Each run returns its seconds and its population."""
+"""A board and its peers. Each run returns its seconds and its last population."""
 
 import tempfile
 from pathlib import Path

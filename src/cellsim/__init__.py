@@ -14,41 +14,62 @@ from cellsim.errors import (
 
 __version__ = "0.1.0"
 
-_HOMES = {
-    "life": ("Board", "Pattern", "Plane", "Rule", "backends"),
-    "island": (
-        "Animal",
-        "Direction",
-        "Herbivore",
-        "History",
-        "Island",
-        "IslandConfig",
-        "Location",
-        "Plant",
-        "Predator",
-        "Traits",
-        "sweep",
-    ),
-    "render": (),
-}
-
-if not TYPE_CHECKING:
-    # Each simulator loads on first use, so a program pays only for the one it runs.
-    def __getattr__(name: str) -> object:
-        for home, names in _HOMES.items():
-            if name == home:
-                return _import_module(f"cellsim.{home}")
-            if name in names:
-                globals()[name] = getattr(_import_module(f"cellsim.{home}"), name)
-                return globals()[name]
-        raise AttributeError(f"module 'cellsim' has no attribute {name!r}")
-
-
 __all__ = [
+    "Animal",
+    "Board",
     "CellsimError",
     "CheckpointError",
     "ConfigError",
+    "Direction",
+    "Herbivore",
+    "History",
+    "Island",
+    "IslandConfig",
     "LimitError",
+    "Location",
+    "Pattern",
     "PatternError",
+    "Plane",
+    "Plant",
+    "Predator",
+    "Rule",
     "RuleError",
+    "Traits",
+    "backends",
+    "sweep",
 ]
+
+if TYPE_CHECKING:
+    from cellsim import island as island
+    from cellsim import life as life
+    from cellsim import render as render
+    from cellsim.island import (
+        Animal,
+        Direction,
+        Herbivore,
+        History,
+        Island,
+        IslandConfig,
+        Location,
+        Plant,
+        Predator,
+        Traits,
+        sweep,
+    )
+    from cellsim.life import Board, Pattern, Plane, Rule, backends
+else:
+    _PACKAGES = ("life", "island", "render")
+    _OF_LIFE = ("Board", "Pattern", "Plane", "Rule", "backends")
+
+    # Each simulator loads on first use, so a program pays only for the one it runs.
+    def __getattr__(name: str) -> object:
+        if name in _PACKAGES:
+            return _import_module(f"cellsim.{name}")
+        if name not in __all__:
+            raise AttributeError(f"module 'cellsim' has no attribute {name!r}")
+        home = _import_module("cellsim.life" if name in _OF_LIFE else "cellsim.island")
+        globals()[name] = getattr(home, name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*__all__, *_PACKAGES, "errors", "__version__"})

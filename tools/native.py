@@ -1,0 +1,118 @@
+"""Build the native code in other ways, each in a folder of its own under build/, and test it.
+
+python -m tools.native sanitize|warnings|emulate [pytest arguments]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tools import arm64
+
+ROOT = Path(__file__).parents[1]
+SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
+# What calls native code directly. The rest reach it only through these.
+NATIVE_TESTS = ["tests/life", "tests/island", "tests/render", "--ignore=tests/island/sweeps"]
+# Every kernel against its reference, on every back end that the (emulated) machine has.
+KERNEL_TESTS = [
+    "tests/life/test_kernel.py",
+    "tests/life/test_plane.py",
+    "tests/island/test_kernel.py",
+]
+
+
+def require(programs: dict[str, str]) -> None:
+    """`programs` maps a program, or a file, to the Debian package that has it."""
+    missing = [
+        name for what, name in programs.items() if not (shutil.which(what) or Path(what).exists())
+    ]
+    if missing:
+        raise SystemExit(f"this needs: apt-get install {' '.join(missing)}")
+
+
+def build(name: str, **variables: str) -> Path:
+    """Build the whole package, and return the folder to import it from."""
+    print(f"Building for {name}", flush=True)
+    base = ROOT / "build" / name
+    shutil.rmtree(base, ignore_errors=True)
+    command = ["setup.py", "--quiet", "build", "--build-base", base, "--build-lib", base / "lib"]
+    subprocess.run([sys.executable, *command], cwd=ROOT, env=os.environ | variables, check=True)
+    return base / "lib"
+
+
+def run_tests(
+    python: Sequence[str], path: Sequence[Path], best: str, tests: Sequence[str], **variables: str
+) -> None:
+    """Run tests, once sure that they get the build in `path[0]`, and the back end `best`."""
+    env = os.environ | variables | {"PYTHONPATH": os.pathsep.join(map(str, path))}
+    probe = "import cellsim; print(cellsim.__path__[0], cellsim.backends()[0], sep='\\n')"
+    place, backend = subprocess.check_output(
+        [*python, "-c", probe], env=env, text=True
+    ).splitlines()
+    if Path(place).parent != path[0] or backend != (best or backend):
+        raise SystemExit(f"expected {best or 'cellsim'} in {path[0]}, and got {backend} in {place}")
+    print(f"Testing {path[0].parent.name}, where the best back end is {backend}", flush=True)
+    # Only Python's own output is captured, so that a sanitizer's last words are seen.
+    command = [*python, "-m", "pytest", "--quiet", "--capture=sys", *tests]
+    subprocess.run(command, cwd=ROOT, env=env, check=True)
+
+
+def sanitize(tests: Sequence[str]) -> None:
+    # Python's own flags let signed numbers wrap, which would hide overflows from UBSan.
+    flags = f"-O1 -g1 -fno-omit-frame-pointer -fno-wrapv {SANITIZERS}"
+    library = build("sanitize", CC="gcc", CFLAGS=flags, LDFLAGS=SANITIZERS, CELLSIM_CHECKED="1")
+    runtimes = [
+        subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    run_tests(
+        [sys.executable],
+        [library],
+        "",
+        tests or NATIVE_TESTS,
+        LD_PRELOAD=" ".join(runtimes),
+        # Python frees little at exit, and failed allocations are among the things tested.
+        ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",
+        UBSAN_OPTIONS="print_stacktrace=1",
+    )
+
+
+def warnings(_: Sequence[str]) -> None:
+    require({"gcc": "gcc", "clang": "clang"})
+    for compiler in ("gcc", "clang"):
+        build(compiler, CC=compiler, CFLAGS="-Wall -Wextra -Werror")
+
+
+def emulate(tests: Sequence[str]) -> None:
+    require(
+        {
+            "qemu-aarch64": "qemu-user",
+            "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
+            "/usr/include/simde": "libsimde-dev",
+        }
+    )
+    tests = tests or KERNEL_TESTS
+    # Nehalem has no AVX, and the Haswell whose OS saves no vector registers must not use it.
+    simde = build("simde", CFLAGS="-DCELLSIM_SIMDE -Wno-psabi")
+    run_tests(["qemu-x86_64", "-cpu", "Nehalem", sys.executable], [simde], "avx512", tests)
+    plain = build("plain")
+    choice = ["tests/life/test_kernel.py", "-k", "backends_are or boundary"]
+    for cpu, best in (("Nehalem", "sse2"), ("max,-xsave", "sse2"), ("max,-avx512f", "avx2")):
+        run_tests(["qemu-x86_64", "-cpu", cpu, sys.executable], [plain], best, choice)
+
+    system = arm64.fetch(ROOT / "build" / "arm64-system")
+    library = build("arm64", **system.build_variables)
+    run_tests(system.python, [library, system.packages], "neon", tests)
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (sanitize, warnings, emulate)}
+    if sys.argv[1:2] not in [[name] for name in jobs]:
+        raise SystemExit(__doc__)
+    try:
+        jobs[sys.argv[1]](sys.argv[2:])
+    except subprocess.CalledProcessError as failure:
+        raise SystemExit(failure.returncode) from None
