@@ -23,7 +23,7 @@ Outcomes: TypeAlias = Generator[tuple[Job, History | Fault], None, None]
 Pending: TypeAlias = Future[History | Fault]
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-_DIED = Fault("its process died: it crashed, was killed, or ran out of memory", "")
+_DIED = Fault("a worker process died: it crashed, was killed, or ran out of memory", "")
 
 
 def _is_dask_client(executor: object) -> bool:

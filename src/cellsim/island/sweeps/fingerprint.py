@@ -3,7 +3,7 @@
 A pickle cannot: it holds file names, line numbers, addresses and the order of sets, which differ
 from one process to the next. So this walks all that the code can reach (its closure, the globals
 that it names, their helpers, base classes and attributes) and hashes only what bears on behaviour.
-What is installed counts by name alone.
+What is installed counts by name alone, but for the package that the hook or class is from.
 """
 
 import ast
@@ -13,7 +13,6 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
-from functools import reduce
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -24,7 +23,7 @@ import numpy as np
 from cellsim.errors import ConfigError
 from cellsim.island.config import IslandConfig
 from cellsim.island.sweeps import bytecode
-from cellsim.island.sweeps.shipping import is_own, is_own_file, own_code
+from cellsim.island.sweeps.shipping import is_own, is_own_path, own_code
 from cellsim.island.traits import Plant, Terrain, Traits
 
 _BOOKKEEPING = frozenset(
@@ -32,32 +31,41 @@ _BOOKKEEPING = frozenset(
     "__annotations__ __annotate__ __annotate_func__ __annotations_cache__ __abstractmethods__ "
     "__dataclass_fields__ _abc_impl _value2member_map_".split()
 )
+_IMMUTABLE_TYPE = 1 << 8
 
 
 def _hash(*parts: str) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
-def _is_installed(thing: type | FunctionType) -> bool:
-    if is_own(thing.__module__):
-        return False
-    # A function made by a library's factory has no name to go by, and holds the user's values.
-    with suppress(AttributeError):
-        found = reduce(getattr, thing.__qualname__.split("."), sys.modules[thing.__module__])
-        return isinstance(thing, type) or found is thing  # type: ignore[comparison-overlap]
-    return isinstance(thing, type)
+def _package(module_name: str | None) -> str:
+    return (module_name or "").partition(".")[0]
 
 
-def _imported_source(name: str) -> str:
-    """Return the code of a module of the user's that a function imports as it runs."""
-    top, *inner = name.split(".")
-    with suppress(ImportError, ValueError, OSError, SyntaxError):
-        spec = importlib.util.find_spec(top) if top not in ("", "cellsim") else None
-        if spec and spec.origin and is_own_file(spec.origin):
-            file = Path(spec.origin)
-            submodule = file.parent.joinpath(*inner).with_suffix(".py") if inner else file
-            return ast.dump(ast.parse((submodule if submodule.is_file() else file).read_bytes()))
-    return ""
+def _goes_by_name(thing: type | FunctionType) -> bool:
+    """Return whether a name says it all. What a factory made holds the user's values."""
+    if isinstance(thing, type) and thing.__flags__ & _IMMUTABLE_TYPE:
+        return True
+    found: object = sys.modules[thing.__module__]
+    for name in thing.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return found is thing
+
+
+def _imported_sources(code: CodeType) -> Iterator[str]:
+    """Yield the code of the user's modules that a function imports as it runs."""
+    members = bytecode.names_used(code, "IMPORT_FROM")
+    for name in bytecode.names_used(code, "IMPORT_NAME"):
+        top, *inner = name.split(".")
+        with suppress(ImportError, ValueError, OSError, SyntaxError):
+            spec = importlib.util.find_spec(top) if top not in ("", "cellsim") else None
+            files = [Path(spec.origin)] if spec and spec.origin else []
+            for folder in (spec and spec.submodule_search_locations) or ():
+                home = Path(folder, *inner)
+                files += [home.with_suffix(".py"), *(home / f"{member}.py" for member in members)]
+            for file in files:
+                if file.suffix == ".py" and is_own_path(str(file)) and file.is_file():
+                    yield ast.dump(ast.parse(file.read_bytes()))
 
 
 class Fingerprint:
@@ -74,6 +82,8 @@ class Fingerprint:
         self.words: set[str] = set()
         self.whole: dict[str, str] = {}
         self._depth = 0
+        homes = {_package(getattr(thing, "__module__", None)) for thing in code.values()}
+        self._homes = homes - {"cellsim", *sys.stdlib_module_names}
         for name, thing in code.items():
             # Each entry holds its object, so that no other can take its id.
             self._seen: dict[int, tuple[object, str]] = {}
@@ -84,6 +94,9 @@ class Fingerprint:
                     f"{name} uses data that is too deeply nested to compare with a stored sweep; "
                     "keep that data in a list or an array"
                 ) from None
+
+    def _looks_into(self, module_name: str) -> bool:
+        return is_own(module_name) or _package(module_name) in self._homes
 
     def _digest(self, thing: Any) -> str:
         kind = type(thing)
@@ -109,9 +122,10 @@ class Fingerprint:
             return ["dict", *self._each(*thing, *thing.values())]
         if isinstance(thing, set | frozenset):
             return [self._digest(kind), *sorted(map(self._apart, thing))]
-        if isinstance(thing, type | FunctionType) and _is_installed(thing):
+        named = isinstance(thing, type | FunctionType) and not self._looks_into(thing.__module__)
+        if named and _goes_by_name(thing):
             # Packages move their classes between private modules from release to release.
-            return [thing.__module__.partition(".")[0], thing.__qualname__]
+            return [_package(thing.__module__), thing.__qualname__]
         if isinstance(thing, type):
             members = sorted(item for item in vars(thing).items() if item[0] not in _BOOKKEEPING)
             return ["class", *self._each(thing.__bases__, dict(members))]
@@ -151,17 +165,17 @@ class Fingerprint:
                 yield self._module(value, attributes)
             else:
                 yield self._named(name, value)
-        yield from map(_imported_source, bytecode.names_used(code, "IMPORT_NAME"))
+        yield from _imported_sources(code)
 
     def _named(self, name: str, value: Any) -> str:
         digest = self._digest(value)
         if not name.startswith("__"):
-            self.parts.setdefault(name, digest)
+            self.parts[name] = digest
         return digest
 
     def _module(self, module: ModuleType, names: Iterable[str]) -> str:
         """Digest some of a module's names, so that the rest of the file is free to change."""
-        if not (is_own(module.__name__) or _is_namespace(module)):
+        if not self._looks_into(module.__name__):
             return _hash("module", module.__name__)
         used = sorted(name for name in names if name in vars(module))
         digests = []
@@ -196,8 +210,3 @@ class Fingerprint:
         if isinstance(reduced, str):
             return [reduced]
         return self._each(*(list(part) if isinstance(part, Iterator) else part for part in reduced))
-
-
-def _is_namespace(module: ModuleType) -> bool:
-    """Return whether a module is a folder with no `__init__.py`, which may hold the user's."""
-    return "__path__" in vars(module) and vars(module).get("__file__") is None

@@ -83,7 +83,7 @@ def sweep(
     _check_options(before_tick, on_run, out)
     executors.check_executor(executor)
 
-    packed = shipping.pack(config, before_tick)
+    packed = shipping.pack(config, before_tick, lambda message: _warn(message, depth=2))
     code = shipping.own_code(config, before_tick)
     fingerprint = functools.cache(lambda: Fingerprint(code))
     for key in check_combinations(config, grid, replicates, lambda: fingerprint().words):

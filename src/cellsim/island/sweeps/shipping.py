@@ -6,6 +6,7 @@ import pickle
 import sys
 import sysconfig
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -23,10 +24,10 @@ _REGISTRY_LOCK = threading.RLock()
 
 
 @functools.cache
-def is_own_file(file: str) -> bool:
-    path = Path(file)
+def is_own_path(place: str) -> bool:
+    path = Path(place)
     installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return path.suffix == ".py" and not installed and not path.is_relative_to(_STANDARD_LIBRARY)
+    return not installed and not path.is_relative_to(_STANDARD_LIBRARY)
 
 
 def is_own(module_name: str | None) -> bool:
@@ -35,8 +36,13 @@ def is_own(module_name: str | None) -> bool:
         return True
     if module_name.partition(".")[0] == "cellsim":
         return False
-    file = getattr(sys.modules[module_name], "__file__", None)
-    return isinstance(file, str) and is_own_file(file)
+    variables = getattr(sys.modules[module_name], "__dict__", {})
+    if file := variables.get("__file__"):
+        return file.endswith(".py") and is_own_path(file)
+    # A folder with no __init__.py is a package too.
+    return any(
+        Path(place).is_dir() and is_own_path(place) for place in variables.get("__path__", ())
+    )
 
 
 def own_code(config: IslandConfig, before_tick: object) -> dict[str, object]:
@@ -105,20 +111,24 @@ def _pack(thing: object, copies_modules: bool) -> bytes:
     return file.getvalue()
 
 
-def pack(config: IslandConfig, before_tick: object) -> bytes:
+def pack(config: IslandConfig, before_tick: object, warn: Callable[[str], None]) -> bytes:
     """Return bytes that `pickle.loads` turns into fresh copies of the two."""
     try:
         return _pack((config, before_tick), copies_modules=True)
-    except Exception:
-        # A module that holds a lock or a connection cannot be copied, but can be imported.
+    except Exception as obstacle:
         try:
-            return _pack((config, before_tick), copies_modules=False)
+            packed = _pack((config, before_tick), copies_modules=False)
         except Exception as error:
             raise ConfigError(
                 f"{_culprit(config, before_tick)} cannot be sent to the workers: {error}. It must "
                 "not use an open file, a lock or a connection from outside; return numbers from "
                 "before_tick, or do that work in on_run"
             ) from error
+        warn(
+            f"your modules cannot be copied ({obstacle}), so the workers import them, and "
+            "what a run changes in them reaches later runs"
+        )
+        return packed
 
 
 def _culprit(config: IslandConfig, before_tick: object) -> str:

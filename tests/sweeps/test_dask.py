@@ -1,0 +1,101 @@
+"""Sweeps on a real cluster, whose workers are processes on this machine."""
+
+import os
+import signal
+
+import pytest
+
+from cellsim import ConfigError
+from cellsim.cli import main
+from cellsim.island import SweepResults
+from tests.sweeps.support import SMALL, run_script, sweep, wait_until
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            local_directory=str(tmp_path_factory.mktemp("dask")),
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_a_cluster_gives_the_same_table(client):
+    assert sweep(replicates=3, executor=client) == sweep(replicates=3)
+
+
+def test_a_species_and_a_hook_from_a_script_travel(client, tmp_path):
+    (tmp_path / "hunting.py").write_text("def cull(island): island.remove('wolf', count=2)")
+    script = """
+    from distributed import Client
+    from hunting import cull
+
+    class FrailRabbit(Rabbit):
+        def live(self, here):
+            if self.age % 9 == 0:
+                self.die()
+
+    def study(name, executor):
+        config, vary = SMALL.with_species(FrailRabbit), {"width": [1, 2]}
+        results = cellsim.sweep(config, vary, seed=1, before_tick=cull, executor=executor)
+        results.to_csv(name)
+        print(all(removed.any() for removed in results.runs[1].history.removed.values()))
+
+    study("local.csv", None)
+    with Client(sys.argv[1]) as client:
+        study("cluster.csv", client)
+    """
+    assert run_script(tmp_path, script, client.scheduler.address) == "True\nTrue\n"
+    assert (tmp_path / "cluster.csv").read_text() == (tmp_path / "local.csv").read_text()
+
+
+def test_the_command_takes_a_scheduler(client, tmp_path):
+    (tmp_path / "small.toml").write_text(SMALL.to_toml())
+    arguments = [str(tmp_path / "small.toml"), "--vary", "species.rabbit.litter=1,3", "--seed", "1"]
+    with distributed.get_task_stream(client) as stream:
+        options = ["--scheduler", client.scheduler.address, "--out", str(tmp_path)]
+        assert main(["sweep", *arguments, *options]) == 0
+    assert len(stream.data) == 2
+    assert SweepResults.load(tmp_path) == sweep()
+
+
+def test_an_interrupt_cancels_the_rest_and_leaves_the_client_open(client):
+    def interrupt(run):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sweep(replicates=50, ticks=200, executor=client, on_run=interrupt)
+    wait_until(lambda: not any(client.processing().values()))
+    assert sweep(executor=client) == sweep()
+
+
+def test_a_closed_client_is_refused(client):
+    with distributed.Client(client.scheduler.address, set_as_default=False) as other:
+        pass
+    with pytest.raises(ConfigError, match="that is open"):
+        sweep(executor=other)
+
+
+def test_a_worker_killed_half_way_loses_nothing(client, tmp_path):
+    victim = tmp_path / "victim"
+
+    def die_once(island):
+        if island.config.width == 3 and island.tick == 3 and not victim.exists():
+            victim.write_text(str(os.getpid()))
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+    workers = set(client.run(os.getpid).values())
+    options = {"vary": {"width": [1, 2, 3, 4, 5]}, "replicates": 2}
+    assert sweep(**options, before_tick=die_once, executor=client) == sweep(**options)
+    assert int(victim.read_text()) in workers
+    client.wait_for_workers(2)
