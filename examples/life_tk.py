@@ -20,6 +20,7 @@ from cellsim.life import CATALOGUE
 PIXELS = 500
 LARGEST = 4096
 FASTEST = 60
+CONTROL_KEY = 0x4
 # After the names come an isotropic, a hexagonal and a von Neumann rule. Any other can be typed.
 RULES = [*Rule.names(), "B2-a/S12", "B2/S34H", "B13/S012V"]
 HELP = "Click or drag to draw.   Space: start or pause   N: step   R: random   C: clear"
@@ -218,7 +219,8 @@ class LifeWindow:
 
     def press(self, event: "tk.Event[tk.Canvas]") -> None:
         keys = {"space": self.start_or_pause, "n": self.step, "r": self.randomize, "c": self.clear}
-        if action := keys.get(event.keysym.lower()):
+        # Ctrl-C, typed from habit, must not clear the drawing.
+        if (action := keys.get(event.keysym.lower())) and not int(event.state) & CONTROL_KEY:
             action()
 
     def advance(self) -> None:
@@ -297,17 +299,17 @@ class LifeWindow:
     def load(self, pattern: Pattern, room: tuple[int, int]) -> None:
         """Show a pattern alone, and offer a larger board if this one has less than `room`."""
         shape = rows, cols = self.board.shape
-        if room[0] > rows or room[1] > cols:
-            side = min(max(*room, *shape), LARGEST)
+        side = min(max(*room, *shape), LARGEST)
+        if (room[0] > rows or room[1] > cols) and side > min(shape):
             fits = pattern.shape[0] <= rows and pattern.shape[1] <= cols
             trouble = "needs more room to work" if fits else "does not fit"
             if self.agrees(f"The pattern {trouble}. Enlarge the board to {side}×{side}?"):
                 shape = side, side
             elif not fits:
                 return
-        twisted = self.board.edges not in ("dead", "wrap")
-        edges = "dead" if twisted else self.board.edges
-        self.adopt(Board.from_pattern(pattern, shape=shape, edges=edges))
+        board = Board(self.board.shape, edges=self.board.edges)
+        board.resize(shape)
+        self.adopt(Board.from_pattern(pattern, shape=shape, edges=board.edges))
 
     def open(self) -> None:
         if not (path := filedialog.askopenfilename(parent=self.root)):

@@ -89,6 +89,12 @@ def test_buttons_and_keys(user, window, by_key):
     assert (window.board.generation, window.board.population) == (0, 0)
 
 
+def test_control_c_does_not_clear(user, window):
+    user.press(window.canvas, "r")
+    window.canvas.event_generate("<Control-c>")
+    assert window.board.population > 0
+
+
 def test_keys_typed_into_a_box_do_not_reach_the_board(user, window):
     user.press(window.rule_box, "r")
     assert window.board.population == 0

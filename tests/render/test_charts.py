@@ -1,11 +1,12 @@
 import io
 import pickle
-from types import SimpleNamespace
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from cellsim import Board, ConfigError, Island, IslandConfig, render
+from cellsim import Board, ConfigError, Island, IslandConfig, render, sweep
+from cellsim.island import SweepResults, SweepRun
 from cellsim.render.charts import save_chart
 
 pytest.importorskip("matplotlib")
@@ -20,7 +21,7 @@ def history(seed=1, ticks=6, **hooks):
 
 
 def sweep_of(*runs):
-    return SimpleNamespace(runs=[SimpleNamespace(values=v, history=h) for v, h in runs])
+    return SweepResults([SweepRun(values, 0, 1, history) for values, history in runs])
 
 
 def legend_of(figure):
@@ -71,6 +72,15 @@ def test_a_sweep_shows_means_and_one_standard_deviation():
     last = band[band[:, 0] == 6, 1]
     assert np.allclose([last.min(), last.max()], [mean[-1] - spread[-1], mean[-1] + spread[-1]])
     assert legend_of(figure) == ["[2]", AWKWARD]
+
+
+def test_a_real_sweep_has_a_line_for_each_combination():
+    vary = {"species.wolf.count": [0, 12], "width": [2, 3]}
+    with ThreadPoolExecutor(1) as executor:
+        results = sweep(SMALL, vary, replicates=2, ticks=2, seed=1, executor=executor)
+    figure = render.plot(results)
+    assert legend_of(figure) == ["0, 2", "0, 3", "12, 2", "12, 3"]
+    assert [line.get_ydata()[0] for line in figure.axes[0].lines] == [0, 0, 12, 12]
 
 
 def test_a_run_that_stopped_early_counts_only_while_it_lasted():

@@ -23,11 +23,11 @@ def check_subject(x: object, *, ages: bool = False, layer: str | None = None) ->
             raise ConfigError(f"only an Island has layers, and this is a {kind}; leave `layer` out")
     else:
         # Imported late, so that a picture of Life does not load the other simulator.
-        from cellsim.island import History, Island
+        from cellsim import island
 
-        if isinstance(x, History) or hasattr(x, "runs"):
-            raise ConfigError(f"a {kind} has no map; draw its chart with render.plot")
-        if not isinstance(x, Island):
+        if not isinstance(x, island.Island):
+            if isinstance(x, island.History | island.SweepResults):
+                raise ConfigError(f"a {kind} has no map; draw its chart with render.plot")
             remedy = "; for an array, use Board.from_array" if hasattr(x, "__len__") else ""
             raise ConfigError(
                 f"a Board, Pattern, Plane or Island can be drawn, not {kind}"

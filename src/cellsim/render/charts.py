@@ -8,18 +8,18 @@ from cellsim._checks import suggestion
 from cellsim._extras import needs
 from cellsim._files import PathLike, replacing
 from cellsim.errors import ConfigError
-from cellsim.render.series import Sweep, by_combination, series_of
+from cellsim.render.series import by_combination, series_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from cellsim.island import History
+    from cellsim.island import History, SweepResults
 
 _FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "webp", "tif", "tiff", "eps")
 
 
 def plot(
-    x: "History | Sweep", *, names: str | Iterable[str] | None = None, log: bool = False
+    x: "History | SweepResults", *, names: str | Iterable[str] | None = None, log: bool = False
 ) -> "Figure":
     """Return a Matplotlib figure of a history or of a sweep's results.
 
@@ -37,12 +37,12 @@ def plot(
     with needs("matplotlib", "render.plot"):
         import matplotlib  # noqa: F401
 
-    from cellsim.island import History
+    from cellsim import island
     from cellsim.render import figures
 
-    if isinstance(x, History):
+    if isinstance(x, island.History):
         return figures.history_figure(x, _chosen(names, [x]), log)
-    if not hasattr(x, "runs"):
+    if not isinstance(x, island.SweepResults):
         raise ConfigError(
             f"plot draws a History or a sweep's results, not {type(x).__name__}; "
             "island.run() returns a history, and render.image draws boards and islands"
@@ -85,7 +85,7 @@ def check_chart_path(path: PathLike) -> str:
     return kind
 
 
-def save_chart(x: "History | Sweep", path: PathLike) -> None:
+def save_chart(x: "History | SweepResults", path: PathLike) -> None:
     """Write `plot(x)` whole or not at all."""
     kind = check_chart_path(path)
     with replacing(path) as file:

@@ -111,6 +111,8 @@ def _curve(values: NDArray[Any], colour: str) -> str:
     down = 1 + (1 - heights) * (_CURVE_HEIGHT - 2)
     path = " ".join(f"{x:.0f},{y:.1f}" for x, y in zip(across, down, strict=True))
     return (
-        f'<svg width="{_CURVE_WIDTH}" height="{_CURVE_HEIGHT}">'
+        f'<svg width="{_CURVE_WIDTH}" height="{_CURVE_HEIGHT}" style="vertical-align:middle">'
+        f'<polygon points="{path} {_CURVE_WIDTH},{_CURVE_HEIGHT} 0,{_CURVE_HEIGHT}" '
+        f'fill="{colour}" opacity="0.2"/>'
         f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="1.5"/></svg>'
     )

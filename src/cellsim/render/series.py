@@ -1,7 +1,7 @@
 """The curves of a history or a sweep, as plain arrays."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,19 +9,7 @@ from numpy.typing import NDArray
 from cellsim.render.sampling import Floats
 
 if TYPE_CHECKING:
-    from cellsim.island import History
-
-
-class SweepRun(Protocol):
-    @property
-    def values(self) -> Mapping[str, Any]: ...
-    @property
-    def history(self) -> "History": ...
-
-
-class Sweep(Protocol):
-    @property
-    def runs(self) -> Sequence[SweepRun]: ...
+    from cellsim.island import History, SweepResults
 
 
 class Curve(NamedTuple):
@@ -53,7 +41,7 @@ def mean_curve(histories: Iterable["History"], name: str) -> Curve | None:
     return Curve(tick, mean, np.sqrt(squares / np.maximum(counts - 1, 1)))
 
 
-def by_combination(sweep: Sweep) -> list[tuple[Mapping[str, Any], list["History"]]]:
+def by_combination(sweep: "SweepResults") -> list[tuple[Mapping[str, Any], list["History"]]]:
     """Return each combination of values with its replicates' histories, in the sweep's order."""
     groups: dict[str, tuple[Mapping[str, Any], list[History]]] = {}
     for run in sweep.runs:
