@@ -9,6 +9,8 @@ import pytest
 PATIENCE_SECONDS = 30
 POPUP = ".__tk__messagebox"
 FILE_DIALOG = ".__tk_filedialog"
+# Tcl aborts if another thread's garbage collection frees an interpreter, so none is let go.
+_roots = []
 
 
 def unavailable(reason):
@@ -113,6 +115,7 @@ def user(tmp_path, monkeypatch):
         root.destroy()
         unavailable("only on X11 can a test answer Tk's dialogs")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    _roots.append(root)
     user = User(root)
     yield user
     for timer in root.tk.splitlist(root.tk.call("after", "info")):
@@ -124,6 +127,6 @@ def user(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True, scope="module")
 def collect_on_the_main_thread():
-    """Tcl aborts if a later test's thread is the one to free an interpreter."""
+    """Old windows' variables and images call Tk as they go, which a later test's thread cannot."""
     yield
     gc.collect()

@@ -1,3 +1,4 @@
+import gc
 import importlib
 import threading
 
@@ -16,6 +17,8 @@ def demo(user):
 
 @pytest.fixture
 def show(user, demo):
+    # Earlier windows must go now, and not on the threads that this one starts.
+    gc.collect()
     windows = []
 
     def show(config):

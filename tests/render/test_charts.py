@@ -21,7 +21,7 @@ def history(seed=1, ticks=6, **hooks):
 
 
 def sweep_of(*runs):
-    return SweepResults([SweepRun(values, 0, 1, history) for values, history in runs])
+    return SweepResults([SweepRun(values, 0, 1, history) for values, history in runs], [], 1)
 
 
 def legend_of(figure):
