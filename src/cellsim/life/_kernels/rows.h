@@ -110,6 +110,8 @@ INLINE void FN(decay_row)(uint64_t states, const Layout *layout, const uint64_t 
     if (states == 3) FN(decay_planes)(3, 1, layout, middle, out);
     else if (states == 4) FN(decay_planes)(4, 2, layout, middle, out);
     else FN(decay_planes)(states, layout->planes - 1, layout, middle, out);
+    /* Nothing reads a decay plane's ghosts, so only repeats and unused lanes need closing. */
+    if (!layout->uneven && layout->depth > 1) return;
     for (int plane = 1; plane < layout->planes; plane++)
         FN(close_plane)(layout, out + plane * layout->plane_words);
 }
