@@ -4,7 +4,7 @@ The order of the animals in a location is part of the state, since random picks 
 """
 
 from collections import defaultdict
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -192,7 +192,7 @@ class Tick:
         everyone = range(len(herd))
         packs = [everyone[at : at + traits.pack_size] for at in everyone[:: traits.pack_size]]
         plan = []
-        for pack in [pack for pack in packs if site.stream.random() < traits.move_chance]:
+        for pack in compress(packs, site.stream.chances(traits.move_chance, len(packs))):
             leader = pack[0]
             if not herd[leader].alive:
                 continue

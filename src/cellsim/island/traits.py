@@ -16,7 +16,7 @@ from cellsim.island.values import (
     whole,
 )
 
-# The kernel keeps a slot in 24 bits and an age in 31.
+# The kernel keeps a slot in 22 bits and an age in 31.
 MOST_PER_LOCATION = 1_000_000
 LONGEST_LIFE = 1_000_000_000
 MOST_ANIMALS = 2**62

@@ -1,8 +1,9 @@
 # Steps 1 and 2: plants grow, and the hungry take their turns.
 
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from cellsim.island._kernels.herd cimport Block, as_dead, column_of, is_dead
+from cellsim.island._kernels.sieve cimport WORTH_SIFTING, sift
 from cellsim.island._kernels.stream cimport below, branch, happens
 from cellsim.island._kernels.world cimport (
     EAT, EATEN, EATING, Food, Group, Kind, PlantKind, Worker, World, overrides, record
@@ -72,17 +73,25 @@ cdef inline void share(Kind* kind, Group* group, int64_t slot, int64_t mass) noe
             mass -= bite
 
 
+cdef inline int64_t odds_of(Food* food, const int64_t* present) noexcept nogil:
+    return (present[food.index] - food.own_kind) * food.portion
+
+
 cdef inline Food* choose_food(Kind* kind, Worker* worker, uint64_t* state) noexcept nogil:
+    # Most turns are taken by eaters of one or two foods, who pass through without a loop.
     cdef Food* diet = kind.diet
     cdef int64_t* odds = worker.odds
-    cdef int64_t i, pick, chosen = 0, total = 0, foods = kind.foods
-    for i in range(foods):
-        total += (worker.present[diet[i].index] - diet[i].own_kind) * diet[i].portion
+    cdef int64_t i, pick, chosen, foods = kind.foods
+    cdef int64_t first = odds_of(diet, worker.present)
+    cdef int64_t total = first + odds_of(diet + 1, worker.present)
+    for i in range(2, foods):
         odds[i] = total
+        total += odds_of(diet + i, worker.present)
     if total == 0:
         return NULL
     pick = <int64_t>below(state, total)
-    for i in range(foods - 1):
+    chosen = first <= pick
+    for i in range(2, foods):
         chosen += odds[i] <= pick
     return &diet[chosen]
 
@@ -107,7 +116,8 @@ cdef inline void take_turn(
             bite = min(mass[0], kind.meal - stomach[0])
             mass[0] -= bite
             stomach[0] += bite
-            worker.present[food.index] = whole_plants(mass[0], food.weight)
+            if mass[0] <= (worker.present[food.index] - 1) * food.weight:
+                worker.present[food.index] = whole_plants(mass[0], food.weight)
             continue
         prey = &worker.groups[food.index]
         victim = <int64_t>below(state, prey.size)
@@ -128,16 +138,33 @@ cdef inline void take_turn(
             share(kind, group, slot, food.weight - bite)
 
 
-cdef inline int64_t line_up(
-    World* world, Worker* worker, int64_t location, uint64_t* state
+cdef inline int64_t list_hungry(
+    Worker* worker, Kind* kind, Group* group, int32_t* turns
 ) noexcept nogil:
-    # A turn is the species in the top 8 bits, over the slot.
-    cdef uint32_t* turns = worker.turns
+    # A turn is the species' number above a slot of 22 bits.
+    cdef int32_t label = <int32_t>(kind.index << 22)
+    cdef int64_t* stomachs = group.stomachs
+    cdef uint8_t* flags = worker.flags
+    cdef int64_t slot, count = 0, size = group.size, fed = kind.meal // 2 + 1
+    if size >= WORTH_SIFTING:
+        for slot in range(size):
+            flags[slot] = <uint8_t>(<uint64_t>(stomachs[slot] - fed) >> 63)
+        return sift(worker.sieve, flags, size, label, turns)
+    for slot in range(size):
+        turns[count] = label + <int32_t>slot
+        count += stomachs[slot] < fed
+    return count
+
+
+cdef inline int64_t line_up(
+    World* world, Worker* worker, int64_t location, uint64_t* shared_state
+) noexcept nogil:
+    cdef int32_t* turns = worker.turns
     cdef Kind* kind
     cdef Block* block
     cdef Group* group
-    cdef int64_t i, j, slot, half, count = 0
-    cdef uint32_t label
+    cdef int64_t i, j, count = 0
+    cdef uint64_t state = shared_state[0]
     for i in range(world.species_alive):
         kind = world.alive[i]
         block = &kind.arena.blocks[location]
@@ -146,18 +173,15 @@ cdef inline int64_t line_up(
         group.stomachs = column_of(kind.arena, block, kind.arena.columns - 1)
         group.size = block.size
         if kind.pack_size > 1:
-            form_packs(kind, block, state)
+            form_packs(kind, block, &state)
         if kind.meal == 0:
             block.fed = has_food(kind, worker)
-            continue
-        half = kind.meal // 2
-        label = <uint32_t>kind.index << 24
-        for slot in range(group.size):
-            turns[count] = label | <uint32_t>slot
-            count += group.stomachs[slot] <= half
+        else:
+            count += list_hungry(worker, kind, group, turns + count)
     for i in range(1, count):
-        j = <int64_t>below(state, i + 1)
+        j = <int64_t>below(&state, i + 1)
         turns[i], turns[j] = turns[j], turns[i]
+    shared_state[0] = state
     return count
 
 
@@ -168,8 +192,8 @@ cdef inline int eat(World* world, Worker* worker, int64_t location) except -1 no
     cdef int64_t i, slot
     count_food(world, worker, location)
     for i in range(line_up(world, worker, location, &state)):
-        kind = &world.kinds[worker.turns[i] >> 24]
-        slot = worker.turns[i] & 0xFFFFFF
+        kind = &world.kinds[worker.turns[i] >> 22]
+        slot = worker.turns[i] & 0x3FFFFF
         group = &worker.groups[kind.index]
         # Its pack may have fed it while it waited.
         if is_dead(group.ages[slot]) or 2 * group.stomachs[slot] > kind.meal:

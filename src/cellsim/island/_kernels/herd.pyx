@@ -9,6 +9,11 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 BLOCK_BYTES = sizeof(Block)
 
 
+cdef inline int64_t ample_room(int64_t size, int64_t most) noexcept:
+    # More than a block takes when it moves, so that few have to move after a repacking.
+    return min(2 * size + 6, most) if size else 0
+
+
 cdef class Herd:
     """Animals go in and come out as an array of ages and a (columns, animals) array of words."""
 
@@ -31,13 +36,13 @@ cdef class Herd:
         cdef Block block
         cdef int64_t location, needed = 0
         for location in range(self.locations):
-            needed += room_for(packed.blocks[location].size, packed.most)
+            needed += ample_room(packed.blocks[location].size, packed.most)
         require_memory(
             (needed + spare // 3) * (4 + 8 * packed.columns),
             "the growing population",
             "use a smaller island, or lower capacities",
         )
-        packed.length = needed + spare + (needed + spare + self.locations) // 8 + 1
+        packed.length = needed + spare + needed // 2 + (spare + self.locations) // 8 + 1
         ages = np.empty(packed.length, np.uint32)
         words = np.empty((packed.columns, packed.length), np.int64)
         cdef uint32_t[::1] age_view = ages
@@ -50,7 +55,7 @@ cdef class Herd:
             if block.size:
                 copy_slots(&source.arena, block.start, &packed, packed.used, block.size)
             block.start = packed.used
-            block.room = <int32_t>room_for(block.size, packed.most)
+            block.room = <int32_t>ample_room(block.size, packed.most)
             packed.used += block.room
             packed.blocks[location] = block
         self.arena, self._ages, self._words = packed, ages, words

@@ -3,8 +3,8 @@
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from cellsim.island._kernels.herd cimport Block, as_dead, column_of, is_dead, take_out
-from cellsim.island._kernels.machine cimport claim
-from cellsim.island._kernels.stream cimport below, branch, draw, happens
+from cellsim.island._kernels.machine cimport claim, lowest_set
+from cellsim.island._kernels.stream cimport below, branch, draw, lowest_bits, many_happen
 from cellsim.island._kernels.world cimport (
     CHOOSE_DIRECTION, CHOOSE_DISTANCE, MOVING, Kind, Stretch, Worker, World, overrides
 )
@@ -109,12 +109,16 @@ cdef inline int64_t plan_walks(
     cdef int32_t* slots = worker.slots + kind.scratch
     cdef int32_t* targets = worker.targets + kind.scratch
     cdef uint64_t state = branch(kind.keys[<int>MOVING], location), chance = kind.move_chance
-    cdef int64_t i, way, distance, slot = 0, leaders = 0, count = 0
+    cdef int64_t i, way, distance, first, leaders = 0, count = 0
     cdef int64_t size = block.size, pack_size = kind.pack_size, speed = kind.speed
-    while slot < size:
-        slots[leaders] = <int32_t>slot
-        leaders += happens(&state, chance)
-        slot += pack_size
+    cdef int64_t packs = size if pack_size == 1 else (size + pack_size - 1) // pack_size
+    cdef uint64_t going
+    for first in range(0, packs, 64):
+        going = many_happen(&state, chance, lowest_bits(packs - first))
+        while going:
+            slots[leaders] = <int32_t>((first + lowest_set(going)) * pack_size)
+            leaders += 1
+            going &= going - 1
     if kind.passable != NULL:
         stop_at_barriers(world, location, kind, &compass)
     if kind.overrides >> <int>CHOOSE_DIRECTION or block.living < size:

@@ -1,4 +1,4 @@
-/* What Cython cannot say: a wide product, an atomic sum and a prefetch. */
+/* What Cython cannot say: a wide product, a bit scan, an atomic sum and a prefetch. */
 #ifndef CELLSIM_ISLAND_MACHINE_H
 #define CELLSIM_ISLAND_MACHINE_H
 
@@ -20,6 +20,17 @@ static inline uint64_t high_product(uint64_t a, uint64_t b) {
 #endif
 }
 
+/* The position of the lowest set bit. There must be one. */
+static inline int64_t lowest_set(uint64_t bits) {
+#if defined(__GNUC__)
+    return __builtin_ctzll(bits);
+#else
+    int64_t position = 0;
+    for (; !(bits & 1); bits >>= 1) position++;
+    return position;
+#endif
+}
+
 /* Add to a counter that threads share, and return what it held. */
 static inline int64_t claim(int64_t *counter, int64_t amount) {
 #if defined(__GNUC__)
@@ -33,8 +44,9 @@ static inline int64_t claim(int64_t *counter, int64_t amount) {
 
 static inline void prefetch(const void *start, int64_t bytes) {
 #if defined(__GNUC__)
-    for (int64_t at = 0; at < bytes; at += 64) {
-        __builtin_prefetch((const char *)start + at, 1, 2);
+    uintptr_t end = (uintptr_t)start + (uintptr_t)bytes;
+    for (uintptr_t line = (uintptr_t)start & ~(uintptr_t)63; line < end; line += 64) {
+        __builtin_prefetch((const void *)line, 1, 2);
         __asm__ volatile(""); /* GCC drops a loop that only prefetches. */
     }
 #else

@@ -2,7 +2,8 @@
 # output can be had without those before it. A stream's key is found by taking the tick-th output
 # under the seed, the step-th output under that, and so on through species and location.
 
-from libc.stdint cimport uint64_t
+from libc.math cimport ceil, ldexp
+from libc.stdint cimport int64_t, uint64_t
 
 from cellsim.island._kernels.machine cimport high_product
 
@@ -31,6 +32,31 @@ cdef inline uint64_t below(uint64_t* state, uint64_t bound) noexcept nogil:
 cdef inline bint happens(uint64_t* state, uint64_t threshold) noexcept nogil:
     # A threshold is a chance times 2**53, rounded up, so this is `random() < chance`.
     return draw(state) >> 11 < threshold
+
+
+cdef inline uint64_t many_happen(
+    uint64_t* state, uint64_t threshold, uint64_t undecided
+) noexcept nogil:
+    # `happens` for each bit of `undecided` at once. A draw gives each of them the next binary
+    # digit of its random number, and decides the half whose digit differs from the chance's.
+    cdef uint64_t bits, digit, digits = threshold << 11, happened = 0
+    if threshold >> 53:
+        return undecided
+    while undecided and digits:
+        digit = 0 - (digits >> 63)
+        bits = draw(state)
+        happened |= undecided & digit & ~bits
+        undecided &= ~(bits ^ digit)
+        digits <<= 1
+    return happened
+
+
+cdef inline uint64_t threshold_of(double chance) noexcept nogil:
+    return <uint64_t>ceil(ldexp(chance, 53))
+
+
+cdef inline uint64_t lowest_bits(int64_t count) noexcept nogil:
+    return ~0ULL >> (64 - min(count, 64))
 
 
 cdef class Stream:

@@ -24,6 +24,16 @@ cdef class Stream:
             raise ValueError("nothing is below 0")
         return below(&self.state, bound)
 
+    def chances(self, double chance, int64_t count):
+        """Return whether each of `count` things happens. It takes far fewer draws than things."""
+        cdef uint64_t happened
+        cdef int64_t first
+        outcomes = []
+        for first in range(0, count, 64):
+            happened = many_happen(&self.state, threshold_of(chance), lowest_bits(count - first))
+            outcomes += [happened >> bit & 1 == 1 for bit in range(min(count - first, 64))]
+        return outcomes
+
     def many_below(self, uint64_t bound, Py_ssize_t count):
         if bound == 0:
             raise ValueError("nothing is below 0")

@@ -6,8 +6,7 @@ from cellsim._memory import require_memory
 from cellsim.errors import LimitError
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport ceil, ldexp
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memset
 
 from cellsim.island._kernels.arriving cimport admit
@@ -16,8 +15,9 @@ from cellsim.island._kernels.herd cimport Block, Herd, column_of
 from cellsim.island._kernels.leaving cimport open_roads, set_out
 from cellsim.island._kernels.lifecycle cimport breed, give_birth, grow_older, live
 from cellsim.island._kernels.machine cimport claim, prefetch
+from cellsim.island._kernels.sieve cimport OVERRUN, Sieve, weave
 from cellsim.island._kernels.site cimport KernelSite
-from cellsim.island._kernels.stream cimport branch
+from cellsim.island._kernels.stream cimport branch, threshold_of
 from cellsim.island._kernels.world cimport (
     BORN, DRAWS, EVENTS, REPRODUCE,
     Food, Group, Kind, Method, PlantKind, Stretch, Worker, World, overrides,
@@ -40,16 +40,16 @@ cdef enum:
     PADDING = 128
 
 
+cdef Sieve sieve
+weave(&sieve)
+
+
 cdef void* address(array) except NULL:
     cdef Py_buffer view
     PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
     cdef void* start = view.buf
     PyBuffer_Release(&view)
     return start
-
-
-cdef uint64_t threshold(double chance) noexcept:
-    return <uint64_t>ceil(ldexp(chance, 53))
 
 
 cdef int64_t ask(
@@ -153,18 +153,18 @@ cdef class Ticker:
         kind.capacity, kind.speed, kind.pack_size = traits.capacity, traits.speed, traits.pack_size
         kind.litter, kind.nests = traits.litter, traits.nests
         kind.lifespan, kind.maturity = traits.lifespan, traits.maturity
-        kind.breed_chance = threshold(traits.breed_chance)
-        kind.move_chance = threshold(traits.move_chance)
+        kind.breed_chance = threshold_of(traits.breed_chance)
+        kind.move_chance = threshold_of(traits.move_chance)
         kind.overrides = sum([1 << method for method in source.overrides])
         kind.newborn = <int64_t*>self._table(source.newborn, np.int64)
         if not all(source.passable):
             kind.passable = <uint8_t*>self._table(source.passable, np.uint8)
         kind.foods = len(source.diet)
-        kind.diet = <Food*>self._zeros(kind.foods * sizeof(Food))
+        kind.diet = <Food*>self._zeros(max(kind.foods, 2) * sizeof(Food))
         for place, food in enumerate(source.diet):
             kind.diet[<int64_t>place] = Food(
                 food.index, food.weight, food.portion, food.index == source.index,
-                threshold(food.chance),
+                threshold_of(food.chance),
             )
         return 0
 
@@ -229,7 +229,7 @@ cdef class Ticker:
 
     cdef int _seat_workers(self) except -1:
         cdef int64_t i, species = self.world.species, foods = species + self.world.plants
-        cdef int64_t numbers = species * <int>EVENTS + 2 * foods
+        cdef int64_t numbers = species * <int>EVENTS + 2 * foods + 2
         cdef int64_t size = 8 * numbers + species * sizeof(Group) + PADDING
         cdef char* memory = self._buffer(-1, self.threads * size)
         cdef Worker* worker
@@ -239,6 +239,7 @@ cdef class Ticker:
         for i in range(self.threads):
             worker = &self.workers[i]
             worker.tally = <int64_t*>(memory + i * size)
+            worker.sieve = &sieve
             worker.present = worker.tally + species * <int>EVENTS
             worker.odds = worker.present + foods
             worker.groups = <Group*>(worker.tally + numbers)
@@ -264,14 +265,15 @@ cdef class Ticker:
             herd.reserve(self._most_growth(kind, animals))
             kind.layout = herd.arena
             kind.scratch = slots
-            slots += min(animals, herd.arena.most) + 1
+            slots += min(animals, herd.arena.most) + OVERRUN
             # `open_roads` may allow for young a second time.
             self._pave(kind, animals + self._most_young(kind, animals) if kind.speed else 0)
-        cdef int32_t* lists = <int32_t*>self._buffer(-4, 12 * slots * self.threads)
+        cdef int32_t* lists = <int32_t*>self._buffer(-4, 16 * slots * self.threads)
         for i in range(self.threads):
-            self.workers[i].turns = <uint32_t*>(lists + 3 * i * slots)
-            self.workers[i].slots = lists + (3 * i + 1) * slots
-            self.workers[i].targets = lists + (3 * i + 2) * slots
+            self.workers[i].turns = lists + 4 * i * slots
+            self.workers[i].slots = lists + (4 * i + 1) * slots
+            self.workers[i].targets = lists + (4 * i + 2) * slots
+            self.workers[i].flags = <uint8_t*>(lists + (4 * i + 3) * slots)
 
     cdef int _pave(self, Kind* kind, int64_t walkers) except -1:
         if walkers >= INT32_MAX:

@@ -10,6 +10,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from cellsim.island._kernels.herd cimport Arena
+from cellsim.island._kernels.sieve cimport Sieve
 
 
 # These three repeat the numbering of the enums in model.py.
@@ -69,7 +70,7 @@ cdef struct Kind:
     int64_t first_id  # within the ids that one location may give out in a tick
     int64_t* newborn  # the words of a newborn
     Food* diet
-    int64_t foods
+    int64_t foods  # `diet` is padded to two with foods that have no odds
     uint8_t* passable  # by terrain; NULL if it can go anywhere
     int overrides  # a bit for each Method that Python answers
     uint64_t keys[6]  # this tick's, for each of the Draws
@@ -123,7 +124,9 @@ cdef struct Worker:
     int64_t* present  # by food
     int64_t* odds  # running totals over one diet
     Group* groups
-    uint32_t* turns
+    Sieve* sieve
+    uint8_t* flags
+    int32_t* turns
     int32_t* slots
     int32_t* targets
 
