@@ -94,7 +94,9 @@ def print_table(history: History, config: IslandConfig, stream: TextIO) -> None:
         name: [counts[0], *(getattr(history, e)[name][1:].sum() for e in events), counts[-1]]
         for name, counts in history.population.items()
     }
-    table = Table(box=box.SIMPLE if icons else None, show_edge=False, pad_edge=False, show_footer=True)
+    table = Table(
+        box=box.SIMPLE if icons else None, show_edge=False, pad_edge=False, show_footer=True
+    )
     table.add_column("species", "all", no_wrap=True)
     for place, heading in enumerate(["start", *events, "end"]):
         total = sum(row[place] for row in rows.values())

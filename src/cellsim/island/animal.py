@@ -93,7 +93,7 @@ class Animal(ABC):
         site, kind = self._here._site, self._kind
         # One try for each member makes a pack's chance 1 - (1 - p) ** k.
         pack = self._pack()
-        if food is None or not any(site.stream.random() < food.chance for _ in pack):
+        if food is None or not any(site.stream.chance(food.chance) for _ in pack):
             return False
         site.kill(food.index, prey._slot, True)
         left = food.weight
@@ -108,7 +108,7 @@ class Animal(ABC):
         site, model = self._here._site, self._here._scene.model
         index = model.plant(plant).index
         food = self._in_diet(plant)
-        if food is None or site.stream.random() >= food.chance:
+        if food is None or not site.stream.chance(food.chance):
             return 0.0
         bite = self._fill(self._slot, site.mass(index))
         site.set_mass(index, site.mass(index) - bite)
@@ -132,7 +132,7 @@ class Animal(ABC):
         odds = [(here.count(f.name) - (f.index == kind.index)) * f.portion for f in kind.diet]
         if not any(odds):
             return None
-        pick = here.rng.integers(sum(odds))
+        pick = here.rng.integers(sum(odds)) if len(odds) > 1 else 0
         for food, share in zip(kind.diet, odds, strict=True):
             if pick < share:
                 return food

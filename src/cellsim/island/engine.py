@@ -1,5 +1,6 @@
 """Drives the kernel through a tick, leaving it only for the methods that a species overrides."""
 
+import os
 from functools import partial
 
 from cellsim._threads import resolve_threads, run_tasks, uninterrupted
@@ -19,6 +20,8 @@ _STAGE_OF = {
 # Waking a thread costs about as much as ticking this many animals.
 ANIMALS_PER_THREAD = 60_000
 _ANIMALS_PER_BLOCK = 12
+# How far CELLSIM_BACKEND lets the kernel go in its choice of instructions.
+_LEVELS = {"portable": 0, "sse2": 0, "avx2": 1}
 
 
 def _passes(overridden: set[Stage]) -> list[tuple[int, bool]]:
@@ -38,7 +41,7 @@ def _passes(overridden: set[Stage]) -> list[tuple[int, bool]]:
 class KernelEngine:
     def __init__(self, model: Model, threads: int | None) -> None:
         self._model = model
-        self._ticker = Ticker(model)
+        self._ticker = Ticker(model, _LEVELS.get(os.environ.get("CELLSIM_BACKEND", "").lower(), 2))
         self._most_threads = resolve_threads(threads)
         self._chooses_threads = threads is None
         overridden = {_STAGE_OF[method] for kind in model.kinds for method in kind.overrides}

@@ -71,7 +71,7 @@ class Rng:
         """Return True with chance `p`."""
         if type(p) is not float or not 0.0 <= p <= 1.0:
             p = fraction("the chance", p)
-        return self._here._site.stream.random() < p
+        return self._here._site.stream.chance(p)
 
     def integers(self, n: int) -> int:
         """Return one of 0 to n - 1."""

@@ -18,8 +18,10 @@ cdef inline void settle(Arena* arena, Block* block, const int64_t* record) noexc
     cdef int64_t column, slot = block.start + block.size
     arena.ages[slot] = age_of(record[0])
     arena.words[slot] = record[1]
-    for column in range(1, arena.columns):
-        arena.words[column * arena.length + slot] = record[column + 1]
+    arena.words[(arena.columns - 1) * arena.length + slot] = record[arena.columns]
+    if arena.columns > 2:
+        for column in range(1, arena.columns - 1):
+            arena.words[column * arena.length + slot] = record[column + 1]
     block.size += 1
 
 

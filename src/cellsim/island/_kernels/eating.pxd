@@ -83,6 +83,8 @@ cdef inline Food* choose_food(Kind* kind, Worker* worker, uint64_t* state) noexc
     cdef int64_t* odds = worker.odds
     cdef int64_t i, pick, chosen, foods = kind.foods
     cdef int64_t first = odds_of(diet, worker.present)
+    if foods == 1:
+        return diet if first else NULL
     cdef int64_t total = first + odds_of(diet + 1, worker.present)
     for i in range(2, foods):
         odds[i] = total

@@ -22,7 +22,9 @@ cdef inline uint64_t branch(uint64_t key, uint64_t index) noexcept nogil:
 
 
 cdef inline uint64_t below(uint64_t* state, uint64_t bound) noexcept nogil:
-    # Lemire's method: exactly uniform, and it almost never divides.
+    # Lemire's method: exactly uniform, and it almost never divides. What is certain takes no draw.
+    if bound == 1:
+        return 0
     cdef uint64_t bits = draw(state)
     while bits * bound < bound and bits * bound < (0 - bound) % bound:
         bits = draw(state)
@@ -31,7 +33,7 @@ cdef inline uint64_t below(uint64_t* state, uint64_t bound) noexcept nogil:
 
 cdef inline bint happens(uint64_t* state, uint64_t threshold) noexcept nogil:
     # A threshold is a chance times 2**53, rounded up, so this is `random() < chance`.
-    return draw(state) >> 11 < threshold
+    return threshold >> 53 != 0 or draw(state) >> 11 < threshold
 
 
 cdef inline uint64_t many_happen(

@@ -24,6 +24,9 @@ cdef class Stream:
             raise ValueError("nothing is below 0")
         return below(&self.state, bound)
 
+    def chance(self, double chance):
+        return happens(&self.state, threshold_of(chance))
+
     def chances(self, double chance, int64_t count):
         """Return whether each of `count` things happens. It takes far fewer draws than things."""
         cdef uint64_t happened

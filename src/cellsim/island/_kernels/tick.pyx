@@ -24,6 +24,11 @@ from cellsim.island._kernels.world cimport (
 )
 
 
+cdef extern from "targets.h":
+    ctypedef int (*ChunkRunner)(void*, void*, int64_t, int) except -1 nogil
+    ChunkRunner best_runner(int level)
+
+
 # As `Stage` in model.py.
 cdef enum:
     GROW = 1
@@ -74,18 +79,21 @@ cdef inline void fetch(World* world, int64_t location) noexcept nogil:
     for i in range(world.species_alive):
         kind = world.alive[i]
         block = &kind.arena.blocks[location]
+        prefetch(block + 2, 1)
         prefetch(kind.arena.ages + block.start, 4 * block.size)
         for column in range(kind.arena.columns):
             prefetch(column_of(kind.arena, block, column), 8 * block.size)
 
 
-cdef int run_chunk(World* world, Worker* worker, int64_t chunk, int stages) except -1 nogil:
+cdef int run_chunk "run_chunk"(void* shared, void* own, int64_t chunk, int stages) except -1 nogil:
+    cdef World* world = <World*>shared
+    cdef Worker* worker = <Worker*>own
     cdef int64_t location, first = chunk * world.chunk_size
     cdef int64_t end = min(first + world.chunk_size, world.locations)
     if stages & MOVE:
         open_roads(world, chunk, first, end)
     for location in range(first, end):
-        if stages & AGE and location + 1 < end:
+        if stages & AGE and location + 2 < world.locations:
             fetch(world, location + 1)
         if stages & GROW:
             grow(world, location)
@@ -109,6 +117,7 @@ cdef class Ticker:
     """A model in the kernel's terms, and the working memory that its ticks reuse."""
 
     cdef World world
+    cdef ChunkRunner run_chunk
     cdef Worker* workers
     cdef int64_t threads
     cdef int64_t next_task
@@ -121,8 +130,9 @@ cdef class Ticker:
     cdef object call
     cdef KernelSite site
 
-    def __init__(self, model):
+    def __init__(self, model, int level):
         cdef World* world = &self.world
+        self.run_chunk = best_runner(level)
         self.tables, self.buffers, self.site = [], {}, KernelSite()
         world.width, world.height, world.locations = model.width, model.height, model.locations
         world.terrain = <uint8_t*>self._table(model.terrain, np.uint8)
@@ -298,7 +308,7 @@ cdef class Ticker:
         with nogil:
             chunk = claim(&self.next_task, 1)
             while chunk < self.world.chunks:
-                run_chunk(&self.world, &self.workers[thread], chunk, stages)
+                self.run_chunk(&self.world, &self.workers[thread], chunk, stages)
                 chunk = claim(&self.next_task, 1)
 
     def plan_admissions(self):
