@@ -8,7 +8,7 @@ from cellsim import IslandConfig
 from cellsim._threads import usable_cores
 from cellsim.island import SweepResults, sweep
 
-CONFIG = IslandConfig(width=20, height=10, ticks=100)
+CONFIG = IslandConfig(width=20, height=10, ticks=60)
 VARY = {"species.wolf.litter": [1, 2, 3, 4]}
 REPLICATES = 10
 TITLE = "Sweeps"

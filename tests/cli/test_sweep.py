@@ -11,7 +11,7 @@ import cellsim
 from cellsim.cli import main
 from cellsim.cli import sweep as command
 from cellsim.island.sweeps import worker
-from tests.sweeps.support import SMALL, AtOnce, sweep
+from tests.island.sweeps.support import SMALL, AtOnce, sweep
 
 LITTERS = "small.toml --vary species.rabbit.litter=1,3 --out out"
 

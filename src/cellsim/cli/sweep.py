@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     config, vary = settings.config_from(args), _varied(args.vary)
     new_runs: list[SweepRun] = []
     try:
-        with _cluster(args.scheduler) as client, _plain_warnings():
+        with _plain_warnings(), _cluster(args.scheduler) as client:
             results = sweep(
                 config,
                 vary,
@@ -108,7 +108,12 @@ def _plain_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("always", RuntimeWarning)
         warnings.showwarning = lambda message, *_, **__: _note(f"cellsim: warning: {message}")
-        yield
+        # Dask logs a traceback for each error that it also raises.
+        logging.disable()
+        try:
+            yield
+        finally:
+            logging.disable(logging.NOTSET)
 
 
 @contextmanager
@@ -119,8 +124,6 @@ def _cluster(address: str | None) -> Iterator[Any]:
     with needs("distributed", "--scheduler"):
         import distributed
 
-    # Dask logs a traceback for each error that it also raises.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     connect: Any = distributed.Client
     try:
         if not address.strip():

@@ -5,9 +5,11 @@ import os
 import secrets
 import signal
 import sys
+import warnings
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias
 
@@ -110,6 +112,8 @@ def _children_ignore_ctrl_c() -> Iterator[None]:
         if sys.platform == "win32":
             yield
             return
+        # loky would start this with the first worker, and starting it unblocks signals.
+        resource_tracker.ensure_running()
         before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             yield
@@ -142,7 +146,10 @@ def _in_one_pool(
                 submitted.add(following)
             yield job, outcome
     finally:
-        pool.shutdown(kill_workers=bool(submitted.jobs))
+        with warnings.catch_warnings():
+            # With neither psutil nor pgrep, loky warns that it can kill only the workers.
+            warnings.filterwarnings("ignore", "Failed to kill subprocesses")
+            pool.shutdown(kill_workers=bool(submitted.jobs))
     return lost
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from cellsim import CellsimError, CheckpointError, IslandConfig
 from cellsim.island import SweepResults
-from tests.sweeps.support import LITTERS, SMALL, AtOnce, sweep
+from tests.island.sweeps.support import LITTERS, SMALL, AtOnce, sweep
 
 VERSION_1 = Path(__file__).with_name("version-1")
 

@@ -7,7 +7,7 @@ import pytest
 
 from cellsim import CheckpointError, Island
 from cellsim.island.species import Rabbit
-from tests.sweeps.support import SMALL, run_script, sweep
+from tests.island.sweeps.support import SMALL, run_script, sweep
 
 STUDY = '''
 import dataclasses, enum, functools, logging, re

@@ -12,12 +12,14 @@ from cellsim import IslandConfig
 SMALL = IslandConfig(width=4, height=3, ticks=6, only=["wolf", "rabbit"], params={"quota": 1})
 LITTERS = {"species.rabbit.litter": [1, 3]}
 PREAMBLE = """
-import os, sys, time
+import os, signal, sys, time
 from pathlib import Path
 import cellsim
 from cellsim import IslandConfig
 from cellsim.island.species import Rabbit, Wolf
 SMALL = IslandConfig(width=4, height=3, ticks=6, only=["wolf", "rabbit"], params={"quota": 1})
+# A shell starts a background job with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 """
 
 

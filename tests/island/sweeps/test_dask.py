@@ -8,7 +8,7 @@ import pytest
 from cellsim import ConfigError
 from cellsim.cli import main
 from cellsim.island import SweepResults
-from tests.sweeps.support import SMALL, run_script, sweep, wait_until
+from tests.island.sweeps.support import SMALL, run_script, sweep, wait_until
 
 distributed = pytest.importorskip("distributed")
 

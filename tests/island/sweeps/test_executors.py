@@ -10,7 +10,7 @@ import pytest
 from cellsim import ConfigError
 from cellsim.island import SweepResults
 from cellsim.island.species import Wolf
-from tests.sweeps.support import SMALL, AtOnce, start_script, sweep, wait_until
+from tests.island.sweeps.support import SMALL, AtOnce, start_script, sweep, wait_until
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 
@@ -111,6 +111,25 @@ def test_an_interrupt_calls_off_the_runs_on_threads():
     # Leaving the block waits for the executor's threads.
     with ThreadPoolExecutor(2) as executor, pytest.raises(KeyboardInterrupt):
         sweep(endless, vary, executor=executor, on_run=interrupt)
+
+
+@posix_only
+def test_ctrl_c_is_quiet_while_the_workers_start(tmp_path):
+    script = """
+    from cellsim.island.sweeps.executors import _Submitted
+
+    def interrupt(self):
+        time.sleep(0.05)
+        os.killpg(0, signal.SIGINT)
+        time.sleep(60)
+
+    # Time enough for a worker to complain before it is killed.
+    signal.signal(signal.SIGINT, lambda *_: (time.sleep(0.3), sys.exit(130)))
+    _Submitted.collect = interrupt
+    cellsim.sweep(SMALL, {}, replicates=2)
+    """
+    process = start_script(tmp_path, script)
+    assert (process.communicate(timeout=50), process.returncode) == (("", ""), 130)
 
 
 STALLING = """

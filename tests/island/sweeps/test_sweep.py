@@ -11,7 +11,7 @@ import pytest
 
 from cellsim import CellsimError, ConfigError, Island, IslandConfig, LimitError
 from cellsim.island import Plant
-from tests.sweeps.support import LITTERS, SMALL, AtOnce, sweep
+from tests.island.sweeps.support import LITTERS, SMALL, AtOnce, sweep
 
 
 def rows_of(results, tmp_path):
