@@ -83,7 +83,7 @@ class Engine:
         """Go `n` generations on: in one stride if that is quick, or else in doubling ones.
 
         Doubling costs almost nothing, as each stride is a part of the next larger one's work, and
-        Ctrl-C then keeps at least half of the generations that were computed.
+        Ctrl-C then keeps the strides that were finished.
         """
         if n.bit_length() > DEEPEST_LEVEL - 2:
             raise LimitError(
@@ -97,7 +97,9 @@ class Engine:
                 pass
         done, longest = 0, n
         while done < n:
-            stride = min(max(done, _FIRST_STRIDE), n - done, longest)
+            # Each stride goes through every level, so in a very deep tree take fewer of them.
+            goal = max(done << 1 + done.bit_length() // 128, _FIRST_STRIDE)
+            stride = min(goal - done, n - done, longest)
             try:
                 self._stride(stride, patient=True)
             except LimitError:

@@ -58,7 +58,10 @@ cdef struct Run:
     size_t pin_count
     int until_clock
     double deadline
+    # Working space is here and not on the stack, where there would be a copy for every level.
     uint32_t scratch[MOST_PLANES * LEAF_SIDE]
+    const uint32_t *four_leaves[4]
+    Id grid[16]
 
 
 cdef inline bint has_room(const Run *run) noexcept nogil:
@@ -83,7 +86,7 @@ cdef Id unwind(Run *run, const Id *squares, int count) noexcept nogil:
 
 
 cdef inline Id step_base(Run *run, const Id *quarters, int generations) noexcept nogil:
-    cdef const uint32_t *leaves[4]
+    cdef const uint32_t **leaves = run.four_leaves
     cdef int i
     for i in range(4):
         leaves[i] = leaf_at(&run.leaves, quarters[i])
@@ -221,7 +224,7 @@ cdef Id hop(Run *run, Id square, int level) noexcept nogil:
 cdef inline Id hop_in_parts(Run *run, const Node *node, int level) noexcept nogil:
     cdef Id parts[PINS_PER_LEVEL]
     cdef Id futures[9]
-    cdef Id grid[16]
+    cdef Id *grid = run.grid
     cdef Id quarters[4]
     cdef int i
     if run.hops[level].leaps_first:

@@ -33,7 +33,7 @@ cdef enum:
     LEAF_LEVEL = 5
     LEAF_SIDE = 32
     MOST_PLANES = 9
-    # Walks recurse once per level, so this bounds the C stack.
+    # Walks recurse once per level, and this many take under 2 MB of stack.
     DEEPEST = 4096
     # The free places that stepping wants in each array before it works on a node.
     MARGIN = 16
