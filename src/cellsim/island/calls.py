@@ -34,10 +34,12 @@ class _Nearby:
         return self._location
 
     def count(self, kind: int) -> int:
-        return int(self._caller.counts[kind][self.location])
+        location = self.location
+        return int(self._caller.counts[kind][location])
 
     def mass(self, plant: int) -> int:
-        return int(self._caller.masses[self.location][plant])
+        location = self.location
+        return int(self._caller.masses[location][plant])
 
     def __getattr__(self, name: str) -> NoReturn:
         raise BehaviourError(
@@ -60,7 +62,7 @@ class Caller:
         self.counts, self.masses = counts, masses
 
     def close(self) -> None:
-        """Break the cycle through the scene, so that the counts are freed at once."""
+        """Free the counts now, since the scene and this refer to each other."""
         self.counts = self.masses = ()
 
     def _beside(self, origin: Location, location: int) -> Location:

@@ -105,8 +105,8 @@ class Clock:
         with self._changed:
             self._stopping = True
             self._changed.notify_all()
-        while self._can_wait() and self._thread.is_alive():
-            self._thread.join(_POLL_SECONDS)
+            while not self.finished and self._can_wait():
+                self._changed.wait(_POLL_SECONDS)
 
     def wait(self, timeout: float | None = None) -> History:
         """Wait for the end of the run, and return its history or raise what a tick raised.
@@ -118,7 +118,9 @@ class Clock:
             self._require_can_wait("wait")
             if (left := end - time.monotonic()) <= 0:
                 raise TimeoutError(f"the clock is still going after {timeout} seconds")
-            self._thread.join(min(left, _POLL_SECONDS))
+            # Not `join`: after a Ctrl-C in that, Python 3.11 takes a live thread for ended.
+            with self._changed:
+                self._changed.wait_for(lambda: self.finished, min(left, _POLL_SECONDS))
         if self._error is not None:
             raise self._error
         return self.history
@@ -162,7 +164,8 @@ class Clock:
                     if by_hand:
                         self._stepped = stats
                         self._steps_made += 1
-                    self._changed.notify_all()
+                    if self._paused or by_hand:
+                        self._changed.notify_all()
         except BaseException as error:
             self._error = error
         finally:

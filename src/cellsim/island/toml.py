@@ -21,14 +21,16 @@ _SLIPS = (
 )
 
 
-def _remedy(text: str, error: Exception) -> str:
-    place = re.search(r"at line (\d+)", str(error))
+def _explained(text: str, error: Exception) -> str:
+    fault, _, place = str(error).partition(" (at ")
     lines = text.rstrip("\n").split("\n")
-    line = lines[min(int(place[1]), len(lines)) - 1 if place else -1].strip()[:80]
-    if re.search("overwrite|twice|Duplicate", str(error)):
-        return f" in {line!r}; give each key and each [table] once"
+    found = re.match(r"line (\d+)", place)
+    number = min(int(found[1]), len(lines)) if found else len(lines)
+    line = lines[number - 1].strip()[:80]
     remedy = next((advice for slip, advice in _SLIPS if re.search(slip, line)), "correct the line")
-    return f" in {line!r}; {remedy}"
+    if re.search("overwrite|twice|Duplicate", fault):
+        remedy = "give each key and each [table] once"
+    return f"line {number} is not valid TOML: {fault[:120]}, in {line!r}; {remedy}"
 
 
 def _without_odd_spaces(text: str) -> str:
@@ -43,7 +45,7 @@ def parse_tables(data: bytes) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"not valid TOML: {error}{_remedy(text, error)}") from None
+        raise ConfigError(_explained(text, error)) from None
     except (RecursionError, ValueError):
         raise ConfigError("not valid TOML: a value is too long or too deeply nested") from None
 

@@ -1,0 +1,160 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from cellsim import Island, IslandConfig
+from cellsim.cli import island_files, island_report, main
+from cellsim.cli.settings import parse_values
+
+SMALL = ["island", "--set", "width=4", "--set", "height=3", "--seed", "1"]
+CONFIG = IslandConfig(width=4, height=3)
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
+
+
+@pytest.fixture
+def island(capsys, tmp_path, monkeypatch):
+    """Run the command in an empty folder, and return what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def island(*args, status=0):
+        assert main(args) == status
+        return capsys.readouterr()
+
+    return island
+
+
+def started(*args, **options):
+    command = [sys.executable, "-m", "cellsim", *SMALL, "--ticks", "999999", *map(str, args)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+
+
+def last_tick(path):
+    with path.open() as file:
+        return int(list(csv.DictReader(file))[-1]["tick"])
+
+
+def test_a_line_for_each_tick_and_a_closing_table(island):
+    lines = island(*SMALL, "--ticks", "3").out.splitlines()
+    history = Island(CONFIG, seed=1).run(3)
+    wolves = history.population["wolf"]
+    assert [line.split()[:2] for line in lines[:3]] == [["tick", n] for n in "123"]
+    assert f"wolf {wolves[3]} " in lines[2]
+    assert lines[4].split() == ["species", "start", "born", "eaten", "starved", "aged", "end"]
+    born, aged = history.born["wolf"].sum(), history.aged["wolf"].sum()
+    assert lines[5].split() == f"wolf 48 {born} 0 0 {aged} {wolves[3]}".split()
+    assert lines[-1] == "Finished at tick 3, with 15 of 15 species alive. Seed 1."
+    assert "".join(lines).isascii()
+
+
+def test_emoji_stand_for_the_species_that_they_tell_apart():
+    config = CONFIG.updated({"only": "wolf,fox,boa,mouse", "species.fox.emoji": "🐍"})
+    stats = Island(config, seed=1).step()
+    line = island_report.line_maker(config, emoji=True)(stats)
+    counts = stats.population
+    expected = f"tick 1 🐺{counts['wolf']} boa {counts['boa']} fox {counts['fox']} 🐁1.5k 🌿2.4k kg"
+    assert line.split() == expected.split()
+
+
+def test_json_is_the_librarys_statistics(island):
+    twin = Island(CONFIG, seed=1)
+    lines = island(*SMALL, "--ticks", "2", "--json", "--threads", "2").out.splitlines()
+    assert list(map(json.loads, lines)) == [vars(twin.step()), vars(twin.step())]
+
+
+def test_it_says_when_everything_has_died(island):
+    assert "Every animal is dead" in island(*SMALL, "--set", "plants.plant.growth=0").out
+
+
+def test_print_config_loads_back_equal(island, tmp_path):
+    sets = ["stop=never", "only=wolf,sheep", "species.wolf.diet={sheep=0.5}", "params.q=.5"]
+    printed = island("island", "river", "--print-config", *(f"--set={text}" for text in sets)).out
+    (tmp_path / "all.toml").write_text(printed, encoding="utf-8")
+    changes = {"stop": "never", "only": ["wolf", "sheep"], "species.wolf.diet.sheep": 0.5}
+    expected = IslandConfig.preset("river").updated({**changes, "params.q": 0.5})
+    assert IslandConfig.load("all.toml") == expected
+    assert island("island", "all.toml", "--print-config").out == printed
+
+
+def test_lists_of_values():
+    assert parse_values("2, 0.5") == [2, 0.5]
+    assert parse_values('never,["a","b"],none') == ["never", ["a", "b"], None]
+
+
+def test_resuming_gives_the_files_of_an_unbroken_run(island, tmp_path):
+    island(*SMALL, "--set", "ticks=9", "--csv", "whole.csv", "--checkpoint", "whole")
+    files = ["--csv", "parts.csv", "--checkpoint", "parts"]
+    island(*SMALL, "--set", "ticks=9", "--ticks", "4", *files)
+    island(*SMALL, "--resume", "parts", "--ticks", "2", *files)
+    island("island", "--resume", "parts", "--threads", "3", *files)
+    for name in ("{}.csv", "{}"):
+        whole, parts = (tmp_path / name.format(run) for run in ("whole", "parts"))
+        assert whole.read_bytes() == parts.read_bytes()
+    assert "add --ticks" in island("island", "--resume", "parts").err
+    assert "leave out --seed" in island("island", "--resume", "parts", "--seed", "2", status=2).err
+    assert "--set" in island("island", "--resume", "parts", "--set", "width=5", status=2).err
+    assert "overwrite" in island("island", "--resume", "parts", "--csv", "parts", status=2).err
+    assert "--resume" in island("island", "parts", status=2).err
+
+
+def test_checkpoints_are_written_at_intervals(island, monkeypatch):
+    saved = []
+    monkeypatch.setattr(island_files, "LEAST_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(island_files, "SAVING_SHARE", 0)
+    monkeypatch.setattr(Island, "save", lambda self, path: saved.append(self.tick))
+    island(*SMALL, "--ticks", "3", "--checkpoint", "run")
+    assert saved == [1, 2, 3, 3]
+
+
+def test_plot(island, tmp_path):
+    pytest.importorskip("matplotlib")
+    island(*SMALL, "--ticks", "3", "--plot", "run.png")
+    assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["rivr"], "did you mean 'river'"),
+        (["missing.toml"], "missing.toml: no such settings file"),
+        (["--set", "width"], "KEY=VALUE"),
+        (["--set", "species.wolf.liter=4"], "did you mean 'litter'"),
+        (["--set", "species.wolf.diet.rabbit=60"], "write 0.6"),
+        (["--set", "width=1e6", "--set", "height=1e6"], "memory"),
+        (["--ticks", "-1"], "--ticks must be 0 or more"),
+        (["--csv", "no/folder.csv"], "folder.csv"),
+        (["--csv", "same", "--checkpoint", "same"], "would overwrite"),
+        (["--resume", "missing"], "missing"),
+    ],
+)
+def test_bad_input_is_one_message_before_any_tick(island, args, message):
+    printed = island("island", *args, status=2)
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert message in printed.err
+
+
+@posix
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_keeps_the_csv_and_the_checkpoint(tmp_path, how):
+    files = ["--csv", tmp_path / "run.csv", "--checkpoint", tmp_path / "run"]
+    with started(*files, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+        child.stdout.readline()
+        child.send_signal(how)
+        out, err = child.communicate(timeout=60)
+    tick = Island.load(tmp_path / "run").tick
+    assert (child.returncode, last_tick(tmp_path / "run.csv")) == (130, tick)
+    assert f"Stopped at tick {tick}," in out.decode()
+    assert err.decode().endswith(f"--ticks {999999 - tick}\n")
+
+
+@posix
+def test_a_closed_pipe_ends_the_run_quietly(tmp_path):
+    with started("--csv", tmp_path / "run.csv") as child:
+        child.stdout.readline()
+        child.stdout.close()
+        assert (child.stderr.read(), child.wait(60)) == (b"", 141)
+    assert last_tick(tmp_path / "run.csv") >= 1
