@@ -48,6 +48,8 @@ def run_tests(
 ) -> None:
     """Run tests, once sure that they get the build in `path[0]`, and the back end `best`."""
     env = os.environ | variables | {"PYTHONPATH": os.pathsep.join(map(str, path))}
+    # If this names the real CPU, NumPy crashes on an emulated one.
+    env.pop("OPENBLAS_CORETYPE", None)
     probe = "import cellsim; print(cellsim.__path__[0], cellsim.backends()[0], sep='\\n')"
     place, backend = subprocess.check_output(
         [*python, "-c", probe], env=env, text=True
@@ -95,10 +97,11 @@ def emulate(tests: Sequence[str]) -> None:
         }
     )
     tests = tests or KERNEL_TESTS
-    # Nehalem has no AVX, and the Haswell whose OS saves no vector registers must not use it.
+    # Nehalem has no AVX at all, so what runs is surely SIMDe.
     simde = build("simde", CFLAGS="-DCELLSIM_SIMDE -Wno-psabi")
     run_tests(["qemu-x86_64", "-cpu", "Nehalem", sys.executable], [simde], "avx512", tests)
     plain = build("plain")
+    # The second CPU has AVX2, but no means for the OS to save its registers.
     choice = ["tests/life/test_kernel.py", "-k", "backends_are or boundary"]
     for cpu, best in (("Nehalem", "sse2"), ("max,-xsave", "sse2"), ("max,-avx512f", "avx2")):
         run_tests(["qemu-x86_64", "-cpu", cpu, sys.executable], [plain], best, choice)
