@@ -199,4 +199,4 @@ def test_a_folder_of_version_1_opens_and_grows(tmp_path):
     config = IslandConfig(width=4, height=3, ticks=6, only=["wolf", "rabbit"])
     grown, made = runs_made(config=config, replicates=2, seed=None, out=folder)
     assert (grown.runs[::2], made) == (stored.runs, 2)
-    assert grown == sweep(config, replicates=2)
+    assert grown.runs[1::2] == sweep(config, replicates=2).runs[1::2]

@@ -1,6 +1,7 @@
 """What compiled code does, apart from where it stands and how it is laid out."""
 
 import dis
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
@@ -8,7 +9,7 @@ from types import CodeType
 from typing import Any
 
 # These come and go with line breaks, and with which notebook cell an import is in.
-_LAYOUT = {"NOP", "EXTENDED_ARG", "PUSH_NULL"}
+_LAYOUT = {"NOP", "NOT_TAKEN", "EXTENDED_ARG", "PUSH_NULL"}
 _SYNONYMS = {"LOAD_METHOD": "LOAD_ATTR"}
 _JUMPS = {*dis.hasjrel, *dis.hasjabs}
 _NOT_BEHAVIOUR = ("__firstlineno__", "__doc__")
@@ -17,19 +18,16 @@ _NOT_BEHAVIOUR = ("__firstlineno__", "__doc__")
 def steps(code: CodeType) -> list[tuple[Any, ...]]:
     """Return each instruction with its operand, and then what each `try` covers."""
     bytecode = dis.Bytecode(code)
-    kept: list[dis.Instruction] = []
-    for instruction in bytecode:
-        if instruction.opname == "STORE_NAME" and instruction.argval in _NOT_BEHAVIOUR:
+    kept: list[tuple[int, str, Any, bool]] = []
+    for step in bytecode:
+        if step.opname == "STORE_NAME" and step.argval in _NOT_BEHAVIOUR:
             kept.pop()
-        elif instruction.opname not in _LAYOUT:
-            kept.append(instruction)
-    offsets = [instruction.offset for instruction in kept]
+        elif step.opname not in _LAYOUT:
+            kept += [(step.offset, *part, step.opcode in _JUMPS) for part in _parts(code, step)]
+    offsets = [offset for offset, *_ in kept]
     listing: list[tuple[Any, ...]] = [
-        (
-            _SYNONYMS.get(step.opname, step.opname),
-            bisect_left(offsets, step.argval) if step.opcode in _JUMPS else _operand(code, step),
-        )
-        for step in kept
+        (operation, bisect_left(offsets, operand) if jumps else operand)
+        for _, operation, operand, jumps in kept
     ]
     for entry in getattr(bytecode, "exception_entries", ()):
         places = (bisect_left(offsets, place) for place in (entry.start, entry.end, entry.target))
@@ -37,11 +35,15 @@ def steps(code: CodeType) -> list[tuple[Any, ...]]:
     return listing
 
 
-def _operand(code: CodeType, step: dis.Instruction) -> Any:
+def _parts(code: CodeType, step: dis.Instruction) -> list[tuple[str, Any]]:
+    operation = _SYNONYMS.get(step.opname, step.opname).replace("_BORROW", "")
+    # From Python 3.13, two uses of local variables are one instruction if they share a line.
+    if fused := re.fullmatch("(.+_FAST)_(.+_FAST)", operation):
+        return list(zip(fused.groups(), step.argval, strict=True))
     # Python 3.11 leaves the names of a call's keywords unresolved.
     if step.opcode in dis.hasconst and step.arg is not None:
-        return code.co_consts[step.arg]
-    return step.argval
+        return [(operation, code.co_consts[step.arg])]
+    return [(operation, step.argval)]
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
