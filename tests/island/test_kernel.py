@@ -12,7 +12,7 @@ from cellsim.island._kernels.stream import Stream
 from cellsim.island.classes import BUILT_IN, Method
 from tests.island.helpers import CAUSES, assert_same_run, configs, contents, seeds, small
 
-# The outputs of Vigna's splitmix64.c, as Rosetta Code lists them.
+# The published outputs of Vigna's splitmix64.c for the seed 1234567.
 PUBLISHED = [
     6457827717110365317,
     3203168211198807973,

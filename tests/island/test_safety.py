@@ -112,7 +112,7 @@ def test_a_full_disk_keeps_the_old_file(what, tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert caught.value.errno == errno.EFBIG
-    assert (os.listdir(tmp_path), path.read_bytes()) == (["kept"], b"the old file")
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"the old file")
 
 
 @pytest.mark.parametrize("classes", [(), (Thinker,)])
