@@ -31,7 +31,7 @@ _COMMENT_OR_CONTENT = re.compile(r"#[^\n]*|(\S[^\n]{0,200})")
 _LIFE_VERSION = re.compile(r"#\s*Life\s*1\.0([0-9])", re.IGNORECASE)
 _RLE_HEADER = re.compile(r"(x|y|rule)\s*=", re.IGNORECASE)
 _PAIR = re.compile(r"[+-]?[0-9]+[\s,]+[+-]?[0-9]+\s*$")
-_PICTURE = re.compile(r"[.O*oX\s]+$|[.O*][^0-9$!A-NP-W]*$")
+_PICTURE = re.compile(r"[.O*oXx\s]+$|[.O*][^0-9$!A-NP-W]*$")
 _ROW_MARK = re.compile(r"^[^#!$\n]*\$", re.MULTILINE)
 
 

@@ -20,8 +20,8 @@ _MOST_DIGITS = 4000
 # Golly cuts a line at 20,000 bytes and would take the rest of a comment for cells.
 _LONGEST_COMMENT = 4000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
-# A capital that begins a word, as in `#Rotated`, is not a tag.
-_TAGGED = re.compile(r"#(?:([CcDNOPRr])(?![a-z]))? ?(.*)")
+# A capital that begins a word, as in `#Rotated`, is not a tag. The one in `#Rb36/s23` is.
+_TAGGED = re.compile(r"#(?:([CcDNOPRr](?![a-z])|[Rr](?=[bsg][0-9/])))? ?(.*)")
 _POSITION = re.compile(r"\s*([+-]?[0-9]+)[\s,]+([+-]?[0-9]+)\s*")
 
 

@@ -8,19 +8,20 @@ import numpy as np
 from cellsim.life.coords import Coords, require_cells
 from cellsim.life.formats.header import Header
 
-_ALIVE = b"O*oX"
+_ALIVE = b"O*oXx"
 _IS_ALIVE = np.isin(np.arange(256), list(_ALIVE))
 _COMMENT_LINE = re.compile(r"^[^\S\n]*[#!][^\n]*\n?", re.MULTILINE)
-_STRAY = re.compile(r"[^.O*oX\s]")
+_LIVE = re.compile(f"[{_ALIVE.decode()}]")
+_STRAY = re.compile(r"[^.O*oXx\s]")
+_ROW_OF_HASHES = re.compile(r"^[^\S\n]*(#)[#.]+[^\S\n]*$", re.MULTILINE)
+_NOT_A_CELL = "does not belong in a row of cells; write . for dead, O or * for alive"
 _NOT_IN_ROWS = bytes(set(range(256)).difference(_ALIVE, b".\n"))
 
 
 def check_picture(header: Header, start: int, end: int) -> str:
     """Return the rows in `header.text[start:end]`, which has no comments, checked."""
     if stray := _STRAY.search(header.text, start, end):
-        header.fail_on_character(
-            stray.start(), "does not belong in a row of cells; write . for dead, O or * for alive"
-        )
+        header.fail_on_character(stray.start(), _NOT_A_CELL)
     return header.text[start:end]
 
 
@@ -31,6 +32,10 @@ def split_at_comments(header: Header) -> list[tuple[str, int, str]]:
         parts.append((comment, place, check_picture(header, start, found.start())))
         comment, place, start = found[0].strip(), found.start(), found.end()
     parts.append((comment, place, check_picture(header, start, len(header.text))))
+    is_empty = not any(_LIVE.search(rows) for _, _, rows in parts)
+    if is_empty and (row := _ROW_OF_HASHES.search(header.text)):
+        # The picture is drawn with `#`, and its rows would pass for comments.
+        header.fail_on_character(row.start(1), _NOT_A_CELL)
     return parts
 
 

@@ -34,6 +34,8 @@ _FIELD_END = re.compile(r"[^\S\n]*[,;]?")
 _RULE_END = re.compile(r"[,;][^\S\n]*[A-Za-z]+[^\S\n]*=|[\n#]|\Z")
 _SIZE = re.compile(r"[+-]?[0-9]+")
 _NUMBERS = re.compile(r"[0-9,;\s]+")
+_HEADER_LINE = re.compile(r"^[^\S\n]*x *= *[0-9]+ *, *y *=", re.MULTILINE)
+_WORDS = re.compile(r"[^$\n]*[acd-nz]")
 _EXTENSION = re.compile(r"\b(pos|gen)\s*=\s*(\S*(?:(?<=,)\s+[+-]?[0-9]+)?)", re.IGNORECASE)
 
 
@@ -47,9 +49,9 @@ class _Reader(Header):
 
     def read(self) -> Pattern:
         start = self.read_preamble()
+        rule, grid = self.rule_and_grid()
         if start == len(self.text) and (not self.size or any(self.size.values())):
             self.fail_without_cells("'!' under 'x = 0, y = 0'")
-        rule, grid = self.rule_and_grid()
         meanings = self.state_meanings(rule)
         # Each character stays one byte, so that places carry over.
         plain = self.text if self.text.isascii() else _ODD_SPACE.sub(" ", self.text)
@@ -165,7 +167,15 @@ class _Reader(Header):
                 len(self.text.rstrip()),
                 "the text ends in a count, so it is cut off; download or copy it again",
             )
-        if cells.fault == "state":
+        if not self.size and (later := _HEADER_LINE.search(self.text, place)):
+            line = self.text.count("\n", 0, later.start()) + 1
+            self.fail(
+                start,
+                f"this text comes before the RLE header on line {line}; "
+                "delete it, or start each of its lines with '#C '",
+            )
+        # With no header, a capital is more likely to start a word than to be a state.
+        if cells.fault == "state" and (self.size or not _WORDS.match(self.text, start)):
             self.fail_on_character(place, f"is {self.state_problem(cells.last_state, rule)}")
         if self.size or re.compile(r"[$\n]").search(self.text, start, place):
             self.fail_on_character(
