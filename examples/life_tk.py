@@ -230,7 +230,9 @@ class LifeWindow:
             "still": "Still",
             "cycle": f"Cycle of period {outcome.period}",
         }
-        said = news.get(outcome.kind)
+        # An empty board needs no repeat to prove it, unless the rule gives birth on empty ground.
+        is_dead = not self.board.population and 0 not in self.board.rule.birth
+        said = news.get("extinct" if is_dead else outcome.kind)
         self.draw(f"{said} since generation {outcome.generation:,}" if said else "")
 
     def step(self) -> None:

@@ -248,3 +248,9 @@ def test_damaged_settings_give_the_defaults(demo):
     for content in [b"", b"\xff\x00{", b"[" * 10**5, *(json.dumps(w).encode() for w in wrong)]:
         path.write_bytes(content)
         assert demo.Settings.load() == demo.Settings()
+
+
+def test_it_says_so_in_the_generation_that_the_last_cell_dies(user, window):
+    user.click(window.canvas, middle(5, 5))
+    user.press(window.canvas, "n")
+    assert window.status.get().endswith("Died out since generation 1")
