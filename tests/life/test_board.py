@@ -151,6 +151,16 @@ def test_resize_keeps_the_centre(old, new):
     assert (board.shape, board.edges, board.generation) == (new, "wrap", 2)
 
 
+@pytest.mark.parametrize("shape", [3, np.int8(3), np.array(3), [3, 3], np.array([3, 3], np.uint64)])
+def test_a_shape_may_be_any_number_or_pair(shape):
+    assert Board(shape).shape == (3, 3)
+
+
+def test_the_repr_is_short_at_any_generation():
+    board = Board.from_pattern(GLIDER.replace(generation=10**5000), shape=4)
+    assert "generation 1.000e+5000, population 5>" in repr(board)
+
+
 def test_resize_keeps_a_twist():
     board = Board((4, 6), edges="K6*+1,4")
     board.resize((5, 8))
@@ -197,6 +207,14 @@ def assign(board, key, value):
         (lambda b: Board((1, 10**40)), LimitError, "memory"),
         (lambda b: Board(4, edges="warp"), ConfigError, "did you mean 'wrap'"),
         (lambda b: Board((4, 5), edges="K4*,5"), ConfigError, "width first"),
+        (lambda b: Board((4, 5), edges="K4*,5"), ConfigError, r"4 wide and 5 high.*'K5\*,4'"),
+        (lambda b: Board((4, 5), edges="S4"), ConfigError, "needs a square board"),
+        (lambda b: Board.from_array(GLIDER), PatternError, "not Pattern; use its to_array"),
+        (lambda b: Board.from_array([".O."]), PatternError, "Pattern.parse"),
+        (lambda b: Board.from_array(np.broadcast_to(0, (10**7, 10**7))), LimitError, "memory"),
+        (lambda b: b.place(b), PatternError, "not Board; use its to_pattern"),
+        (lambda b: assign(b, (0, 0), 10**30), PatternError, r"is 1e\+30"),
+        (lambda b: assign(b, (0, 0), [[1], [1, 1]]), PatternError, "one length"),
         (lambda b: Board((4, 5), edges="S5,4"), RuleError, "square"),
         (lambda b: Board.from_array([0, 1]), PatternError, "2-D"),
         (lambda b: Board.from_array([[]]), PatternError, "a row and a column"),

@@ -47,7 +47,7 @@ def test_edges_join_as_in_golly(grid, bordered):
             assert reference._joined(grid, row, col) == divmod(ord(letter) - 65, grid.width)
 
 
-@pytest.mark.parametrize("cells", [[], [[]], [[0], [0, 1]], [[2]]])
+@pytest.mark.parametrize("cells", [[], [[]], [[0], [0, 1]], [[2]], [0, 1], [[[1]]], None])
 def test_refuses_what_is_no_board(cells):
     with pytest.raises(PatternError):
         reference.step(cells, "Life", "dead")

@@ -79,6 +79,7 @@ def test_a_layer_keeps_one_scale(tmp_path, meadow):
         ({"steps": -1}, ConfigError, "steps must be 0 or more"),
         ({"every": 0}, ConfigError, "every must be 1 or more"),
         ({"fps": 0}, ConfigError, "fps must be"),
+        ({"fps": 10**400}, ConfigError, "fps must be"),
         ({"fps": "fast"}, ConfigError, "fps must be"),
         ({"steps": 10**30, "every": 1}, LimitError, "raise `every`"),
         ({"size": 0}, ConfigError, "size must be"),

@@ -81,7 +81,7 @@ def test_every_species_gets_its_own_symbols_two_columns_wide():
         (GLIDER, {"layer": "wolf"}, "only an Island has layers"),
         (GLIDER, {"size": 0}, "size must be 1 or more"),
         (GLIDER, {"size": 2.5}, "size must be a whole number"),
-        (GLIDER, {"size": (1, 2, 3)}, "one number or"),
+        (GLIDER, {"size": (1, 2, 3)}, r"a whole number or \(rows, cols\), not \(1, 2, 3\)"),
     ],
 )
 @pytest.mark.parametrize("draw", [render.text, render.pixels])

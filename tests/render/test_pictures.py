@@ -141,3 +141,7 @@ def test_the_image_is_the_same_picture(meadow):
     pytest.importorskip("PIL")
     for x, options in ((Board.random(9, seed=1), {"lines": True}), (meadow, {"layer": "wolf"})):
         assert np.array_equal(render.image(x, **options), render.pixels(x, **options))
+
+
+def test_a_size_may_be_an_array_as_a_shape_may():
+    assert render.pixels(Board((2, 4)), size=np.array([10, 40])).shape == (10, 20, 3)

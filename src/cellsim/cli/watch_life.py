@@ -16,11 +16,13 @@ from rich.text import Text
 from cellsim.cli.watch_screen import LAST_LOOK_SECONDS, Screen, find_terminal, say_unwatched
 from cellsim.errors import ConfigError
 from cellsim.life import Board, Plane
-from cellsim.life.plane import _brief
+from cellsim.life.cells import Shape
+from cellsim.life.coords import Bounds
+from cellsim.life.wording import brief
 from cellsim.render import palette, sampling
-from cellsim.render.arguments import Shape, printable
+from cellsim.render.arguments import printable
 from cellsim.render.characters import SHADES, spell, spell_shades
-from cellsim.render.sampling import Bounds, Floats, View
+from cellsim.render.sampling import Floats, View
 
 FRAMES_A_SECOND = 16
 LONGEST_SHOW_SECONDS = 30
@@ -113,10 +115,10 @@ def watch_life(
 
 def _status(world: Board | Plane, scale: int, note: str) -> str:
     parts = [
-        f"generation {_brief(world.generation)}",
-        f"population {_brief(world.population)}",
+        f"generation {brief(world.generation)}",
+        f"population {brief(world.population)}",
         note,
-        f"1:{_brief(scale)}" if scale > 1 else "",
+        f"1:{brief(scale)}" if scale > 1 else "",
         printable(world.rule, 20),
     ]
     return "  ".join(filter(None, parts))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from cellsim._checks import fraction, resolve_seed, whole_number
+from cellsim._memory import require_memory
 from cellsim._notebook import ShownInNotebook
 from cellsim._threads import resolve_threads, uninterrupted
 from cellsim.errors import ConfigError, PatternError, RuleError
@@ -23,6 +24,7 @@ from cellsim.life.indexing import read_cells, single_cell, write_cells
 from cellsim.life.outcome import Outcome
 from cellsim.life.pattern import Pattern
 from cellsim.life.rule import Rule, RuleLike, as_rule
+from cellsim.life.wording import brief
 
 
 class Board(ShownInNotebook):
@@ -166,6 +168,7 @@ class Board(ShownInNotebook):
         with self._lock:
             if self._ages is None:
                 raise ConfigError("this board keeps no ages; set board.track_ages = True first")
+            require_memory(self._ages.nbytes, "a copy of the ages", "use a smaller board")
             return self._ages.copy()
 
     @overload
@@ -180,7 +183,7 @@ class Board(ShownInNotebook):
     def __setitem__(self, key: object, states: ArrayLike) -> None:
         with self._lock:
             cell = single_cell(self._field, key)
-            if cell is None or np.ndim(states):
+            if cell is None or not np.isscalar(states):
                 with self._editing():
                     write_cells(self._field, key, states)
                 return
@@ -352,5 +355,5 @@ class Board(ShownInNotebook):
         with self._lock:
             return (
                 f"<Board {self.shape}, {self.rule}, edges {self.edges}: "
-                f"generation {self.generation:,}, population {self.population:,}>"
+                f"generation {brief(self.generation)}, population {self.population:,}>"
             )

@@ -1,5 +1,7 @@
 """The `edges` of a board: "dead", "wrap", or a Golly grid of the board's size."""
 
+from dataclasses import replace
+
 from cellsim._checks import suggestion
 from cellsim.errors import ConfigError
 from cellsim.life.grid import Grid
@@ -20,9 +22,12 @@ def edges_to_grid(edges: str, shape: tuple[int, int]) -> Grid:
             f"not {edges!r}{suggestion(word, _KINDS)}"
         )
     if grid.shape != shape:
+        remedy = f"a grid gives the width first, as in '{replace(grid, width=cols, height=rows)}'"
+        if grid.kind == "S" and rows != cols:
+            remedy = "a sphere needs a square board"
         raise ConfigError(
-            f"the edges {edges!r} are for a board of shape {grid.shape}, and this one has "
-            f"shape {shape}; a grid gives the width first, as in '{grid.kind}{cols},{rows}'"
+            f"the edges {edges!r} are for a board {grid.width} wide and {grid.height} high, and "
+            f"this one is {cols} wide and {rows} high; {remedy}"
         )
     return grid
 

@@ -214,11 +214,7 @@ class Pattern(ShownInNotebook):
             self.comments if comments is ... else comments,
             self.generation if generation is ... else generation,
         )
-        if (highest := self._states.max(initial=0)) >= about.rule.states:
-            raise PatternError(
-                f"the pattern has cells in state {highest}, which {about.rule} lacks; "
-                f"choose a rule with at least {int(highest) + 1} states"
-            )
+        require_states(self, about.rule)
         return assemble(self._coords, self._states, about, self._bounds)
 
     def to_array(self) -> NDArray[np.uint8]:
@@ -326,6 +322,27 @@ class Pattern(ShownInNotebook):
         fields = ("states", "rule", "grid", "name", "comments", "generation")
         options = {name: getattr(self, name) for name in fields}
         return partial(Pattern.from_coords, **options), (self._coords,)
+
+
+def as_pattern(pattern: object) -> Pattern:
+    """Return a `pattern` argument, checked."""
+    if isinstance(pattern, Pattern):
+        return pattern
+    remedy = "make one with Pattern.named, load, parse or from_array"
+    if hasattr(pattern, "to_pattern"):
+        remedy = "use its to_pattern()"
+    raise PatternError(f"pattern must be a Pattern, not {type(pattern).__name__}; {remedy}")
+
+
+def require_states(pattern: Pattern, rule: Rule) -> None:
+    """Raise a PatternError unless `rule` has every state of the pattern's cells."""
+    if pattern.rule.states <= rule.states:
+        return
+    if (highest := int(pattern.states.max(initial=0))) >= rule.states:
+        raise PatternError(
+            f"the pattern has cells in state {highest}, which {rule} lacks; use its own rule, "
+            f"{pattern.rule}, or another with at least {highest + 1} states"
+        )
 
 
 def assemble(coords: Coords, states: States, about: About, bounds: Bounds | None = None) -> Pattern:

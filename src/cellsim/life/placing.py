@@ -10,15 +10,14 @@ from cellsim.life.coords import require_cells
 from cellsim.life.edges import edges_to_grid, named_grid
 from cellsim.life.field import Field
 from cellsim.life.grid import Grid
-from cellsim.life.pattern import About, Pattern, assemble
+from cellsim.life.pattern import About, Pattern, as_pattern, assemble, require_states
 from cellsim.life.rule import RuleLike, as_rule
 
 
 def field_from_pattern(
     pattern: Pattern, shape: int | Shape | None, rule: RuleLike | None, edges: str | None
 ) -> Field:
-    _require_pattern(pattern)
-    own = Grid.parse(pattern.grid or "")
+    own = as_pattern(pattern)._about.grid
     if shape is not None:
         size = as_shape(shape)
     elif sized := named_grid(edges) or own:
@@ -42,8 +41,7 @@ def field_from_pattern(
 
 
 def place(field: Field, pattern: Pattern, at: Shape | None) -> None:
-    _require_pattern(pattern)
-    (rows, cols), (height, width) = field.grid.shape, pattern.shape
+    (rows, cols), (height, width) = field.grid.shape, as_pattern(pattern).shape
     # The middle is where Golly has it.
     top, left = rows // 2 - height // 2, cols // 2 - width // 2
     if at is not None:
@@ -60,11 +58,7 @@ def place(field: Field, pattern: Pattern, at: Shape | None) -> None:
             f"the pattern, of shape {pattern.shape}, does not fit at {(top, left)} on a board of "
             f"shape {(rows, cols)}; `at` may be from (0, 0) to {(rows - height, cols - width)}"
         )
-    if (highest := int(pattern.states.max())) >= field.rule.states:
-        raise PatternError(
-            f"the pattern has cells in state {highest}, which {field.rule} lacks; "
-            f"use its own rule, {pattern.rule}"
-        )
+    require_states(pattern, field.rule)
     coords, (first_row, first_col) = pattern.coords, pattern.bounds[:2]
     if max(abs(first_row), abs(first_col)) > 2**62:
         coords, first_row, first_col = coords - (first_row, first_col), 0, 0
@@ -122,11 +116,3 @@ def resized_field(field: Field, shape: Shape) -> Field:
 
 def _needed(pattern: Pattern) -> Shape:
     return max(pattern.shape[0], 1), max(pattern.shape[1], 1)
-
-
-def _require_pattern(pattern: object) -> None:
-    if not isinstance(pattern, Pattern):
-        raise PatternError(
-            f"a Pattern is needed, not {type(pattern).__name__}; "
-            "make one with Pattern.named, load, parse or from_array"
-        )

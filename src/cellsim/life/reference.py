@@ -15,9 +15,13 @@ def step(
 ) -> list[list[int]]:
     """Return the next generation of `cells`, a list of rows of states."""
     rule = Rule(rule)
-    if not len(cells) or not len(cells[0]) or any(len(row) != len(cells[0]) for row in cells):
+    try:
+        widths, present = {len(row) for row in cells}, {state for row in cells for state in row}
+    except TypeError:
+        raise PatternError("cells must be a list of rows, each a list of states") from None
+    if len(widths) != 1 or not present:
         raise PatternError("cells must be one or more rows of one length, with a cell or more")
-    if strange := {state for row in cells for state in row}.difference(range(rule.states)):
+    if strange := present.difference(range(rule.states)):
         raise PatternError(f"the rule {rule} has no state {strange.pop()!r}")
     grid = edges_to_grid(edges, (len(cells), len(cells[0])))
 

@@ -82,8 +82,9 @@ def animate(
 
 
 def _checked_rate(fps: Any) -> float:
+    rate: Any = fps
     # Browsers slow down a GIF that asks for more than 50.
-    if isinstance(fps, bool) or not isinstance(fps, numbers.Real) or not 0.1 <= float(fps) <= 50:
+    if isinstance(fps, bool) or not isinstance(fps, numbers.Real) or not 0.1 <= rate <= 50:
         raise ConfigError(f"fps must be a number from 0.1 to 50, not {fps!r}")
     return float(fps)
 

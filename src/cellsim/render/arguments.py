@@ -1,8 +1,7 @@
 """What can be drawn, and the checks that every kind of picture shares."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from cellsim._checks import whole_number
 from cellsim.errors import ConfigError
 from cellsim.life import Board, Pattern, Plane
 
@@ -11,7 +10,6 @@ if TYPE_CHECKING:
 
 Life: TypeAlias = Board | Pattern | Plane
 Drawable: TypeAlias = "Board | Pattern | Plane | Island"
-Shape: TypeAlias = tuple[int, int]
 Size: TypeAlias = int | tuple[int, int]
 
 
@@ -35,14 +33,6 @@ def check_subject(x: object, *, ages: bool = False, layer: str | None = None) ->
             )
     if ages and not isinstance(x, Board):
         raise ConfigError(f"only a Board keeps the ages of cells, not {kind}; leave `ages` out")
-
-
-def as_box(size: Any) -> Shape:
-    """Return `size` as (rows, cols). One number is a square."""
-    sides = size if isinstance(size, tuple | list) else (size, size)
-    if len(sides) != 2:
-        raise ConfigError(f"size must be one number or (rows, cols), not {size!r:.60}")
-    return whole_number("size", sides[0], 1), whole_number("size", sides[1], 1)
 
 
 def printable(words: object, most: int = 200) -> str:

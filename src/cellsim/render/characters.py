@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellsim._memory import require_memory
+from cellsim.life.cells import Shape, as_shape
 from cellsim.render import sampling
-from cellsim.render.arguments import Drawable, Life, Shape, Size, as_box, check_subject
+from cellsim.render.arguments import Drawable, Life, Size, check_subject
 from cellsim.render.keys import legend
 from cellsim.render.maps import Map
 from cellsim.render.sampling import Floats, View
@@ -32,7 +33,7 @@ def text(x: Drawable, *, size: Size = 200, emoji: bool = True, layer: str | None
         layer: An island's species or plant, to show its density alone, or `"terrain"`.
     """
     check_subject(x, layer=layer)
-    box = as_box(size)
+    box = as_shape(size, "size")
     if isinstance(x, Life):
         return _life_text(x, box)
     return _island_text(Map(x, box, layer), emoji)

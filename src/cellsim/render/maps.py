@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from cellsim._checks import suggestion
 from cellsim.errors import ConfigError
+from cellsim.life.cells import Shape
 from cellsim.render import palette
-from cellsim.render.arguments import Shape
 from cellsim.render.keys import colours
 from cellsim.render.sampling import Floats
 

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from cellsim._extras import needs
 from cellsim._memory import require_memory
 from cellsim.life import Board
+from cellsim.life.cells import Shape, as_shape
+from cellsim.life.coords import Bounds
 from cellsim.render import palette, sampling
-from cellsim.render.arguments import Drawable, Life, Shape, Size, as_box, check_subject
+from cellsim.render.arguments import Drawable, Life, Size, check_subject
 from cellsim.render.maps import Map
 from cellsim.render.palette import RGB
-from cellsim.render.sampling import Bounds, View
+from cellsim.render.sampling import View
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -38,7 +40,7 @@ class Canvas:
     @classmethod
     def covering(cls, cells: Shape, size: Size | None, lines: bool) -> "Canvas":
         rows, cols = cells
-        most_rows, most_cols = _DEFAULT_BOX if size is None else as_box(size)
+        most_rows, most_cols = _DEFAULT_BOX if size is None else as_shape(size, "size")
         scale = min(most_rows // rows, most_cols // cols)
         if size is None:
             # Left to choose, give every cell the same whole number of pixels, or the reverse.

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellsim.life import Board, Pattern, Plane
-from cellsim.life.grid import Grid
-from cellsim.render.arguments import Life, Shape
+from cellsim.life.cells import Shape
+from cellsim.life.coords import Bounds
+from cellsim.render.arguments import Life
 
-Bounds: TypeAlias = tuple[int, int, int, int]
 Floats: TypeAlias = NDArray[np.float64]
 
 _CELLS_AT_ONCE = 1 << 20
@@ -61,7 +61,7 @@ def extent(x: Life, margin: int = 0) -> Bounds:
     """Return all that is within the edges, or with no edges, the cells and a margin."""
     if isinstance(x, Board):
         return 0, 0, *x.shape
-    if isinstance(x, Pattern) and (grid := Grid.parse(x.grid or "")):
+    if isinstance(x, Pattern) and (grid := x._about.grid):
         top, left = grid.origin
         return top, left, top + grid.height, left + grid.width
     return widened(x.bounds or (0, 0, 1, 1), margin)
