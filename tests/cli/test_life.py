@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cellsim import Board, Pattern, Plane
-from cellsim.cli import main
+from cellsim.cli import main, watch_life
 
 TICKER = Path("/usr/share/golly/Patterns/Life/Guns/golly-ticker.rle")
 
@@ -34,7 +34,8 @@ def test_the_golly_ticker(life):
 def test_the_summary(capsys):
     assert main(["life", "glider", "--size", "10x7", "--edges", "wrap", "--settle"]) == 0
     assert capsys.readouterr().out == (
-        "B3/S23 on a 10x7 board (edges wrap)\ngeneration 0: population 5, a cycle of period 280\n"
+        "B3/S23 on a board of 10x7 (edges wrap)\n"
+        "generation 0: population 5, a cycle of period 280\n"
     )
 
 
@@ -69,6 +70,16 @@ def test_a_files_grid_name_and_generation_are_kept(life, suffix):
     assert (end, end.name, end.comments) == (start, "glider", ("mine",))
 
 
+def test_ctrl_c_in_the_replay_of_a_settled_run_keeps_its_outcome(capsys, monkeypatch):
+    def interrupted(world, steps, *, threads, title):
+        assert (world.generation, steps, threads) == (0, 130, 1)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(watch_life, "watch_life", interrupted)
+    assert main(["life", "diehard", "--size=48", "--settle", "--watch", "--threads=1"]) == 130
+    assert capsys.readouterr().out.endswith("generation 130: population 0, extinct\n")
+
+
 def test_a_macrocell_file_is_never_listed(life):
     population = life("gosper-gun --steps 1e20 --out far.mc")["population"]
     assert life("far.mc --steps 0 --out copy.mc")["population"] == population > 10**19
@@ -95,6 +106,9 @@ def test_a_macrocell_file_is_never_listed(life):
         ("glider --seed 1", "random"),
         ("glider --threads 0", "--threads"),
         ("random --density 50", "0.5"),
+        ("glider --size 20x10 --edges T10,20", "this one is 20 wide and 10 high"),
+        ("random --rule /2/3 --steps 1e30 --out end.cells", "3 states"),
+        ("random --rule /2/3 --out end.lif.gz", "3 states"),
         ("random --steps 1e30 --out end.doc", ".png"),
         ("random --steps 1e30 --out nowhere/end.rle", "nowhere"),
     ],

@@ -58,11 +58,22 @@ def run(args: argparse.Namespace) -> int:
         _check_out(args.out)
     start = start_from(args)
     world, first = start.world, start.world.generation
+    if args.out and args.steps != 0:
+        _check_states(world.rule, args.out)
     film = world.copy() if args.out and args.out.suffix.lower() == ".gif" else None
 
     status, outcome, began = 0, None, time.perf_counter()
     try:
-        outcome = _advance(world, args)
+        if args.settle:
+            replay = world.copy() if args.watch else None
+            with _progress(world, None):
+                outcome = world.settle(DEFAULT_LIMIT if args.steps is None else args.steps)
+            if replay is not None:
+                _watch(replay, world.generation - first, args)
+        elif args.watch:
+            _watch(world, args.steps, args)
+        else:
+            _step(world, DEFAULT_STEPS if args.steps is None else args.steps, args.threads)
     except KeyboardInterrupt:
         status = INTERRUPTED
     seconds = time.perf_counter() - began
@@ -118,30 +129,30 @@ def _check_out(path: Path) -> None:
     require_writable(path)
 
 
-def _advance(world: Board | Plane, args: argparse.Namespace) -> Outcome | None:
-    if args.settle:
-        twin = world.copy() if args.watch else None
-        with _progress(world, None):
-            outcome = world.settle(DEFAULT_LIMIT if args.steps is None else args.steps)
-        if twin is not None:
-            _watch(twin, world.generation - twin.generation, args.source)
-        return outcome
-    if args.watch:
-        _watch(world, args.steps, args.source)
-        return None
-    steps = DEFAULT_STEPS if args.steps is None else args.steps
+def _format(path: Path) -> str:
+    return "picture" if path.suffix.lower() in PICTURES else formats.format_for(path)
+
+
+def _check_states(rule: Rule, path: Path) -> None:
+    if rule.states > 2 and _format(path) in ("plaintext", "life106"):
+        raise PatternError(
+            f"{path} can hold only live and dead cells, and {rule} has {rule.states} states; "
+            "save it as .rle or .mc"
+        )
+
+
+def _step(world: Board | Plane, steps: int, threads: int | None) -> None:
     with _progress(world, steps):
         if isinstance(world, Board):
-            world.step(steps, threads=args.threads)
+            world.step(steps, threads=threads)
         else:
             world.step(steps)
-    return None
 
 
-def _watch(world: Board | Plane, steps: int | None, source: str) -> None:
+def _watch(world: Board | Plane, steps: int | None, args: argparse.Namespace) -> None:
     from cellsim.cli.watch_life import watch_life
 
-    watch_life(world, steps, title=Path(source).name)
+    watch_life(world, steps, threads=args.threads, title=Path(args.source).name)
 
 
 @contextmanager
@@ -191,11 +202,11 @@ def _summary(world: Board | Plane, outcome: Outcome | None) -> str:
     place = "the infinite plane"
     if isinstance(world, Board):
         seed = "" if world.seed is None else f", seed {world.seed}"
-        place = f"a {world.shape[1]}x{world.shape[0]} board (edges {world.edges}{seed})"
+        place = f"a board of {world.shape[1]}x{world.shape[0]} (edges {world.edges}{seed})"
     ending = ""
     if outcome:
         ending = {
-            "running": ", still changing",
+            "running": ", not seen to settle",
             "cycle": f", a cycle of period {outcome.period}",
             "settled": f", settled with period {outcome.period}",
         }.get(outcome.kind, f", {outcome.kind}")
@@ -227,7 +238,5 @@ def _save(start: Start, path: Path) -> None:
 
 
 def _warn_of_losses(world: Board | Plane, path: Path) -> None:
-    if path.suffix.lower() in PICTURES or formats.format_for(path) != "plaintext":
-        return
-    if isinstance(world, Board) or world.rule != Rule("Life"):
+    if _format(path) == "plaintext" and (isinstance(world, Board) or world.rule != Rule("Life")):
         print(f"cellsim: note: {path} holds no rule or edges; .rle and .mc do", file=sys.stderr)

@@ -39,7 +39,7 @@ def start_from(args: argparse.Namespace) -> Start:
         return Start(pattern)
     if not (args.size or edges or pattern.grid):
         rule = rule or pattern.rule
-        if rule._table[0]:
+        if 0 in rule.birth:
             raise ConfigError(
                 f"{rule} has B0, which fills an infinite plane; give a board's --size"
             )
