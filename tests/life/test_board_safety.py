@@ -55,6 +55,19 @@ def test_ctrl_c_in_settle_leaves_the_board():
     assert board.generation == 0
 
 
+def test_ctrl_c_while_settle_counts_ages_leaves_the_board(monkeypatch):
+    def interrupt(ages, field):
+        raise KeyboardInterrupt
+
+    board = Board.random(8, seed=1)
+    board.track_ages = True
+    monkeypatch.setattr("cellsim.life.board.add_generation", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        board.settle(1000)
+    assert (board, board.generation) == (Board.random(8, seed=1), 0)
+    assert np.array_equal(board.ages, board.to_array())
+
+
 @posix_only
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_a_batch(threads):

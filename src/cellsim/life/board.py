@@ -275,10 +275,13 @@ class Board(ShownInNotebook):
         limit = whole_number("limit", limit)
         with self._lock:
             search = find_cycle(self._field, limit)
-            if self._ages is None:
-                self._replace(search.field, self.generation + search.elapsed, None)
-            else:
-                self.step(search.elapsed)
+            ages = None
+            if self._ages is not None:
+                # Ages need every generation again, and on a copy Ctrl-C cannot leave them halfway.
+                twin = self.copy()
+                twin.step(search.elapsed, threads=1)
+                ages = twin._ages
+            self._replace(search.field, self.generation + search.elapsed, ages)
             return Outcome(search.kind, self.generation, search.period)
 
     def evolve(self, limit: int | None = None) -> Iterator[Outcome]:
