@@ -65,6 +65,11 @@ def test_spellings(text, canonical):
         ("B9/S23", "'9' at character 2 is too high"),
         ("", "empty"),
         ("HighLif", "did you mean 'HighLife'"),
+        ("34 Lif", "did you mean '34 Life'"),
+        ("2x3", "did you mean '2x2'"),
+        ("B2o/S2m34H", "isotropic hexagonal"),
+        ("B4/S345L", "triangular"),
+        ("B2/S13LV", "triangular"),
         ("R5,C0,M1,S34..58,B34..45,NM", "Larger than Life"),
         ("5,34,45,34,58", "Larger than Life"),
         ("WireWorld", "'WireWorld'"),
@@ -200,3 +205,7 @@ def test_a_rule_is_an_immutable_value():
     assert rule != Rule("B36/S23/3")
     with pytest.raises(AttributeError):
         rule.birth = {1}
+
+
+def test_a_name_may_be_typeset():
+    assert (Rule("2×2"), Rule("Brian’s Brain")) == (Rule("B36/S125"), Rule("/2/3"))

@@ -56,17 +56,20 @@ _NEIGHBOURHOODS = {"v": VON_NEUMANN, "h": HEXAGONAL}
 _NEIGHBOURHOOD_NAMES = {MOORE: "Moore", VON_NEUMANN: "von Neumann", HEXAGONAL: "hexagonal"}
 _HISTORY = re.compile(r"(?<=.)history\s*$", re.IGNORECASE | re.ASCII)
 _STARTS_WITH_COUNTS = re.compile(r"[bsg]?[0-9/_]|[bs]{1,2}([0-9/_-]|[vh]?$)")
+_PART_OF_NAME = re.compile(r"li[fv]|^[0-9]+x")
 _OTHER_FAMILIES = {
     r"r[0-9]+,|[0-9]+(,[0-9]+){4}$|(g[0-9]+)?r[0-9]+b": "a Larger than Life rule",
     r"w[0-9]+$": "one of Wolfram's elementary rules",
     r"m[0-9]+(,[0-9]+){15}$|ms,d": "a Margolus rule",
     r".+(super|investigator)$": "a rule table",
+    r"[bs0-9/_-]*[234]-?[omp][omp0-9bscg/_-]*h$": "an isotropic hexagonal rule",
+    r"[bs][0-9xyz]*/[bs][0-9xyz]*(/[cg]?[0-9]+)?(l[eiov]?|ht)$": "a rule on a triangular lattice",
 }
 
 
 def name_key(name: str) -> str:
     """Return a name without its case, spaces and punctuation."""
-    return re.sub(r"[\s'’&_-]", "", name.lower())
+    return re.sub(r"[\s'’&_-]", "", name.lower().replace("×", "x"))
 
 
 _BY_NAME = {name_key(name): rule for name, rule in NAMED_RULES.items()}
@@ -122,8 +125,8 @@ class _Parser:
             return self.map()
         for shape, family in _OTHER_FAMILIES.items():
             if re.match(shape, self.letters):
-                self.fail(f"this is {family}, which cellsim does not run; Golly does")
-        if not _STARTS_WITH_COUNTS.match(self.letters) or "life" in self.letters:
+                self.fail(f"this is {family}, which cellsim does not run; try Golly or LifeViewer")
+        if not _STARTS_WITH_COUNTS.match(self.letters) or _PART_OF_NAME.search(self.letters):
             self.fail(
                 "this is neither a rule such as 'B3/S23' nor one of Rule.names(), and cellsim "
                 f"does not run rule tables{suggestion(self.plain.strip(), NAMED_RULES)}"
