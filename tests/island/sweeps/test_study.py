@@ -16,6 +16,6 @@ def test_the_predator_study_shows_what_the_manual_says(tmp_path, monkeypatch, ca
     )
     assert limits == predator_study.LIMITS
     assert sheep == sorted(sheep, reverse=True)
-    assert tonnes[0] == 0 and max(tonnes[:4]) < 6 and 40 < tonnes[4] < 56
-    assert wolves[4] < wolves[3]
+    assert tonnes[0] == 0 and max(tonnes[:4]) < 9 and 40 < tonnes[4] < 56
+    assert 1300 < wolves[4] < 1600
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")

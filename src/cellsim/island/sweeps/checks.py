@@ -24,10 +24,10 @@ def _refuse_new_names(
     # A config takes any new param or plant, so a slip in one would quietly vary nothing.
     for name in config.params.keys() - base.params.keys():
         if name not in words_in_code():
+            hint = suggestion(name, [*base.params, *words_in_code()])
             raise ConfigError(
                 f"params.{name} is not in the config, and no hook or species names it"
-                f"{suggestion(name, [*base.params, *words_in_code()]) or ';'} "
-                "A new one needs a first value in the config's params"
+                + (hint or "; add it to the config's params first")
             )
     for name in config.plants.keys() - base.plants.keys():
         if not any(name in traits.diet for traits in config.species.values()):
