@@ -1,8 +1,6 @@
 """The plane beside Golly's two engines and python-lifelib: python -m benchmarks.plane."""
 
 import contextlib
-import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -15,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.bgolly import MEGABYTES, require_bgolly, run_bgolly
 from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import Pattern, Plane, backends
 
@@ -32,7 +31,6 @@ SOUPS = {256: 14, 1024: 14}
 LIDKA, LIDKA_LIFESPAN = "10b3o2$11b2obo$12bobo$14bo2$bo$obo$bo!", 29055
 
 OURS, QUICKLIFE, HASHLIFE, LIFELIB = "cellsim", "bgolly QuickLife", "bgolly HashLife", "lifelib"
-PEER_MEGABYTES = 4000
 # QuickLife would take years on some workloads.
 PATIENCE_SECONDS = 3
 ROUNDS = 3
@@ -63,19 +61,8 @@ def _ours(path: Path, generations: int) -> tuple[float, int]:
 
 def _lifelib(session: Any, path: Path, generations: int) -> tuple[float, int]:
     # One layer is its fastest setting for a two-state rule.
-    pattern = session.lifetree(memory=PEER_MEGABYTES, n_layers=1).load(str(path))
+    pattern = session.lifetree(memory=MEGABYTES, n_layers=1).load(str(path))
     return timed(lambda: pattern[generations].population)
-
-
-def _bgolly(
-    engine: str, path: Path, generations: int, timeout: float | None = None
-) -> tuple[float, int]:
-    """Return the time by bgolly's own clock, from the loaded pattern to the last population."""
-    command = ["bgolly", "-b", "-a", engine, "-M", str(PEER_MEGABYTES)]
-    command += ["-m", str(generations), "-i", str(generations), str(path)]
-    output = subprocess.check_output(command, text=True, timeout=timeout)
-    (start, _), *_, (stop, population) = re.findall(r"^(\S+) pop ([0-9,]+)", output, re.MULTILINE)
-    return float(stop) - float(start), int(population.replace(",", ""))
 
 
 def _times(session: Any, workload: Workload, folder: Path) -> dict[str, float]:
@@ -83,15 +70,15 @@ def _times(session: Any, workload: Workload, folder: Path) -> dict[str, float]:
     runners: dict[str, Runner] = {
         OURS: partial(_ours, *job),
         LIFELIB: partial(_lifelib, session, *job),
-        HASHLIFE: partial(_bgolly, "HashLife", *job),
+        HASHLIFE: partial(run_bgolly, "HashLife", *job),
     }
     # QuickLife reads no macrocell file.
     if workload.path.suffix == ".mc":
         job = folder / f"{workload.path.stem}.rle", job[1]
         Pattern.load(workload.path).save(job[0])
     with contextlib.suppress(subprocess.TimeoutExpired):
-        _bgolly("QuickLife", *job, timeout=PATIENCE_SECONDS)
-        runners[QUICKLIFE] = partial(_bgolly, "QuickLife", *job)
+        run_bgolly("QuickLife", *job, timeout=PATIENCE_SECONDS)
+        runners[QUICKLIFE] = partial(run_bgolly, "QuickLife", *job)
     return race(runners, ROUNDS)
 
 
@@ -118,7 +105,7 @@ def _stepping(folder: Path) -> Section:
         "Each engine loads a Life pattern into an empty cache, and is then timed taking one step "
         "of all the generations and counting the population. The populations are checked equal. "
         f"Times are in seconds, the best of {ROUNDS}, on one thread. The peers may use "
-        f"{PEER_MEGABYTES:,} MB; the plane has its default `max_memory` and the {backends()[0]} "
+        f"{MEGABYTES:,} MB; the plane has its default `max_memory` and the {backends()[0]} "
         f"back end. QuickLife is stopped after {PATIENCE_SECONDS} seconds. Soups are half full.",
         [
             Figure(
@@ -144,7 +131,7 @@ def _settling(folder: Path) -> Section:
             raise SystemExit(f"Lidka settled at the wrong generation: {outcome}")
         return seconds, plane.population
 
-    best = race({OURS: settle, QUICKLIFE: partial(_bgolly, "QuickLife", path, LIDKA_LIFESPAN)})
+    best = race({OURS: settle, QUICKLIFE: partial(run_bgolly, "QuickLife", path, LIDKA_LIFESPAN)})
     return Section(
         "Finding a lifespan",
         f"`settle` finds that Lidka lives for {LIDKA_LIFESPAN:,} generations. QuickLife is told "
@@ -155,8 +142,9 @@ def _settling(folder: Path) -> Section:
 
 
 def measure() -> list[Section]:
-    if not shutil.which("bgolly") or not COLLECTION.is_dir():
-        raise SystemExit("this benchmark needs bgolly and its patterns: Debian's golly package")
+    require_bgolly()
+    if not COLLECTION.is_dir():
+        raise SystemExit(f"this benchmark needs Golly's patterns in {COLLECTION}")
     with tempfile.TemporaryDirectory() as folder:
         return [_stepping(Path(folder)), _settling(Path(folder))]
 
