@@ -104,6 +104,36 @@ def test_rules(text, rule, grid):
     assert (str(pattern.rule), pattern.grid, pattern.population) == (rule, grid, 1)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = 3, y = 3\nbo$2bo$\n3o!\n",
+        "!a\n.O\n..O\nOOO\n",
+        "#Life 1.05\n#P 0 0\n.*\n..*\n#P 0 2\n***\n",
+        "#Life 1.06\n1 0\n2 1\n0 2\n1 2\n2 2\n",
+        "[M2]\n$$$$$$$.*$\n..*$***$\n4 0 1 0 2\n",
+    ],
+)
+@pytest.mark.parametrize(
+    "untidy",
+    [
+        lambda text: text.replace("\n", "\r\r\n"),
+        lambda text: "\xa0" + text.replace(" ", "\xa0").replace("\n", "\n\xa0"),
+        lambda text: text[:-1] + "\u200b",
+        lambda text: text + "\x1a\r\n",
+    ],
+    ids=["doubled returns", "no-break spaces", "zero-width spaces", "a DOS end mark and a break"],
+)
+def test_every_format_reads_the_same_untidy(text, untidy):
+    assert (
+        Pattern.parse(untidy(text)) == Pattern.parse(untidy(text).encode()) == Pattern.parse(text)
+    )
+
+
+def test_odd_spaces_stay_in_comments():
+    assert Pattern.parse("#C 1\xa0km\n\xa0o!").comments == ("1\xa0km",)
+
+
 def test_states_beyond_x_take_two_letters():
     pattern = Pattern.parse("x = 0, y = 0, rule = /2/256\nAX2pA.p\nXxAyOx!")
     assert pattern.states.tolist() == [1, 24, 25, 25, 48, 217, 255, 1]
@@ -192,6 +222,8 @@ def test_generation():
         ("#Life 1.06\n0 0\n1\n", 3, "not a cell"),
         ("#Life 1.06\n0 0 1\n", 2, "not a cell"),
         ("#Life 1.06\n0 0\n1.5 2\n", 3, "not a cell"),
+        ("[M2] (golly 4.2) #R B3/S23 .*$..*$***$ 4 0 0 0 1", 1, "line breaks were lost"),
+        ("#Life 1.06 0 0 1 0 2 -1\n", 1, "line breaks were lost"),
         ("#MCell 4.20\n#L 3A", 1, "MCell"),
         ("-- Builds a loop.\nlocal g = golly()", 1, "script"),
         ("@RULE WireWorld\n", 1, "rule table"),

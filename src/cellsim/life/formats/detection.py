@@ -26,6 +26,10 @@ _REFUSED = {
         "a Lua or Python script, not a pattern; run it in Golly and save the result as RLE"
     ),
     r"\{\\rtf": "a rich text (RTF) file; save it as plain text",
+    # All of it would pass for a first line, over an empty pattern.
+    r"\[M2\].*(\*\$|#R )|#Life 1\.06.+[0-9][^\S\n]-?[0-9]{1,19}\s*\Z": (
+        "a pattern whose line breaks were lost; download or copy it again"
+    ),
 }
 _COMMENT_OR_CONTENT = re.compile(r"#[^\n]*|(\S[^\n]{0,200})")
 _LIFE_VERSION = re.compile(r"#\s*Life\s*1\.0([0-9])", re.IGNORECASE)
@@ -40,11 +44,11 @@ def detect(text: str, source: str = NO_FILE) -> str:
     first = re.compile(r"\S").search(text)
     if not first:
         raise PatternError(f"{source}, line 1: it is empty; a pattern is {FORMATS_READ} text")
-    if text.startswith("[M", first.start()):
-        return "macrocell"
     for start, what in _REFUSED.items():
         if re.compile(start, re.IGNORECASE).match(text, first.start()):
             Header(text, source).fail(first.start(), f"this is {what}")
+    if text.startswith("[M", first.start()):
+        return "macrocell"
 
     version, tags, content = "", set(), ""
     for found in _COMMENT_OR_CONTENT.finditer(text):

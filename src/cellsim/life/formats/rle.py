@@ -23,9 +23,7 @@ from cellsim.life.rule import Rule
 
 _USE_PLANE = "keep so large a pattern as a macrocell (.mc) file, and open that with Plane.load"
 
-_SPACE = re.compile(r"[\s\ufeff]*")
-# What web pages and word processors put for a space, or between letters.
-_ODD_SPACE = re.compile(r"[^\S\x00-\x7f]|[\u200b\ufeff\xad]")
+_SPACE = re.compile(r"\s*")
 _COMMENT = re.compile(r"#[^\n]*")
 _FIELD = re.compile(r"([A-Za-z]+)[^\S\n]*=[^\S\n]*")
 _VALUE = re.compile(r"[^\s,;]*")
@@ -54,8 +52,8 @@ class _Reader(Header):
             self.fail_without_cells("'!' under 'x = 0, y = 0'")
         meanings = self.state_meanings(rule)
         # Each character stays one byte, so that places carry over.
-        plain = self.text if self.text.isascii() else _ODD_SPACE.sub(" ", self.text)
-        cells = Decoder(plain.encode("ascii", "replace"), start, meanings + [-1] * 256, MOST_CELLS)
+        data = self.text.encode("ascii", "replace")
+        cells = Decoder(data, start, meanings + [-1] * 256, MOST_CELLS)
         if cells.fault:
             self.explain(cells, rule, start)
         self.read_later_comments(start, cells.stop)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,6 +18,8 @@ _GZIP = b"\x1f\x8b"
 _CHUNK = 1 << 20
 # Longer contents are measured before they are kept, so a bomb takes no more memory than this.
 _KEPT_ON_TRUST = 16 << 20
+# A comment, or else what web pages and word processors put for a space or between letters.
+_COMMENT_OR_ODD_SPACE = re.compile(r"([#!][^\n]*)|[^\S\x00-\x7f]|[\u200b\ufeff\xad]")
 _UNPACK = "unpack it and load the pattern inside"
 _FIND_TEXT = f"a pattern is {FORMATS_READ} text"
 _NOT_TEXT = {
@@ -56,7 +59,7 @@ def as_text(content: Any) -> str:
         )
     require_size(len(content), NO_FILE)
     if isinstance(content, str):
-        return _trimmed(content.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+        return _tidied(re.sub(r"\r\r\n|\r\n?", "\n", content.lstrip("\ufeff")))
     return _decoded(bytes(content), NO_FILE)
 
 
@@ -90,12 +93,19 @@ def _decoded(data: bytes, source: str) -> str:
     for (offset, mark), what in _NOT_TEXT.items():
         if data.startswith(mark, offset):
             raise PatternError(f"{source}: this is {what}")
-    return _trimmed(decode_text(data))
+    if b"\r" in data:
+        # CRLF written through a Windows text stream. As two breaks it would add rows to a picture.
+        data = data.replace(b"\r\r\n", b"\n")
+    return _tidied(decode_text(data))
 
 
-def _trimmed(text: str) -> str:
-    """Drop the end-of-file mark and the padding that DOS programs leave."""
-    return text.rstrip("\x1a\0")
+def _tidied(text: str) -> str:
+    """Drop the end mark and padding that DOS leaves, and make spaces plain outside comments."""
+    if text[-100:].rstrip("\n").endswith(("\x1a", "\0")):
+        text = text.rstrip("\n").rstrip("\x1a\0")
+    if text.isascii():
+        return text
+    return _COMMENT_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text)
 
 
 def _gunzipped(data: bytes, source: str) -> bytes:
