@@ -328,7 +328,7 @@ def as_pattern(pattern: object) -> Pattern:
     """Return a `pattern` argument, checked."""
     if isinstance(pattern, Pattern):
         return pattern
-    remedy = "make one with Pattern.named, load, parse or from_array"
+    remedy = "make one with Pattern.named, Pattern.load, Pattern.parse or Pattern.from_array"
     if hasattr(pattern, "to_pattern"):
         remedy = "use its to_pattern()"
     raise PatternError(f"pattern must be a Pattern, not {type(pattern).__name__}; {remedy}")

@@ -14,15 +14,16 @@ from cellsim.errors import ConfigError, PatternError, RuleError
 from cellsim.life import formats
 from cellsim.life._kernels import survey, trees
 from cellsim.life._kernels.store import Tree
-from cellsim.life.cells import as_pair
+from cellsim.life.cells import as_pair, as_shape
 from cellsim.life.formats import macrocell
 from cellsim.life.grid import Grid
 from cellsim.life.outcome import Outcome
-from cellsim.life.pattern import About, Pattern, assemble
+from cellsim.life.pattern import About, Pattern, as_pattern, assemble, require_states
 from cellsim.life.plane_engine import Engine, Moment
 from cellsim.life.plane_settle import settle
 from cellsim.life.plane_trees import CENTRE_ROW, bounds_of, cells_of, new_store, tree_of
 from cellsim.life.rule import Rule, RuleLike, as_rule
+from cellsim.life.wording import brief
 
 DEFAULT_MEMORY = 1 << 30
 
@@ -54,9 +55,9 @@ class Plane(ShownInNotebook):
         rule: RuleLike | None = None,
         max_memory: int = DEFAULT_MEMORY,
     ) -> None:
-        pattern = Pattern.from_coords([]) if pattern is None else _as_pattern(pattern)
+        pattern = Pattern.from_coords([]) if pattern is None else as_pattern(pattern)
         about = _on_plane(pattern._about, rule)
-        _check_states(pattern, about.rule)
+        require_states(pattern, about.rule)
         store = new_store(about.rule, whole_number("max_memory", max_memory, 1))
         self._start(about, tree_of(store, pattern))
 
@@ -159,8 +160,8 @@ class Plane(ShownInNotebook):
 
         `at` is the top-left of its bounds. None keeps the pattern's coordinates.
         """
-        _refuse_grid(_as_pattern(pattern)._about.grid)
-        _check_states(pattern, self.rule)
+        _refuse_grid(as_pattern(pattern)._about.grid)
+        require_states(pattern, self.rule)
         at = None if at is None else as_pair("at", at, "(row, col)", None)
         self._overlay(pattern, at, erase=False)
 
@@ -205,17 +206,17 @@ class Plane(ShownInNotebook):
 
     def copy(self) -> "Plane":
         """Return an independent plane with the same cells, and its own `max_memory`."""
-        return self.__copy__()
 
-    def __copy__(self) -> "Plane":
         def copied(now: Moment) -> Plane:
             tree = trees.transplant(now.tree, self.max_memory)
             return object.__new__(type(self))._start(self._about_at(now), tree)
 
         return self._engine.read(copied)
 
+    __copy__ = copy
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "Plane":
-        return self.__copy__()
+        return self.copy()
 
     def __getstate__(self) -> dict[str, Any]:
         # A macrocell file is a format that every later release reads.
@@ -231,25 +232,8 @@ class Plane(ShownInNotebook):
         generation, population = self._engine.read(
             lambda now: (now.generation, survey.population(now.tree))
         )
-        cells = f"{_brief(population)} cell{'' if population == 1 else 's'}"
-        return f"<Plane: {cells}, generation {_brief(generation)}, {self.rule}>"
-
-
-def _brief(number: int) -> str:
-    if number < 10**18:
-        return f"{number:,}"
-    from decimal import Decimal
-
-    return f"{Decimal(number):.3e}"
-
-
-def _as_pattern(pattern: Any) -> Pattern:
-    if not isinstance(pattern, Pattern):
-        raise PatternError(
-            f"pattern must be a Pattern, not {pattern!r:.60}; "
-            "make one with Pattern.load, parse, named or from_array"
-        )
-    return pattern
+        cells = f"{brief(population)} cell{'' if population == 1 else 's'}"
+        return f"<Plane: {cells}, generation {brief(generation)}, {self.rule}>"
 
 
 def _on_plane(about: About, rule: RuleLike | None) -> About:
@@ -266,17 +250,12 @@ def _refuse_grid(grid: Grid | None) -> None:
 
 
 def _without_b0(rule: Rule) -> Rule:
-    if rule._table[0]:
+    if 0 in rule.birth:
         raise RuleError(
             f"{rule} has B0, which would fill the whole infinite plane in one generation; "
             "run it on a Board"
         )
     return rule
-
-
-def _check_states(pattern: Pattern, rule: Rule) -> None:
-    if pattern.rule.states > rule.states:
-        pattern.replace(rule=rule)
 
 
 def _position(position: Any) -> tuple[int, int]:
@@ -287,8 +266,7 @@ def _position(position: Any) -> tuple[int, int]:
 
 
 def _zeros(shape: Any, dtype: Any) -> NDArray[Any]:
-    sides = (shape, shape) if isinstance(shape, int | np.integer) else shape
-    rows, cols = as_pair("shape", sides, "a whole number or (rows, cols)", 0)
-    what = f"a window of {_brief(rows)} rows and {_brief(cols)} columns"
+    rows, cols = as_shape(shape, minimum=0)
+    what = f"a window of {brief(rows)} rows and {brief(cols)} columns"
     require_memory((rows or 1) * (cols or 1) * np.dtype(dtype).itemsize, what, "take a smaller one")
     return np.zeros((rows, cols), dtype)
