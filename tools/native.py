@@ -22,6 +22,7 @@ KERNEL_TESTS = [
     "tests/life/test_plane.py",
     "tests/island/test_kernel.py",
 ]
+FEW_TESTS = "backends_are or boundary or golden"
 
 
 def require(programs: dict[str, str]) -> None:
@@ -97,12 +98,14 @@ def emulate(tests: Sequence[str]) -> None:
         }
     )
     tests = tests or KERNEL_TESTS
-    # Nehalem has no AVX at all, so what runs is surely SIMDe.
+    choice = ["tests/life/test_kernel.py", "tests/island/test_kernel.py", "-k", FEW_TESTS]
     simde = build("simde", CFLAGS="-DCELLSIM_SIMDE -Wno-psabi")
-    run_tests(["qemu-x86_64", "-cpu", "Nehalem", sys.executable], [simde], "avx512", tests)
+    run_tests([sys.executable], [simde], "avx512", tests)
+    # Nehalem has no AVX at all, which proves that this build needs none.
+    run_tests(["qemu-x86_64", "-cpu", "Nehalem", sys.executable], [simde], "avx512", choice)
+
     plain = build("plain")
     # The second CPU has AVX2, but no means for the OS to save its registers.
-    choice = ["tests/life/test_kernel.py", "-k", "backends_are or boundary"]
     for cpu, best in (("Nehalem", "sse2"), ("max,-xsave", "sse2"), ("max,-avx512f", "avx2")):
         run_tests(["qemu-x86_64", "-cpu", cpu, sys.executable], [plain], best, choice)
 

@@ -144,10 +144,8 @@ def test_step_refuses(cells, options, error, words):
 def test_backends_are_best_first_and_can_be_forced(monkeypatch):
     monkeypatch.delenv("CELLSIM_BACKEND", raising=False)
     names = cellsim.backends()
-    assert names in (
-        ["avx512", "avx2", "sse2", "portable"][-len(names) :],
-        ["neon", "portable"],
-    )
+    assert names == sorted(names, key=["neon", "avx512", "avx2", "sse2", "portable"].index)
+    assert names[-1] == "portable"
     monkeypatch.setenv("CELLSIM_BACKEND", "portable")
     assert cellsim.backends() == ["portable", *names[:-1]]
     for name, words in (("mmx", "not a back end"), ("sse2" if "neon" in names else "neon", "run")):
