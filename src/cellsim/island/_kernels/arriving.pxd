@@ -3,9 +3,9 @@
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from cellsim.island._kernels.herd cimport Arena, Block, column_of, make_room
+from cellsim.island._kernels.herd cimport Arena, Block, make_room
 from cellsim.island._kernels.leaving cimport age_of, follows_on, source_of
-from cellsim.island._kernels.machine cimport claim, prefetch
+from cellsim.island._kernels.machine cimport claim
 from cellsim.island._kernels.stream cimport below, branch
 from cellsim.island._kernels.world cimport ADMITTING, Kind, Road, Stretch, World
 
@@ -75,13 +75,6 @@ cdef inline void send_back(Kind* kind) noexcept nogil:
             block.living = block.size
 
 
-cdef inline void fetch_end(Arena* arena, Block* block, int64_t coming) noexcept nogil:
-    cdef int64_t column
-    prefetch(arena.ages + block.start + block.size, 4 * coming)
-    for column in range(arena.columns):
-        prefetch(column_of(arena, block, column) + block.size, 8 * coming)
-
-
 cdef inline int64_t plan_queues(Kind* kind, int64_t first, int64_t end) noexcept nogil:
     # Afterwards `coming` is 0 where all fit, and elsewhere 1 more than where its queue starts.
     cdef Block* block
@@ -90,7 +83,6 @@ cdef inline int64_t plan_queues(Kind* kind, int64_t first, int64_t end) noexcept
         block = &kind.arena.blocks[location]
         coming = block.coming
         make_room(kind.arena, block, min(block.began + coming, kind.capacity))
-        fetch_end(kind.arena, block, coming)
         block.coming = 0
         if block.began + coming > kind.capacity:
             block.coming = <int32_t>(queued + 1)

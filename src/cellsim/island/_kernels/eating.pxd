@@ -1,9 +1,10 @@
 # Steps 1 and 2: plants grow, and the hungry take their turns.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
+from cellsim.island._kernels.fetching cimport LINES_A_TURN, fetch_some
 from cellsim.island._kernels.herd cimport Block, as_dead, column_of, is_dead
-from cellsim.island._kernels.sieve cimport WORTH_SIFTING, sift
+from cellsim.island._kernels.sieve cimport list_below
 from cellsim.island._kernels.stream cimport below, branch, happens
 from cellsim.island._kernels.world cimport (
     EAT, EATEN, EATING, Food, Group, Kind, PlantKind, Worker, World, overrides, record
@@ -140,24 +141,6 @@ cdef inline void take_turn(
             share(kind, group, slot, food.weight - bite)
 
 
-cdef inline int64_t list_hungry(
-    Worker* worker, Kind* kind, Group* group, int32_t* turns
-) noexcept nogil:
-    # A turn is the species' number above a slot of 22 bits.
-    cdef int32_t label = <int32_t>(kind.index << 22)
-    cdef int64_t* stomachs = group.stomachs
-    cdef uint8_t* flags = worker.flags
-    cdef int64_t slot, count = 0, size = group.size, fed = kind.meal // 2 + 1
-    if size >= WORTH_SIFTING:
-        for slot in range(size):
-            flags[slot] = <uint8_t>(<uint64_t>(stomachs[slot] - fed) >> 63)
-        return sift(worker.sieve, flags, size, label, turns)
-    for slot in range(size):
-        turns[count] = label + <int32_t>slot
-        count += stomachs[slot] < fed
-    return count
-
-
 cdef inline int64_t line_up(
     World* world, Worker* worker, int64_t location, uint64_t* shared_state
 ) noexcept nogil:
@@ -179,7 +162,11 @@ cdef inline int64_t line_up(
         if kind.meal == 0:
             block.fed = has_food(kind, worker)
         else:
-            count += list_hungry(worker, kind, group, turns + count)
+            # A turn is the species' number above a slot of 22 bits.
+            count += list_below(
+                worker.sieve, worker.flags, group.stomachs, group.size, kind.meal // 2 + 1,
+                <int32_t>(kind.index << 22), turns + count,
+            )
     for i in range(1, count):
         j = <int64_t>below(&state, i + 1)
         turns[i], turns[j] = turns[j], turns[i]
@@ -194,6 +181,7 @@ cdef inline int eat(World* world, Worker* worker, int64_t location) except -1 no
     cdef int64_t i, slot
     count_food(world, worker, location)
     for i in range(line_up(world, worker, location, &state)):
+        fetch_some(worker, LINES_A_TURN)
         kind = &world.kinds[worker.turns[i] >> 22]
         slot = worker.turns[i] & 0x3FFFFF
         group = &worker.groups[kind.index]

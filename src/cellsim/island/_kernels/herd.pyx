@@ -42,7 +42,7 @@ cdef class Herd:
             "the growing population",
             "use a smaller island, or lower capacities",
         )
-        packed.length = needed + spare + needed // 2 + (spare + self.locations) // 8 + 1
+        packed.length = needed + spare + needed // 2 + (spare + self.locations) // 8 + 16
         ages = np.empty(packed.length, np.uint32)
         words = np.empty((packed.columns, packed.length), np.int64)
         cdef uint32_t[::1] age_view = ages

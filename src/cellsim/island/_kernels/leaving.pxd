@@ -3,7 +3,8 @@
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from cellsim.island._kernels.herd cimport Block, as_dead, column_of, is_dead, take_out
-from cellsim.island._kernels.machine cimport claim, lowest_set
+from cellsim.island._kernels.machine cimport claim
+from cellsim.island._kernels.sieve cimport list_bits
 from cellsim.island._kernels.stream cimport below, branch, draw, lowest_bits, many_happen
 from cellsim.island._kernels.world cimport (
     CHOOSE_DIRECTION, CHOOSE_DISTANCE, MOVING, Kind, Stretch, Worker, World, overrides
@@ -115,10 +116,9 @@ cdef inline int64_t plan_walks(
     cdef uint64_t going
     for first in range(0, packs, 64):
         going = many_happen(&state, chance, lowest_bits(packs - first))
-        while going:
-            slots[leaders] = <int32_t>((first + lowest_set(going)) * pack_size)
-            leaders += 1
-            going &= going - 1
+        leaders += list_bits(worker.sieve, going, first, slots + leaders)
+    for i in range(leaders if pack_size > 1 else 0):
+        slots[i] *= <int32_t>pack_size
     if kind.passable != NULL:
         stop_at_barriers(world, location, kind, &compass)
     if kind.overrides >> <int>CHOOSE_DIRECTION or block.living < size:
@@ -207,6 +207,6 @@ cdef inline int set_out(
         block = &kind.arena.blocks[location]
         if kind.pack_size > 1 or block.living < block.size:
             send_packs(worker, location, kind, &kind.road.chunks[chunk])
-        elif worker.groups[kind.index].walkers:
+        elif kind.speed:
             send_loners(worker, location, kind, &kind.road.chunks[chunk])
     return 0

@@ -1,9 +1,9 @@
 # Steps 3 and 4: pairs breed, the young are born, and everyone ages.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from cellsim.island._kernels.herd cimport Block, column_of, is_dead, make_room, take_out
-from cellsim.island._kernels.sieve cimport WORTH_SIFTING, sift
+from cellsim.island._kernels.sieve cimport age_and_list
 from cellsim.island._kernels.stream cimport below, branch, happens
 from cellsim.island._kernels.world cimport (
     AGED, BORN, BREEDING, LIVE, LIVING, PAIRING, REPRODUCE, STARVED,
@@ -124,50 +124,15 @@ cdef inline int live(World* world, int64_t location) except -1 nogil:
     return 0
 
 
-cdef inline int64_t age_many(
-    Worker* worker, Kind* kind, uint32_t* ages, int64_t* stomachs, int64_t size
-) noexcept nogil:
-    cdef uint8_t* flags = worker.flags
-    cdef uint32_t age, lifespan = kind.lifespan
-    cdef int64_t i, stomach, burn = kind.burn
-    for i in range(size):
-        age = ages[i] + 1
-        ages[i] = age
-        flags[i] = age >= lifespan
-    if kind.meal:
-        for i in range(size):
-            stomach = stomachs[i] - burn
-            stomachs[i] = stomach
-            flags[i] |= <uint8_t>(<uint64_t>(stomach - 1) >> 63)
-    return sift(worker.sieve, flags, size, 0, worker.slots)
-
-
-cdef inline int64_t age_few(
-    Worker* worker, Kind* kind, uint32_t* ages, int64_t* stomachs, int64_t size
-) noexcept nogil:
-    cdef int32_t* slots = worker.slots
-    cdef uint32_t age, lifespan = kind.lifespan
-    cdef int64_t i, stomach, gone = 0, burn = kind.burn
-    for i in range(size):
-        age = ages[i] + 1
-        ages[i] = age
-        stomach = stomachs[i] - burn
-        stomachs[i] = stomach
-        slots[gone] = <int32_t>i
-        gone += (age >= lifespan) | (stomach <= 0)
-    return gone
-
-
 cdef inline void age_block(Worker* worker, Kind* kind, Block* block) noexcept nogil:
     # Those who are already dead look older than any lifespan, so one list holds all who go.
     cdef uint32_t* ages = kind.arena.ages + block.start
     cdef int64_t* stomachs = column_of(kind.arena, block, kind.arena.columns - 1)
     cdef int32_t* slots = worker.slots
     cdef int64_t i, gone, starved = 0, size = block.size
-    if kind.meal and size < WORTH_SIFTING:
-        gone = age_few(worker, kind, ages, stomachs, size)
-    else:
-        gone = age_many(worker, kind, ages, stomachs, size)
+    gone = age_and_list(
+        worker.sieve, worker.flags, ages, stomachs, size, kind.lifespan, kind.burn, slots
+    )
     block.began = <int32_t>(size - gone)
     if gone == 0:
         return

@@ -42,16 +42,12 @@ static inline int64_t claim(int64_t *counter, int64_t amount) {
 #endif
 }
 
-static inline void prefetch(const void *start, int64_t bytes) {
+static inline void prefetch(const void *address) {
 #if defined(__GNUC__)
-    uintptr_t end = (uintptr_t)start + (uintptr_t)bytes;
-    for (uintptr_t line = (uintptr_t)start & ~(uintptr_t)63; line < end; line += 64) {
-        __builtin_prefetch((const void *)line, 1, 2);
-        __asm__ volatile(""); /* GCC drops a loop that only prefetches. */
-    }
+    __builtin_prefetch(address, 1, 2);
+    __asm__ volatile(""); /* GCC drops a loop that only prefetches. */
 #else
-    (void)start;
-    (void)bytes;
+    (void)address;
 #endif
 }
 

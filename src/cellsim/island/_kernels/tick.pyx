@@ -11,22 +11,24 @@ from libc.string cimport memset
 
 from cellsim.island._kernels.arriving cimport admit
 from cellsim.island._kernels.eating cimport eat, grow
-from cellsim.island._kernels.herd cimport Block, Herd, column_of
+from cellsim.island._kernels.fetching cimport fetch_some, look_ahead
+from cellsim.island._kernels.herd cimport Herd
 from cellsim.island._kernels.leaving cimport open_roads, set_out
 from cellsim.island._kernels.lifecycle cimport breed, give_birth, grow_older, live
-from cellsim.island._kernels.machine cimport claim, prefetch
+from cellsim.island._kernels.machine cimport claim
 from cellsim.island._kernels.sieve cimport OVERRUN, Sieve, weave
 from cellsim.island._kernels.site cimport KernelSite
 from cellsim.island._kernels.stream cimport branch, threshold_of
 from cellsim.island._kernels.world cimport (
-    BORN, DRAWS, EVENTS, REPRODUCE,
+    BORN, DRAWS, EVENTS, MOST_LINES, REPRODUCE,
     Food, Group, Kind, Method, PlantKind, Stretch, Worker, World, overrides,
 )
 
 
 cdef extern from "targets.h":
     ctypedef int (*ChunkRunner)(void*, void*, int64_t, int) except -1 nogil
-    ChunkRunner best_runner(int level)
+    const ChunkRunner* RUNNERS
+    int best_level()
 
 
 # As `Stage` in model.py.
@@ -43,10 +45,6 @@ cdef enum:
     CHUNKS_PER_THREAD = 32
     # Keeps the threads' scratch lists off each other's cache lines.
     PADDING = 128
-
-
-cdef Sieve sieve
-weave(&sieve)
 
 
 cdef void* address(array) except NULL:
@@ -72,19 +70,6 @@ cdef int64_t ask(
         site.world = NULL
 
 
-cdef inline void fetch(World* world, int64_t location) noexcept nogil:
-    cdef Kind* kind
-    cdef Block* block
-    cdef int64_t i, column
-    for i in range(world.species_alive):
-        kind = world.alive[i]
-        block = &kind.arena.blocks[location]
-        prefetch(block + 2, 1)
-        prefetch(kind.arena.ages + block.start, 4 * block.size)
-        for column in range(kind.arena.columns):
-            prefetch(column_of(kind.arena, block, column), 8 * block.size)
-
-
 cdef int run_chunk "run_chunk"(void* shared, void* own, int64_t chunk, int stages) except -1 nogil:
     cdef World* world = <World*>shared
     cdef Worker* worker = <Worker*>own
@@ -93,14 +78,15 @@ cdef int run_chunk "run_chunk"(void* shared, void* own, int64_t chunk, int stage
     if stages & MOVE:
         open_roads(world, chunk, first, end)
     for location in range(first, end):
-        if stages & AGE and location + 2 < world.locations:
-            fetch(world, location + 1)
+        if stages & (EAT | AGE | MOVE):
+            look_ahead(world, worker, location + 1)
         if stages & GROW:
             grow(world, location)
         if world.species_alive == 0:
             continue
         if stages & EAT:
             eat(world, worker, location)
+        fetch_some(worker, MOST_LINES)
         if stages & BREED:
             breed(world, worker, location)
         if stages & BIRTH:
@@ -118,6 +104,7 @@ cdef class Ticker:
 
     cdef World world
     cdef ChunkRunner run_chunk
+    cdef Sieve sieve
     cdef Worker* workers
     cdef int64_t threads
     cdef int64_t next_task
@@ -132,7 +119,9 @@ cdef class Ticker:
 
     def __init__(self, model, int level):
         cdef World* world = &self.world
-        self.run_chunk = best_runner(level)
+        level = max(min(level, best_level()), 0)
+        self.run_chunk = RUNNERS[level]
+        weave(&self.sieve, wide=level == 2)
         self.tables, self.buffers, self.site = [], {}, KernelSite()
         world.width, world.height, world.locations = model.width, model.height, model.locations
         world.terrain = <uint8_t*>self._table(model.terrain, np.uint8)
@@ -231,6 +220,7 @@ cdef class Ticker:
             kind.arena = &herd.arena
             for draws in range(DRAWS):
                 kind.keys[draws] = branch(branch(key, draws), index)
+            kind.typical = herd.population // world.locations
             if herd.population:
                 world.alive[world.species_alive] = kind
                 world.species_alive += 1
@@ -249,7 +239,8 @@ cdef class Ticker:
         for i in range(self.threads):
             worker = &self.workers[i]
             worker.tally = <int64_t*>(memory + i * size)
-            worker.sieve = &sieve
+            worker.sieve = &self.sieve
+            worker.lines_listed = worker.lines_fetched = 0
             worker.present = worker.tally + species * <int>EVENTS
             worker.odds = worker.present + foods
             worker.groups = <Group*>(worker.tally + numbers)

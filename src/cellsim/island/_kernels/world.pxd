@@ -7,7 +7,7 @@
 # stretch of the road of its own. Reading the stretches in order meets the walkers in order of
 # location, however many chunks there are, which is why threads cannot change the result.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 
 from cellsim.island._kernels.herd cimport Arena
 from cellsim.island._kernels.sieve cimport Sieve
@@ -24,6 +24,10 @@ cdef enum Draws:
 
 cdef enum Event:
     BORN, EATEN, STARVED, AGED, ADDED, REMOVED, EVENTS
+
+
+cdef enum:
+    MOST_LINES = 1024
 
 
 cdef struct Food:
@@ -74,6 +78,7 @@ cdef struct Kind:
     uint8_t* passable  # by terrain; NULL if it can go anywhere
     int overrides  # a bit for each Method that Python answers
     uint64_t keys[6]  # this tick's, for each of the Draws
+    int64_t typical  # the mean size of its blocks
     int64_t scratch  # where its part of each worker's lists starts
     Road road
 
@@ -129,6 +134,9 @@ cdef struct Worker:
     int32_t* turns
     int32_t* slots
     int32_t* targets
+    int64_t lines_listed
+    int64_t lines_fetched
+    uintptr_t lines[MOST_LINES]  # of the next location
 
 
 cdef inline bint overrides(Kind* kind, Method method) noexcept nogil:
