@@ -9,6 +9,7 @@ from cellsim.island._kernels.tick import Ticker
 from cellsim.island.model import Stage
 from cellsim.island.state import no_events
 
+WARM_TICKS = 10
 STEPS = {
     "Growing and eating": Stage.GROW | Stage.EAT,
     "Breeding": Stage.BREED | Stage.BIRTH,
@@ -29,7 +30,9 @@ def profile_table(island: Island, ticks: int = 40) -> str:
         seconds[name] += now - last
         last = now
 
-    for _ in range(ticks):
+    for tick in range(-WARM_TICKS, ticks):
+        if tick == 0:
+            seconds.clear()
         ticker.begin(state.herds, state.masses, state.tick_key(), state.next_id, 1, None)
         lap("Reserving memory, and counting")
         for name, stages in STEPS.items():

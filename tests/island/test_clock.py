@@ -42,15 +42,16 @@ def test_pause_step_resume_and_stop():
 def test_ticks_start_at_a_fixed_rate_and_a_delay_brings_no_burst(monkeypatch):
     now, starts, work = [0.0], [], iter([0.3, 0.9, 5, 0.1, 0.1])
 
-    def pass_time(_, seconds):
-        now[0] += seconds + 0.01
-
     def before_tick(_):
         starts.append(now[0])
         now[0] += next(work)
 
     class Changes(threading.Condition):
-        wait = pass_time
+        def wait(self, seconds):
+            if threading.current_thread() is threading.main_thread():
+                super().wait(seconds)
+            else:
+                now[0] += seconds + 0.01
 
     monkeypatch.setattr(clock_module, "time", type("Time", (), {"monotonic": lambda: now[0]}))
     fakes = {"Condition": Changes, "Thread": threading.Thread}
