@@ -1,10 +1,11 @@
 import errno
 import os
 import signal
+from fractions import Fraction
 
 import pytest
 
-from cellsim import CellsimError, _memory
+from cellsim import Board, CellsimError, _memory
 from cellsim._extras import needs
 from cellsim._files import decode_text, replacing, require_writable
 from cellsim._threads import run_tasks, uninterrupted
@@ -13,7 +14,7 @@ from cellsim._threads import run_tasks, uninterrupted
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n"])
 def test_text_reads_alike_however_it_was_saved(encoding, newline):
     assert decode_text(f"café{newline}x = 1{newline}".encode(encoding)) == "café\nx = 1\n"
 
@@ -71,3 +72,17 @@ def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):
 def test_a_missing_extra_names_its_package():
     with pytest.raises(ImportError, match="pip install pillow"), needs("pillow", "a picture"):
         raise ModuleNotFoundError
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda: Board(10**5000),
+        lambda: Board(1).step(-(10**5000)),
+        lambda: Board.random(1, density=10**5000),
+        lambda: Board.random(1, density=Fraction(3, 2)),
+    ],
+)
+def test_any_number_can_be_named_in_an_error(act):
+    with pytest.raises(CellsimError):
+        act()

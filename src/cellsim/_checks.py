@@ -10,6 +10,15 @@ from typing import Any
 from cellsim.errors import ConfigError
 
 
+def brief(number: int) -> str:
+    """Return a short spelling of any number. Python prints none of over 4,300 digits in full."""
+    if abs(number) < 10**18:
+        return f"{number:,}"
+    from decimal import Decimal
+
+    return f"{Decimal(number):.3e}"
+
+
 def whole_number(name: str, value: Any, minimum: int | None = 0) -> int:
     """Return `value` as an int. NumPy's integers pass; floats and bools do not."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):
@@ -19,7 +28,7 @@ def whole_number(name: str, value: Any, minimum: int | None = 0) -> int:
     except TypeError:
         raise ConfigError(f"{name} must be a whole number, not {value!r}") from None
     if minimum is not None and number < minimum:
-        raise ConfigError(f"{name} must be {minimum} or more, not {number}")
+        raise ConfigError(f"{name} must be {minimum} or more, not {brief(number)}")
     return number
 
 
@@ -29,8 +38,9 @@ def fraction(name: str, value: Any) -> float:
         raise ConfigError(f"{name} must be a number from 0 to 1, not {value!r}")
     number: Any = value
     if not 0 <= number <= 1:
-        remedy = f"; for {number}% write {number / 100:g}" if 1 < number <= 100 else ""
-        raise ConfigError(f"{name} must be a fraction from 0 to 1, not {number}{remedy}")
+        remedy = f"; for {number}% write {float(number) / 100:g}" if 1 < number <= 100 else ""
+        shown = brief(number) if isinstance(number, int) else number
+        raise ConfigError(f"{name} must be a fraction from 0 to 1, not {shown}{remedy}")
     return float(number)
 
 

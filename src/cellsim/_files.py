@@ -51,7 +51,11 @@ def decode_text(data: bytes) -> str:
         except UnicodeDecodeError:
             text = "".join(map(_decode_line, data.removeprefix(codecs.BOM_UTF8).splitlines(True)))
     text = text.lstrip("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "\r" in text:
+        # The first is CRLF that went through a Windows text stream.
+        for newline in ("\r\r\n", "\r\n", "\r"):
+            text = text.replace(newline, "\n")
+    return text
 
 
 @contextmanager

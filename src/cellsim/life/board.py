@@ -9,7 +9,7 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from cellsim._checks import fraction, resolve_seed, whole_number
+from cellsim._checks import brief, fraction, resolve_seed, whole_number
 from cellsim._memory import require_memory
 from cellsim._notebook import ShownInNotebook
 from cellsim._threads import resolve_threads, uninterrupted
@@ -24,7 +24,6 @@ from cellsim.life.indexing import read_cells, single_cell, write_cells
 from cellsim.life.outcome import Outcome
 from cellsim.life.pattern import Pattern
 from cellsim.life.rule import Rule, RuleLike, as_rule
-from cellsim.life.wording import brief
 
 
 class Board(ShownInNotebook):

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from cellsim._checks import brief
 from cellsim._memory import require_memory
 from cellsim._threads import run_tasks
 from cellsim.errors import LimitError
@@ -35,7 +36,7 @@ class Field:
 
     def __init__(self, rule: Rule, grid: Grid, *, batch: bool = False) -> None:
         self.geometry = plan_geometry(grid.shape, 1 + decay_planes(rule.states), batch)
-        what = f"a board of {grid.height:,} rows and {grid.width:,} columns"
+        what = f"a board of {brief(grid.height)} rows and {brief(grid.width)} columns"
         remedy = "choose a smaller one, or a Plane, which stores only what is alive"
         require_memory(self.geometry.nbytes + _border_bytes(grid), what, remedy)
         try:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim._checks import whole_number
+from cellsim._checks import brief, whole_number
 from cellsim._files import PathLike
 from cellsim._memory import require_memory
 from cellsim._notebook import ShownInNotebook
@@ -23,7 +23,6 @@ from cellsim.life.plane_engine import Engine, Moment
 from cellsim.life.plane_settle import settle
 from cellsim.life.plane_trees import CENTRE_ROW, bounds_of, cells_of, new_store, tree_of
 from cellsim.life.rule import Rule, RuleLike, as_rule
-from cellsim.life.wording import brief
 
 DEFAULT_MEMORY = 1 << 30
 

@@ -93,9 +93,6 @@ def _decoded(data: bytes, source: str) -> str:
     for (offset, mark), what in _NOT_TEXT.items():
         if data.startswith(mark, offset):
             raise PatternError(f"{source}: this is {what}")
-    if b"\r" in data:
-        # CRLF written through a Windows text stream. As two breaks it would add rows to a picture.
-        data = data.replace(b"\r\r\n", b"\n")
     return _tidied(decode_text(data))
 
 
