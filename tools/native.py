@@ -107,7 +107,9 @@ def emulate(tests: Sequence[str]) -> None:
     plain = build("plain")
     # The second CPU has AVX2, but no means for the OS to save its registers.
     for cpu, best in (("Nehalem", "sse2"), ("max,-xsave", "sse2"), ("max,-avx512f", "avx2")):
-        run_tests(["qemu-x86_64", "-cpu", cpu, sys.executable], [plain], best, choice)
+        python = ["qemu-x86_64", "-cpu", cpu, sys.executable]
+        # QEMU 7.2 gets NumPy's AVX2 sort wrong.
+        run_tests(python, [plain], best, choice, NPY_DISABLE_CPU_FEATURES="X86_V3 AVX2")
 
     system = arm64.fetch(ROOT / "build" / "arm64-system")
     library = build("arm64", **system.build_variables)
