@@ -85,6 +85,7 @@ def tuned(backend=None, small_is_large=False):
             patch.setattr(geometry, "WIDE_FROM", 513)
             patch.setattr(geometry, "ROWS_PER_GENERATION", 1)
             patch.setattr(geometry, "MOST_GENERATIONS", 4)
+            patch.setattr(geometry, "CACHED_BYTES", 0)
             patch.setattr(field, "BLOCK_CELLS", 100)
             patch.setattr(field, "LEAST_PASS_SECONDS", 1e-12)
             patch.setattr(field, "LEAST_CALL_SECONDS", 1e-12)

@@ -49,6 +49,17 @@ def test_every_edge_in_every_family(rule):
             assert_every_backend_matches(random_cells(shape, rule), rule, edges, 3)
 
 
+@pytest.mark.parametrize("count", range(9))
+def test_each_count_alone_on_every_arrangement(count):
+    squares = np.array(list(np.ndindex((2,) * 9))).reshape(512, 3, 3)
+    alive, neighbours = squares[:, 1, 1], squares.sum((1, 2)) - squares[:, 1, 1]
+    for backend in cellsim.backends():
+        for state, rule in enumerate((f"B{count}/S", f"B/S{count}")):
+            with tuned(backend):
+                centres = step(squares, rule=rule)[:, 1, 1]
+            assert np.array_equal(centres, (alive == state) & (neighbours == count))
+
+
 def by_numpy(cells, n, rule, edges):
     """A second reference, for boards too large for plain Python."""
     table = np.frombuffer(Rule(rule)._table, np.uint8)
@@ -65,14 +76,15 @@ def by_numpy(cells, n, rule, edges):
 @pytest.mark.parametrize("edges", ["dead", "wrap"])
 @pytest.mark.parametrize(
     ("shape", "rule"),
-    [((1025, 130), "Life"), ((130, 6200), "B036/S125"), ((8200, 5), "B1357/S1357")],
+    [((2305, 700), "Life"), ((230, 6200), "B036/S125"), ((8800, 5), "B1357/S1357")],
 )
 def test_large_boards_as_they_really_run(shape, rule, edges):
     cells = random_cells(shape, rule)
-    want = by_numpy(cells, 35, rule, edges)
+    assert Board(shape)._field.geometry.halo > 1
+    want = by_numpy(cells, 19, rule, edges)
     for backend in cellsim.backends():
         with tuned(backend):
-            assert np.array_equal(step(cells, 35, rule=rule, edges=edges), want), backend
+            assert np.array_equal(step(cells, 19, rule=rule, edges=edges), want), backend
 
 
 @pytest.mark.parametrize("edges", ["dead", "wrap", "K2100*,2050"])

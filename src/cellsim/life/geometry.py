@@ -19,6 +19,8 @@ BLOCK_BYTES = 24 << 10
 # A pass of n generations works out about n rows twice, so it takes one for every so many rows.
 ROWS_PER_GENERATION = 32
 MOST_GENERATIONS = 32
+# Cells that the second-level cache holds anyway go a generation at a time.
+CACHED_BYTES = 200 << 10
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ def plan_geometry(shape: tuple[int, int], planes: int, batch: bool = False) -> G
     halo = min(max(band_rows // ROWS_PER_GENERATION, 1), MOST_GENERATIONS)
     # Dead edges are kept only in the first and the last band, so no other may reach them.
     if bands > 1 and (bands - 1) * band_rows + halo > rows:
+        halo = 1
+    if 8 * band_rows * _row_words(depth, planes) <= CACHED_BYTES:
         halo = 1
     block_rows = max(min(BLOCK_BYTES // (8 * _row_words(depth, planes)) - 2, band_rows // 8), 2)
     return Geometry(

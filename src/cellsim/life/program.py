@@ -27,7 +27,9 @@ def compile_rule(rule: Rule) -> bytes:
     by_count = _by_count_and_centre(table)
     kind = TABLE if by_count is None else LIFE if table == Rule("Life")._table else COUNTS
     header = struct.pack("=3Q", kind, rule.states, decay_planes(rule.states))
-    return header + _terms(by_count or [0] * 32, 2) + _terms(table, 4)
+    return (
+        header + _grouped(_count_terms(by_count or [0] * 32), 2) + _grouped(_coefficients(table), 4)
+    )
 
 
 def _by_count_and_centre(table: bytes) -> list[int] | None:
@@ -40,9 +42,18 @@ def _by_count_and_centre(table: bytes) -> list[int] | None:
     return [results.get(key, 0) for key in range(32)]
 
 
-def _terms(values: Sequence[int], width: int) -> bytes:
-    """Return the coefficients, `width` to a byte."""
-    bits = _coefficients(values)
+def _count_terms(results: list[int]) -> list[int]:
+    # No centre is alive at a count of 0, so that result is free to make its term vanish.
+    terms = _coefficients([results[0], results[0], *results[2:]])
+    # The kernel's factor is "four or more", which unlike bit 2 of the count holds at 8 and 9.
+    for term in range(4):
+        terms[16 + term] ^= terms[8 + term]
+    # The centre is always alive at a count of 9.
+    terms[18:20] = terms[18] ^ terms[19], 0
+    return terms
+
+
+def _grouped(bits: Sequence[int], width: int) -> bytes:
     starts = range(0, len(bits), width)
     return bytes(sum(bits[start + bit] << bit for bit in range(width)) for start in starts)
 

@@ -19,8 +19,10 @@ typedef struct {
     uint64_t kind;
     uint64_t states;
     uint64_t decay_planes;
-    /* Term n multiplies the bits that are set in n, the count of all nine cells. Its two bits
-     * are the coefficients of 1 and of the centre. */
+    /* Five parts of two terms. With n the count of all nine cells, the parts multiply 1, bit 1 of
+     * n, n >= 4, those two together, and n >= 8. The second term of each also multiplies bit 0 of
+     * n. A term's two bits are the coefficients of 1 and of the centre. The centre's is always 0
+     * in the first term and in the last. */
     uint8_t count_terms[16];
     /* Term i multiplies the cells that are set in i << 2, of NW = 256 to SE = 1. Its four bits
      * are the coefficients of 1, SE, S and S * SE. */

@@ -42,107 +42,109 @@ static TARGET void FN(close_row)(const Layout *layout, uint64_t *row) {
         FN(close_plane)(layout, row + plane * layout->plane_words);
 }
 
+/* What a sweep along a row needs. Where the fields are constants, it keeps only the code for them. */
+typedef struct {
+    int kind, decay_planes;
+    uint64_t states;
+    ptrdiff_t depth, plane_words, pitch;
+} FN(Job);
+
+/* Store the next state of the slice at `middle`, given what the rule made of its live cells. */
+INLINE void FN(put)(FN(Job) job, const uint64_t *middle, vec alive, vec next, uint64_t *out) {
+    if (job.decay_planes) {
+        vec decay[MOST_DECAY_PLANES];
+        for (int bit = 0; bit < job.decay_planes; bit++)
+            decay[bit] = FN(load)(middle + (bit + 1) * job.plane_words);
+        next = FN(next_with_decay)(job.states, job.decay_planes, decay, alive, next);
+        for (int bit = 0; bit < job.decay_planes; bit++)
+            FN(store)(out + (bit + 1) * job.plane_words, decay[bit]);
+    }
+    FN(store)(out, next);
+}
+
 /* A sweep's view of the columns to the west of its place and at it. */
 typedef struct {
     FN(Sum) west, here;
     vec centre;
 } FN(Window);
 
-INLINE void FN(slide)(int kind, const FN(CountTerms) *terms, FN(Window) *window,
-                      const uint64_t *east_above, ptrdiff_t pitch, uint64_t *out) {
-    const vec next = FN(load)(east_above + pitch);
-    const FN(Sum) east = FN(sum)(FN(load)(east_above), FN(load)(east_above + 2 * pitch), next);
+INLINE void FN(slide)(FN(Job) job, const FN(CountTerms) *terms, FN(Window) *window,
+                      const uint64_t *above, uint64_t *out) {
+    const uint64_t *middle = above + job.pitch, *below = middle + job.pitch;
+    const vec centre = window->centre, beside = FN(load)(middle + SLICE);
+    const FN(Sum) east = FN(sum)(FN(load)(above + SLICE), FN(load)(below + SLICE), beside);
     const FN(Count) count = FN(count)(window->west, window->here, east);
-    FN(store)(out, kind == PROGRAM_LIFE ? FN(next_by_life)(count, window->centre)
-                                        : FN(next_by_counts)(terms, count, window->centre));
-    window->west = window->here, window->here = east, window->centre = next;
+    const vec next = job.kind == PROGRAM_LIFE ? FN(next_by_life)(count, centre)
+                                              : FN(next_by_counts)(terms, count, centre);
+    FN(put)(job, middle, centre, next, out);
+    window->west = window->here, window->here = east, window->centre = beside;
 }
 
 /* The sweeps read each slice of `above` before they write it, so `out` may be `above`. */
-INLINE void FN(sweep_by_count)(int kind, const FN(CountTerms) *terms, const uint64_t *above,
-                               ptrdiff_t pitch, ptrdiff_t depth, uint64_t *out) {
-    const uint64_t *middle = above + pitch, *below = middle + pitch;
+INLINE void FN(sweep_by_count)(FN(Job) job, const FN(CountTerms) *terms, const uint64_t *above,
+                               uint64_t *out) {
+    const uint64_t *middle = above + job.pitch, *below = middle + job.pitch;
+    ptrdiff_t left = job.depth;
     FN(Window) window;
     window.centre = FN(load)(middle + SLICE);
     window.west = FN(sum)(FN(load)(above), FN(load)(below), FN(load)(middle));
     window.here = FN(sum)(FN(load)(above + SLICE), FN(load)(below + SLICE), window.centre);
-    above += 2 * SLICE, out += SLICE;
+    above += SLICE, out += SLICE;
     /* Unrolled early, so that the window moves by renaming and not by copying registers. */
-    for (; depth >= 4; depth -= 4, above += 4 * SLICE, out += 4 * SLICE) {
+    for (; job.decay_planes <= 2 && left >= 4; left -= 4, above += 4 * SLICE, out += 4 * SLICE) {
         UNROLLED for (int at = 0; at < 4 * SLICE; at += SLICE)
-            FN(slide)(kind, terms, &window, above + at, pitch, out + at);
+            FN(slide)(job, terms, &window, above + at, out + at);
     }
-    for (; depth > 0; depth--, above += SLICE, out += SLICE)
-        FN(slide)(kind, terms, &window, above, pitch, out);
+    for (; left > 0; left--, above += SLICE, out += SLICE) FN(slide)(job, terms, &window, above, out);
 }
 
-static TARGET void FN(sweep_by_table)(const Program *program, const uint64_t *above,
-                                      ptrdiff_t pitch, ptrdiff_t depth, uint64_t *out) {
+INLINE void FN(sweep_by_table)(FN(Job) job, const Program *program, const uint64_t *above,
+                               uint64_t *out) {
     vec cell[9];
-    for (int line = 0; line < 3; line++) {
-        cell[3 * line + 1] = FN(load)(above + line * pitch);
-        cell[3 * line + 2] = FN(load)(above + line * pitch + SLICE);
+    UNROLLED for (int line = 0; line < 3; line++) {
+        cell[3 * line + 1] = FN(load)(above + line * job.pitch);
+        cell[3 * line + 2] = FN(load)(above + line * job.pitch + SLICE);
     }
-    for (ptrdiff_t at = 2 * SLICE; at < (depth + 2) * SLICE; at += SLICE) {
+    for (ptrdiff_t at = SLICE; at <= job.depth * SLICE; at += SLICE) {
         UNROLLED for (int line = 0; line < 3; line++) {
             cell[3 * line] = cell[3 * line + 1];
             cell[3 * line + 1] = cell[3 * line + 2];
-            cell[3 * line + 2] = FN(load)(above + line * pitch + at);
+            cell[3 * line + 2] = FN(load)(above + line * job.pitch + at + SLICE);
         }
-        FN(store)(out + at - SLICE, FN(next_by_table)(program, cell));
+        FN(put)(job, above + job.pitch + at, cell[4], FN(next_by_table)(program, cell), out + at);
     }
 }
 
-INLINE void FN(decay_planes)(uint64_t states, int planes, const Layout *layout,
-                             const uint64_t *middle, uint64_t *out) {
-    const ptrdiff_t apart = layout->plane_words;
-    for (ptrdiff_t at = SLICE; at < apart - SLICE; at += WORDS) {
-        vec decay[MOST_DECAY_PLANES];
-        for (int bit = 0; bit < planes; bit++) decay[bit] = FN(load)(middle + (bit + 1) * apart + at);
-        FN(store)(out + at, FN(next_with_decay)(states, planes, decay, FN(load)(middle + at),
-                                                FN(load)(out + at)));
-        for (int bit = 0; bit < planes; bit++) FN(store)(out + (bit + 1) * apart + at, decay[bit]);
-    }
-}
-
-INLINE void FN(decay_row)(uint64_t states, const Layout *layout, const uint64_t *middle, uint64_t *out) {
-    /* With the number of states known, the commonest cases shrink to a few instructions. */
-    if (states == 3) FN(decay_planes)(3, 1, layout, middle, out);
-    else if (states == 4) FN(decay_planes)(4, 2, layout, middle, out);
-    else FN(decay_planes)(states, layout->planes - 1, layout, middle, out);
-    /* Nothing reads a decay plane's ghosts, so only repeats and unused lanes need closing. */
-    if (!layout->uneven && layout->depth > 1) return;
-    for (int plane = 1; plane < layout->planes; plane++)
-        FN(close_plane)(layout, out + plane * layout->plane_words);
-}
-
-INLINE void FN(step_rows_of_kind)(int kind, const Program *program, const Layout *shared,
-                                  const uint64_t *above, uint64_t *out, ptrdiff_t count) {
-    /* Copies, which the compiler knows that no store can change. */
+INLINE void FN(step_rows_as)(int kind, uint64_t states, int decay_planes, const Program *program,
+                             const Layout *shared, const uint64_t *above, uint64_t *out,
+                             ptrdiff_t count) {
+    /* A copy, which the compiler knows that no store can change. */
     const Layout layout = *shared;
-    const uint64_t states = program->states;
+    const FN(Job) job = {kind, decay_planes, states, layout.depth, layout.plane_words, layout.row_words};
     FN(CountTerms) terms;
     if (kind == PROGRAM_COUNTS) FN(load_count_terms)(&terms, program);
 
-    for (; count > 0; count--, above += layout.row_words, out += layout.row_words) {
-        for (int word = 0; word < SLICE; word += WORDS) {
-            if (kind == PROGRAM_TABLE)
-                FN(sweep_by_table)(program, above + word, layout.row_words, layout.depth, out + word);
-            else
-                FN(sweep_by_count)(kind, &terms, above + word, layout.row_words, layout.depth, out + word);
+    for (; count > 0; count--, above += job.pitch, out += job.pitch) {
+        ROLLED for (int word = 0; word < SLICE; word += WORDS) {
+            if (kind == PROGRAM_TABLE) FN(sweep_by_table)(job, program, above + word, out + word);
+            else FN(sweep_by_count)(job, &terms, above + word, out + word);
         }
-        if (states > 2) FN(decay_row)(states, &layout, above + layout.row_words, out);
-        FN(close_plane)(&layout, out);
+        /* Nothing reads a decay plane's ghosts, so only repeats and unused lanes need closing. */
+        if (decay_planes && (layout.uneven || layout.depth == 1)) FN(close_row)(shared, out);
+        else FN(close_plane)(&layout, out);
     }
 }
 
 /* Write the next generation of the `count` rows after `above` to `out`, which may be `above`. */
 static TARGET void FN(step_rows)(const Program *program, const Layout *layout,
                                  const uint64_t *above, uint64_t *out, ptrdiff_t count) {
-    if (program->kind == PROGRAM_LIFE)
-        FN(step_rows_of_kind)(PROGRAM_LIFE, program, layout, above, out, count);
-    else if (program->kind == PROGRAM_COUNTS)
-        FN(step_rows_of_kind)(PROGRAM_COUNTS, program, layout, above, out, count);
-    else
-        FN(step_rows_of_kind)(PROGRAM_TABLE, program, layout, above, out, count);
+#define STEP_AS(...) FN(step_rows_as)(__VA_ARGS__, program, layout, above, out, count)
+    const uint64_t states = program->states;
+    if (program->kind == PROGRAM_TABLE) STEP_AS(PROGRAM_TABLE, states, layout->planes - 1);
+    else if (states == 2 && program->kind == PROGRAM_LIFE) STEP_AS(PROGRAM_LIFE, 2, 0);
+    else if (states == 2) STEP_AS(PROGRAM_COUNTS, 2, 0);
+    else if (states == 3) STEP_AS(PROGRAM_COUNTS, 3, 1);
+    else if (states == 4) STEP_AS(PROGRAM_COUNTS, 4, 2);
+    else STEP_AS(PROGRAM_COUNTS, states, layout->planes - 1);
+#undef STEP_AS
 }

@@ -46,8 +46,53 @@ INLINE vec FN(next_by_life)(FN(Count) n, vec centre) {
 #endif
 }
 
-/* Set up once, outside the loop. Each term points at one of the four functions of the centre,
- * so that choosing among them costs only a load. */
+/* The count of all nine cells, as the factors of program.h. */
+typedef struct {
+    vec odd, twos, four_up, eight_up;
+} FN(Factors);
+
+INLINE FN(Factors) FN(factors)(FN(Count) n) {
+    FN(Factors) f;
+    vec carry, pairs, fours;
+    FN(add)(n.first.ones, n.middle.ones, n.last.ones, &f.odd, &carry);
+    FN(add)(n.first.twos, n.middle.twos, n.last.twos, &pairs, &fours);
+    f.twos = carry ^ pairs;
+    f.four_up = LOGIC(0xEA, carry, pairs, fours, (carry & pairs) | fours);
+    f.eight_up = LOGIC(0x20, pairs, f.twos, fours, (carry & pairs) & fours);
+    return f;
+}
+
+/* CountTerms are set up once, outside the loop. With 32 registers every coefficient has its own. */
+#if BACKEND == BACKEND_AVX512
+typedef struct {
+    vec bit[5][4];
+} FN(CountTerms);
+
+INLINE void FN(load_count_terms)(FN(CountTerms) *terms, const Program *program) {
+    UNROLLED for (int i = 0; i < 20; i++)
+        terms->bit[i / 4][i % 4] = FN(splat)(0 - (uint64_t)(program->count_terms[i / 2] >> i % 2 & 1));
+}
+
+/* (sum + one part) * factor, in four instructions that overwrite only the sum. */
+INLINE vec FN(add_part)(vec sum, const vec bit[4], vec centre, vec odd, vec factor) {
+    sum = FN(xor_and)(FN(xor_and)(sum, bit[2], odd), bit[3], centre & odd);
+    return TERNARY(0x28, FN(xor_and)(sum, bit[1], centre), bit[0], factor);
+}
+
+INLINE vec FN(next_by_counts)(const FN(CountTerms) *terms, FN(Count) n, vec centre) {
+    const FN(Factors) f = FN(factors)(n);
+    const vec(*bit)[4] = terms->bit;
+    /* Two chains, so that neither waits long. */
+    vec with_twos = FN(xor_and)(FN(xor_and)(bit[3][1] & centre, bit[3][2], f.odd), bit[3][3], centre & f.odd);
+    with_twos = FN(add_part)(TERNARY(0x28, with_twos, bit[3][0], f.four_up), bit[1], centre, f.odd, f.twos);
+    vec rest = TERNARY(0x28, FN(xor_and)(bit[4][1] & centre, bit[4][2], f.odd), bit[4][0], f.eight_up);
+    rest = FN(add_part)(rest, bit[2], centre, f.odd, f.four_up);
+    rest = FN(xor_and)(FN(xor_and)(rest, bit[0][2], f.odd), bit[0][3], centre & f.odd);
+    return FN(parity)(rest, with_twos, bit[0][0]);
+}
+
+#else
+/* Each term points at one of the four functions of the centre, so choosing costs only a load. */
 typedef struct {
     vec storage[4];
     vec *of_centre;
@@ -64,16 +109,13 @@ INLINE void FN(load_count_terms)(FN(CountTerms) *terms, const Program *program) 
 INLINE vec FN(next_by_counts)(const FN(CountTerms) *terms, FN(Count) n, vec centre) {
     terms->of_centre[2] = centre;
     terms->of_centre[3] = ~centre;
-    vec ones, carry, pairs, double_pairs, part[5];
-    FN(add)(n.first.ones, n.middle.ones, n.last.ones, &ones, &carry);
-    FN(add)(n.first.twos, n.middle.twos, n.last.twos, &pairs, &double_pairs);
-    UNROLLED for (int i = 0; i < 5; i++)
-        part[i] = FN(xor_and)(*terms->term[2 * i], ones, *terms->term[2 * i + 1]);
-    /* The count is ones + 2 * twos + 4 * (both + double_pairs). */
-    const vec twos = carry ^ pairs, both = carry & pairs;
-    const vec low = FN(xor_and)(part[0], part[1], twos), high = FN(xor_and)(part[2], part[3], twos);
-    return FN(xor_and)(FN(xor_and)(low, high, both ^ double_pairs), part[4], both & double_pairs);
+    const FN(Factors) f = FN(factors)(n);
+    vec part[5];
+    UNROLLED for (int i = 0; i < 5; i++) part[i] = *terms->term[2 * i] ^ (f.odd & *terms->term[2 * i + 1]);
+    const vec from_four = part[2] ^ (part[3] & f.twos) ^ (part[4] & f.eight_up);
+    return part[0] ^ (part[1] & f.twos) ^ (from_four & f.four_up);
 }
+#endif
 
 /* Horner's scheme over three cells: `part[i]` multiplies those of (a, b, c) that are set in i. */
 INLINE vec FN(fold)(const vec part[8], vec a, vec b, vec c) {
@@ -108,11 +150,11 @@ INLINE vec FN(next_with_decay)(uint64_t states, int planes, vec *decay, vec aliv
         /* No count passes the last, so one that has all of its bits is the last. */
         expired &= decay[bit] | FN(splat)(((states - 2) >> bit & 1) - 1);
     }
-    vec carry = dying | (alive & ~next);
+    vec carry = LOGIC(0xBA, alive, next, dying, dying | (alive & ~next));
     for (int bit = 0; bit < planes; bit++) {
         const vec old = decay[bit];
-        decay[bit] = (old ^ carry) & ~expired;
-        carry &= old;
+        decay[bit] = LOGIC(0x14, carry, old, expired, (carry ^ old) & ~expired);
+        carry = bit ? carry & old : old;
     }
     return next & ~dying;
 }

@@ -43,9 +43,11 @@
 #ifdef __GNUC__
 #define INLINE static inline __attribute__((always_inline, unused)) TARGET
 #define UNROLLED _Pragma("GCC unroll 16")
+#define ROLLED _Pragma("GCC unroll 1")
 #else
 #define INLINE static inline
 #define UNROLLED
+#define ROLLED
 #endif
 #endif
 
