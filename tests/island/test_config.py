@@ -158,6 +158,8 @@ def test_a_map_sets_the_size_and_the_starting_ground(load):
         ("species.bear.density = 6", "lower it to 5 or less"),
         ("species.wolf = 3", "species.wolf must be a table"),
         ('species.lynx = { kind = "predator", weight = 3 }', "species.lynx.capacity is missing"),
+        ("species.stoat = {weight=1, capacity=1, speed=1, meal=1}", "stoat.kind is missing"),
+        ("```toml\nwidth = 3\n```", "line 1 .*Markdown"),
         ('species.lynx.kind = "predater"', "did you mean 'predator'"),
         ('species."=cmd".kind = "predator"', "cannot be a name"),
         ('only = ["wolves"]', "only: .*did you mean 'wolf'"),

@@ -167,6 +167,22 @@ def test_a_huge_litter_is_cut_to_capacity():
     assert island.step().born["wolf"] == 2 * 26
 
 
+def test_young_beyond_the_usual_litter_all_walk():
+    class Fertile(Wolf):
+        def reproduce(self, here, mate):
+            return 400
+
+    changes = {"wolf__capacity": 2000, "wolf__move_chance": 1, "wolf__count": 60}
+    config = empty("wolf", width=6, height=5, **changes).with_species(Fertile)
+    assert_same_run(Island(config, seed=1, threads=2), Island(config, seed=1, engine="python"), 1)
+
+
+def test_an_error_in_a_property_keeps_its_own_message():
+    island = wolves_with(mood=property(lambda s: s.stomack), live=lambda s, h: s.mood)
+    with pytest.raises(AttributeError, match="'stomack'; did you mean 'stomach'"):
+        island.step()
+
+
 def hunt_twice(self, here):
     prey = here.animals("rabbit")[0]
     while True:
@@ -273,6 +289,7 @@ def test_an_override_cannot_call_the_island(engine, call):
         (type("Vague", (Animal,), {"traits": Lynx.traits}), "define eat"),
         (type("Loose", (Predator,), {"traits": LYNX}), "must be a Traits"),
         (type("Fast", (Wolf,), {"speed": 9}), "speed is a trait"),
+        (type("Picky", (Wolf,), {"diet": {"deer": 1}}), "diet is a trait"),
         (type("Made", (Wolf,), {"__init__": lambda self: None}), "`state`"),
         (type("Old", (Wolf,), {"state": {"age": 0}}), "cannot hold 'age'"),
         (type("Wordy", (Wolf,), {"state": {"mood": "glad"}}), "must be a number"),

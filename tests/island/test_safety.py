@@ -1,5 +1,6 @@
 """Forks, threads, Ctrl-C, full disks and failed allocations."""
 
+import contextlib
 import errno
 import itertools
 import os
@@ -13,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from cellsim import Island, LimitError, _memory
+from cellsim import Island, LimitError, _memory, _threads
+from cellsim.island import engine
 from cellsim.island.species import Wolf
 from tests.island.helpers import assert_same_run, contents, small
 
@@ -87,13 +89,29 @@ def test_ctrl_c_lands_on_a_whole_tick(classes, engine):
             timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))
             with pytest.raises(KeyboardInterrupt):
                 timer.start()
-                island.run(10**9)
+                island.run(2000 if engine == "python" else 200_000)
             timer.join()
     finally:
         signal.signal(signal.SIGINT, before)
     with ThreadPoolExecutor(1) as other_thread:
         tick = other_thread.submit(lambda: island.tick).result(30)
     assert_same_run(island, unbroken(config, tick), 1)
+
+
+def test_a_ctrl_c_that_is_swallowed_within_a_tick_still_ends_the_run():
+    class Deaf(Wolf):
+        def live(self, here):
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.raise_signal(signal.SIGINT)
+
+    island = Island(small().with_species(Deaf), seed=1)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            island.run(3)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert island.tick == 0
 
 
 @posix
@@ -137,7 +155,38 @@ def test_any_failed_allocation_leaves_a_whole_tick(classes, monkeypatch):
             except MemoryError:
                 pass
         assert_same_run(island, unbroken(config, island.tick), 1)
-    assert nth > 15
+    assert nth > 8
+
+
+def test_a_tick_is_made_even_if_no_thread_can_start(monkeypatch):
+    late = []
+
+    def submit(task):
+        late.append(task)
+        raise RuntimeError("can't start new thread")
+
+    island = Island(small(), seed=1, threads=2)
+    monkeypatch.setattr(_threads._pool, "submit", submit)
+    island.run(3, on_tick=lambda _: [task() for task in late])
+    monkeypatch.undo()
+    assert len(late) == 6
+    assert_same_run(island, unbroken(small(), 3), 1)
+
+
+@pytest.mark.parametrize("shares", [0, 1])
+def test_an_exception_from_any_signal_leaves_a_whole_tick(shares, monkeypatch):
+    share, calls = engine._share, itertools.count()
+
+    def interrupted(work, threads):
+        if next(calls) == shares:
+            raise TimeoutError
+        share(work, threads)
+
+    island = Island(small(), seed=1)
+    monkeypatch.setattr(engine, "_share", interrupted)
+    with pytest.raises(TimeoutError):
+        island.step()
+    assert_same_run(island, unbroken(small(), 1), 1)
 
 
 def test_a_population_that_outgrows_memory_is_a_limit_error(monkeypatch):

@@ -204,6 +204,9 @@ class Animal(ABC):
     def __getattr__(self, name: str) -> Any:
         kind = self.__dict__.get("_kind")
         if kind is None or name not in kind.state:
+            if hasattr(type(self), name):
+                # A property of the species raised AttributeError. Let that one be seen.
+                return object.__getattribute__(self, name)
             hint = suggestion(name, [*dir(Animal), *kind.state]) if kind else ""
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}{hint}")
         return kind.get_state(self, name)

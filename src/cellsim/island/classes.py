@@ -87,7 +87,7 @@ def _check_traits(cls: type[Animal]) -> None:
     traits = declared_traits(cls)
     if traits is not None and not isinstance(traits, Traits):
         raise ConfigError(f"traits must be a Traits(...), not {shown(traits)}")
-    if stray := [name for name in Traits.__dataclass_fields__ if _is_number(cls, name)]:
+    if stray := [name for name in Traits.__dataclass_fields__ if _looks_like_trait(cls, name)]:
         raise ConfigError(
             f"{stray[0]} is a trait, and has no effect as a class attribute; put it in `traits`, "
             f"or use config.updated({{'species.{name_of(cls)}.{stray[0]}': ...}})"
@@ -101,8 +101,8 @@ def _check_traits(cls: type[Animal]) -> None:
             )
 
 
-def _is_number(cls: type[Animal], name: str) -> bool:
-    return name != "count" and isinstance(getattr(cls, name, None), int | float)
+def _looks_like_trait(cls: type[Animal], name: str) -> bool:
+    return name != "count" and isinstance(getattr(cls, name, None), int | float | str | dict)
 
 
 def checked(cls: Any) -> type[Animal]:

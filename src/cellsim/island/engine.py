@@ -1,6 +1,9 @@
 """Drives the kernel through a tick, leaving it only for the methods that a species overrides."""
 
 import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from cellsim._threads import resolve_threads, run_tasks, uninterrupted
@@ -38,6 +41,30 @@ def _passes(overridden: set[Stage]) -> list[tuple[int, bool]]:
     return passes
 
 
+def _share(work: Callable[[int], None], threads: int) -> None:
+    """Have threads do `work`, which any one of them can do alone. None is at it on any exit."""
+    if threads == 1:
+        work(0)
+        return
+    seats = [threading.Lock() for _ in range(threads)]
+
+    def join_in(thread: int) -> None:
+        if seats[thread].acquire(blocking=False):
+            try:
+                work(thread)
+            finally:
+                seats[thread].release()
+
+    try:
+        # The pool raises this if it cannot start a thread, and may still run the task later.
+        with suppress(RuntimeError):
+            run_tasks([partial(join_in, thread) for thread in range(threads)])
+    finally:
+        for seat in seats:
+            seat.acquire()
+    work(0)
+
+
 class KernelEngine:
     def __init__(self, model: Model, threads: int | None) -> None:
         self._model = model
@@ -46,15 +73,17 @@ class KernelEngine:
         self._chooses_threads = threads is None
         overridden = {_STAGE_OF[method] for kind in model.kinds for method in kind.overrides}
         self._passes = _passes(overridden)
-        self._calls_python = bool(overridden)
+        self.calls_python = bool(overridden)
 
     def tick(self, state: State) -> State:
         """Return the state after one more tick. If this raises, `state` is on a whole tick."""
-        if self._calls_python:
-            # An override may raise at any point, so the work is done on a copy.
-            return self._run(state.with_herds(self._ticker.copy_herds(state.herds)))
-        with uninterrupted():
-            return self._run(state)
+        try:
+            if self.calls_python:
+                return self._tick_a_copy(state)
+            with uninterrupted():
+                return self._tick_in_place(state)
+        finally:
+            self._ticker.release()
 
     def _threads_for(self, state: State) -> int:
         locations = self._model.locations
@@ -63,29 +92,37 @@ class KernelEngine:
         work = sum(n + locations * _ANIMALS_PER_BLOCK for n in state.populations() if n)
         return max(1, min(self._most_threads, locations, work // ANIMALS_PER_THREAD))
 
-    def _run(self, state: State) -> State:
-        ticker, threads = self._ticker, self._threads_for(state)
-        caller = Caller(self._model, state.tick + 1) if self._calls_python else None
-        events = no_events(self._model)
+    def _tick_in_place(self, state: State) -> State:
+        ticker, threads, events = self._ticker, self._threads_for(state), no_events(self._model)
+        ticker.begin(state.herds, state.masses, state.tick_key(), state.next_id, threads, None)
+        ticker.start_pass(self._passes[0][0])
         try:
-            call = caller.call if caller else None
-            ticker.begin(state.herds, state.masses, state.tick_key(), state.next_id, threads, call)
-            for stages, calls_python in self._passes:
-                ticker.rewind()
-                if caller and calls_python:
-                    counts = [herd.counts().copy() for herd in state.herds]
-                    caller.begin_step(counts, state.masses.copy())
-                    ticker.advance(0, stages)
-                    if stages == Stage.BREED:
-                        ticker.prepare(True)
-                else:
-                    run_tasks([partial(ticker.advance, n, stages) for n in range(threads)])
+            _share(ticker.advance, threads)
             ticker.plan_admissions()
-            run_tasks([ticker.admit] * threads)
-            ticker.finish(events)
+            _share(ticker.admit, threads)
         finally:
-            ticker.release()
-            if caller:
-                caller.close()
+            ticker.finish(events)
+            state.close_tick(events)
+        return state
+
+    def _tick_a_copy(self, before: State) -> State:
+        # An override may raise at any point, and the copy is then dropped.
+        ticker, threads, events = self._ticker, self._threads_for(before), no_events(self._model)
+        state = before.with_herds(ticker.copy_herds(before.herds))
+        caller = Caller(self._model, state.tick + 1)
+        key = state.tick_key()
+        ticker.begin(state.herds, state.masses, key, state.next_id, threads, caller.call)
+        for stages, calls_python in self._passes:
+            ticker.start_pass(stages)
+            if calls_python:
+                counts = [herd.counts().copy() for herd in state.herds]
+                caller.begin_step(counts, state.masses.copy())
+            _share(ticker.advance, 1 if calls_python else threads)
+            if stages == Stage.BREED:
+                ticker.prepare(True)
+        caller.close()
+        ticker.plan_admissions()
+        _share(ticker.admit, threads)
+        ticker.finish(events)
         state.close_tick(events)
         return state

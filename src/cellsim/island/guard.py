@@ -1,15 +1,17 @@
-"""The lock that lets other threads see only whole ticks."""
+"""Keeps ticks whole for other threads and across a fork, and Ctrl-C from being lost."""
 
 import os
+import signal
 import threading
 import weakref
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from cellsim.island.location import BehaviourError
 
-_guards: weakref.WeakSet["Guard"] = weakref.WeakSet()
-_registry = threading.RLock()
+_guards: weakref.WeakValueDictionary[int, "Guard"] = weakref.WeakValueDictionary()
+_forking = threading.Lock()
 _held_for_fork: list["Guard"] = []
 
 
@@ -18,8 +20,7 @@ class Guard:
         self._lock: Any = threading.RLock()
         self._turnstile = threading.Lock()
         self.in_tick = False
-        with _registry:
-            _guards.add(self)
+        _guards[id(self)] = self
 
     def is_mine(self) -> bool:
         return bool(self._lock._is_owned())
@@ -39,10 +40,35 @@ class Guard:
         return lock
 
 
+@contextmanager
+def heeding_ctrl_c() -> Iterator[None]:
+    """Raise a Ctrl-C again at the end of the block, if something in it swallowed the first.
+
+    Python drops one that lands while it closes a generator, and NumPy while it probes an index.
+    """
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if not on_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    pressed = []
+
+    def note(*_: object) -> None:
+        pressed.append(True)
+        raise KeyboardInterrupt
+
+    try:
+        signal.signal(signal.SIGINT, note)
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if pressed:
+        raise KeyboardInterrupt
+
+
 def _before_fork() -> None:
     # A child must not inherit half a tick, nor a lock whose holder it does not have.
-    _registry.acquire()
-    for guard in list(_guards):
+    _forking.acquire()
+    for guard in filter(None, (reference() for reference in _guards.valuerefs())):
         with guard._lock if guard.is_mine() else guard._turnstile:
             guard._lock.acquire()
         _held_for_fork.append(guard)
@@ -54,7 +80,7 @@ def _after_fork(in_child: bool) -> None:
         if in_child:
             guard._turnstile = threading.Lock()
         guard._lock.release()
-    _registry.release()
+    _forking.release()
 
 
 if hasattr(os, "register_at_fork"):

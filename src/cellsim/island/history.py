@@ -243,7 +243,7 @@ class Recorder:
     def measure(self, returned: Any) -> None:
         """Put what `before_tick` returned into the latest row."""
         # A hook such as `lambda island: island.remove(...)` returns a count by accident.
-        if returned is None or isinstance(returned, int):
+        if returned is None or isinstance(returned, numbers.Integral):
             return
         if not isinstance(returned, Mapping):
             raise ConfigError(

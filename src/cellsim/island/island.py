@@ -20,7 +20,7 @@ from cellsim.island.animal import Animal
 from cellsim.island.clock import Clock
 from cellsim.island.config import IslandConfig
 from cellsim.island.engine import KernelEngine
-from cellsim.island.guard import Guard
+from cellsim.island.guard import Guard, heeding_ctrl_c
 from cellsim.island.history import COUNTS, Floats, History, Integers, Stats
 from cellsim.island.location import Location, Scene
 from cellsim.island.model import Model
@@ -151,7 +151,12 @@ class Island(ShownInNotebook):
         state.require_ids(self._model.locations * self._model.ids_per_location)
         try:
             self._guard.in_tick = True
-            self._state = self._kernel.tick(state) if self._kernel else reference.Tick(state).run()
+            if self._kernel and not self._kernel.calls_python:
+                self._kernel.tick(state)
+                return
+            with heeding_ctrl_c():
+                after = self._kernel.tick(state) if self._kernel else reference.Tick(state).run()
+            self._state = after
         finally:
             self._guard.in_tick = False
 
@@ -194,6 +199,8 @@ class Island(ShownInNotebook):
     def __getitem__(self, at: tuple[int, int]) -> Location:
         """Return a location as it is now, to look at."""
         return self._look_at(self._location(at))
+
+    __iter__ = None
 
     def _look_at(self, location: int) -> Location:
         with self._guard.lock():
@@ -317,7 +324,7 @@ class Island(ShownInNotebook):
 
 
 def _as_ids(ids: Any) -> Integers:
-    values = np.asarray(ids if isinstance(ids, np.ndarray | int | np.integer) else list(ids))
+    values = np.asarray(ids if isinstance(ids, np.ndarray) or np.isscalar(ids) else list(ids))
     if values.size and values.dtype.kind not in "iu":
         raise ConfigError(f"ids must be whole numbers, as in table(name)['id'], not {shown(ids)}")
     return values.astype(np.int64).ravel()

@@ -146,8 +146,10 @@ def _with_species(settings: Settings, changes: Mapping[str, Any]) -> Settings:
         elif name not in species:
             kind = "herbivore" if settings.plants.keys() & change.diet else "predator"
         if kind is None and name not in species:
+            if {"weight", "capacity", "speed", "meal"} <= change.keys():
+                raise ConfigError(f'{place}.kind is missing; set it to "predator" or "herbivore"')
             raise ConfigError(
-                f"{place}: unknown species {name!r}{suggestion(name, species) or ';'} A new one "
+                f"{place}: unknown species {name!r}{suggestion(name, species) or '.'} A new one "
                 'needs kind = "predator" or "herbivore", weight, capacity, speed, meal and diet'
             )
         if kind is not None and (not isinstance(kind, str) or kind not in KINDS):
@@ -177,7 +179,7 @@ def _with_terrain(settings: Settings, changes: Mapping[str, Any]) -> Settings:
             change = dict(table(place, change))
             if old is None and "symbol" not in change:
                 raise ConfigError(
-                    f"{place}: unknown terrain {name!r}{suggestion(name, terrain) or ';'} "
+                    f"{place}: unknown terrain {name!r}{suggestion(name, terrain) or '.'} "
                     "A new one needs a symbol"
                 )
             if not isinstance(change.get("growth", {}), Mapping):

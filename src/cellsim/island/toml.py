@@ -12,6 +12,7 @@ from cellsim.errors import ConfigError
 _LARGEST_FILE = 1 << 28
 # What a word processor, a web page or a habit from another language leaves in a line.
 _SLIPS = (
+    (r"^(```|~~~)", "remove the Markdown fences round the settings"),
     (r"[“”„‘’]", 'use straight quotes (")'),
     (r"=\s*-?\d+,\d", "write numbers with a decimal point and no commas"),
     (r"=\s*[\d.]+\s*%", "write a chance as a fraction, such as 0.6"),

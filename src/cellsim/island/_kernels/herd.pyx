@@ -1,3 +1,4 @@
+# cython: auto_pickle=False
 """All the animals of one species. The layout is described in herd.pxd."""
 
 import numpy as np
@@ -11,7 +12,10 @@ BLOCK_BYTES = sizeof(Block)
 
 cdef inline int64_t ample_room(int64_t size, int64_t most) noexcept:
     # More than a block takes when it moves, so that few have to move after a repacking.
-    return min(2 * size + 6, most) if size else 0
+    # One that is within two doublings of its limit goes straight there, and never moves again.
+    if size == 0:
+        return 0
+    return most if 4 * size >= most else min(2 * size + 6, most)
 
 
 cdef class Herd:

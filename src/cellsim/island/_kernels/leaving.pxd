@@ -41,7 +41,7 @@ cdef inline void open_roads(World* world, int64_t chunk, int64_t first, int64_t 
     # Claim a stretch long enough for everyone in the chunk, born or about to be.
     cdef Kind* kind
     cdef Block* block
-    cdef int64_t i, location, total
+    cdef int64_t i, location, young, total
     for i in range(world.species_alive):
         kind = world.alive[i]
         if kind.speed == 0:
@@ -49,8 +49,8 @@ cdef inline void open_roads(World* world, int64_t chunk, int64_t first, int64_t 
         total = 0
         for location in range(first, end):
             block = &kind.arena.blocks[location]
-            total += block.size
-            total += min(min(block.size // 2, kind.nests) * kind.litter, kind.capacity)
+            young = min(min(block.size // 2, kind.nests) * kind.litter, kind.capacity)
+            total += block.size + max(young, block.coming)
         total = claim(&kind.road.used, total)
         kind.road.chunks[chunk] = Stretch(total, total)
 

@@ -1,3 +1,4 @@
+# cython: auto_pickle=False
 """The kernel's side of the `Site` protocol: one location, as an overridden method reaches it."""
 
 from libc.stdint cimport int64_t
@@ -8,7 +9,7 @@ from cellsim.island._kernels.world cimport EATEN, REMOVED, record
 
 
 cdef class KernelSite:
-    def __init__(self):
+    def __cinit__(self):
         self.stream = Stream(0)
 
     cdef Block* _block(self, int64_t kind) except NULL:

@@ -1,3 +1,4 @@
+# cython: auto_pickle=False
 """The random streams that the kernel and the reference share."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# cython: auto_pickle=False
 """Runs the steps of a tick over the island. engine.py says which, and on how many threads."""
 
 import numpy as np
@@ -6,6 +7,7 @@ from cellsim._memory import require_memory
 from cellsim.errors import LimitError
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memset
 
@@ -107,9 +109,10 @@ cdef class Ticker:
     cdef Sieve sieve
     cdef Worker* workers
     cdef int64_t threads
+    cdef int stages
     cdef int64_t next_task
     cdef int64_t* admissions  # pairs of species and band
-    cdef int64_t admission_count
+    cdef int64_t admission_count  # negative until they are planned
     cdef list tables
     cdef dict buffers
     cdef list herds
@@ -169,11 +172,14 @@ cdef class Ticker:
 
     cdef char* _buffer(self, int64_t key, int64_t size) except NULL:
         # Uninitialised, and kept from tick to tick. Most of it is for a worst case, and untouched.
+        # NumPy would ask for huge pages, and the gaps would then take memory too.
         buffer = self.buffers.get(key)
         if buffer is None or len(buffer) < size + PADDING:
             self.buffers[key] = buffer = None
             require_memory(size // 4, "moving this many animals", "use a smaller island")
-            self.buffers[key] = buffer = np.empty(size + size // 4 + PADDING, np.uint8)
+            self.buffers[key] = buffer = PyByteArray_FromStringAndSize(
+                NULL, size + size // 4 + PADDING
+            )
         return <char*>address(buffer)
 
     cdef int64_t _most_young(self, Kind* kind, int64_t population) noexcept:
@@ -224,6 +230,7 @@ cdef class Ticker:
             if herd.population:
                 world.alive[world.species_alive] = kind
                 world.species_alive += 1
+        self.admission_count = -1
         self._seat_workers()
         self.prepare(False)
 
@@ -289,17 +296,17 @@ cdef class Ticker:
         kind.road.used = kind.road.queued = kind.road.bands_done = 0
         return 0
 
-    def rewind(self):
-        """Make every chunk ready to be claimed again."""
-        self.next_task = 0
+    def start_pass(self, int stages):
+        """Choose the stages of the next pass over the island."""
+        self.next_task, self.stages = 0, stages
 
-    def advance(self, int64_t thread, int stages):
-        """Run some stages on chunk after chunk, until none is left. Threads call this together."""
+    def advance(self, int64_t thread):
+        """Work on chunk after chunk, until none is left. Threads call this together."""
         cdef int64_t chunk
         with nogil:
             chunk = claim(&self.next_task, 1)
             while chunk < self.world.chunks:
-                self.run_chunk(&self.world, &self.workers[thread], chunk, stages)
+                self.run_chunk(&self.world, &self.workers[thread], chunk, self.stages)
                 chunk = claim(&self.next_task, 1)
 
     def plan_admissions(self):
@@ -324,7 +331,7 @@ cdef class Ticker:
                 self.admissions[2 * self.admission_count + 1] = band
                 self.admission_count += 1
 
-    def admit(self):
+    def admit(self, int64_t thread):
         """Do admitting tasks until none is left. Threads call this together."""
         cdef int64_t task
         with nogil:
@@ -338,9 +345,16 @@ cdef class Ticker:
                 task = claim(&self.next_task, 1)
 
     def finish(self, int64_t[:, ::1] events):
-        """Add the tick's births and deaths to `events`, which is (events, species)."""
+        """Do what is left of the last pass and the admitting, and count births and deaths.
+
+        Nothing can interrupt this, so it makes a tick whole after any exception in between.
+        """
         cdef Herd herd
         cdef int64_t thread, kind, event, count
+        if self.admission_count < 0:
+            self.advance(0)
+            self.plan_admissions()
+        self.admit(0)
         for kind in range(self.world.species):
             herd = self.herds[kind]
             for thread in range(self.threads):
