@@ -140,7 +140,7 @@ def _kibibytes(field: str) -> int:
 def _footprint(width: int, height: int) -> tuple[float, float]:
     before = _kibibytes("VmRSS")
     island = Island(IslandConfig(width=width, height=height), seed=1, threads=1)
-    peak = max(sum(island.run(40).population.values()))
+    peak = max(sum(island.run(150).population.values()))
     seconds = min(ticking(island, 200_000 // (width * height) // 5)()[0] for _ in range(5))
     return (_kibibytes("VmHWM") - before) * 1024 / max(peak, sum(island.counts().values())), seconds
 

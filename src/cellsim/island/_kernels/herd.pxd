@@ -64,13 +64,15 @@ cdef inline void copy_slots(
         )
 
 
-cdef inline void make_room(Arena* arena, Block* block, int64_t size) noexcept nogil:
-    if size <= block.room:
-        return
-    block.room = <int32_t>room_for(size, arena.most)
-    cdef int64_t start = claim(&arena.used, block.room)
+cdef inline void move_block(Arena* arena, Block* block, int64_t room) noexcept nogil:
+    cdef int64_t start = claim(&arena.used, room)
     copy_slots(arena, block.start, arena, start, block.size)
-    block.start = start
+    block.start, block.room = start, <int32_t>room
+
+
+cdef inline void make_room(Arena* arena, Block* block, int64_t size) noexcept nogil:
+    if size > block.room:
+        move_block(arena, block, room_for(size, arena.most))
 
 
 cdef inline void take_out(

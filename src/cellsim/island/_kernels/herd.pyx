@@ -12,10 +12,10 @@ BLOCK_BYTES = sizeof(Block)
 
 cdef inline int64_t ample_room(int64_t size, int64_t most) noexcept:
     # More than a block takes when it moves, so that few have to move after a repacking.
-    # One that is within two doublings of its limit goes straight there, and never moves again.
+    # One that is near enough to its limit goes straight there, and never moves again.
     if size == 0:
         return 0
-    return most if 4 * size >= most else min(2 * size + 6, most)
+    return most if 9 * size >= 2 * most else min(2 * size + 6, most)
 
 
 cdef class Herd:
@@ -30,7 +30,13 @@ cdef class Herd:
         self.arena.most = most
 
     cdef int reserve(self, int64_t slots) except -1:
-        if self.arena.length - self.arena.used < slots:
+        cdef int64_t location, movable = 0, tail = self.arena.length - self.arena.used
+        if tail >= slots:
+            return 0
+        # A block that has all the room it can use stays put, and another moves at most twice.
+        for location in range(self.locations):
+            movable += self.arena.blocks[location].room < self.arena.most
+        if tail < 2 * movable * self.arena.most:
             self._pack(self, slots)
         return 0
 
@@ -112,7 +118,7 @@ cdef class Herd:
                 raise ValueError("too many animals for one location")
             if counts[i]:
                 total += counts[i]
-                slots += room_for(block.size + counts[i], self.arena.most)
+                slots += ample_room(block.size + counts[i], self.arena.most)
         if not total == ages.shape[0] == words.shape[1] or words.shape[0] != self.arena.columns:
             raise ValueError("the columns do not match the counts")
         if total == 0:
@@ -122,7 +128,10 @@ cdef class Herd:
         for i in range(counts.shape[0]):
             if counts[i]:
                 block = &self.arena.blocks[first + i]
-                make_room(&self.arena, block, block.size + counts[i])
+                if block.size + counts[i] > block.room:
+                    move_block(
+                        &self.arena, block, ample_room(block.size + counts[i], self.arena.most)
+                    )
                 copy_slots(&flat, flat.used, &self.arena, block.start + block.size, counts[i])
                 flat.used += counts[i]
                 block.size = block.living = <int32_t>(block.size + counts[i])
