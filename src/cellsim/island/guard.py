@@ -10,7 +10,8 @@ from typing import Any
 
 from cellsim.island.location import BehaviourError
 
-_guards: weakref.WeakValueDictionary[int, "Guard"] = weakref.WeakValueDictionary()
+# Not a WeakSet, whose clean-up is Python code and would swallow a Ctrl-C that landed in it.
+_guards: set[weakref.ref["Guard"]] = set()
 _forking = threading.Lock()
 _held_for_fork: list["Guard"] = []
 
@@ -20,7 +21,7 @@ class Guard:
         self._lock: Any = threading.RLock()
         self._turnstile = threading.Lock()
         self.in_tick = False
-        _guards[id(self)] = self
+        _guards.add(weakref.ref(self, _guards.discard))
 
     def is_mine(self) -> bool:
         return bool(self._lock._is_owned())
@@ -44,7 +45,7 @@ class Guard:
 def heeding_ctrl_c() -> Iterator[None]:
     """Raise a Ctrl-C again at the end of the block, if something in it swallowed the first.
 
-    Python drops one that lands while it closes a generator, and NumPy while it probes an index.
+    Python drops one that lands in a finaliser, and an override may catch one.
     """
     on_main_thread = threading.current_thread() is threading.main_thread()
     if not on_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
@@ -68,7 +69,7 @@ def heeding_ctrl_c() -> Iterator[None]:
 def _before_fork() -> None:
     # A child must not inherit half a tick, nor a lock whose holder it does not have.
     _forking.acquire()
-    for guard in filter(None, (reference() for reference in _guards.valuerefs())):
+    for guard in filter(None, (reference() for reference in list(_guards))):
         with guard._lock if guard.is_mine() else guard._turnstile:
             guard._lock.acquire()
         _held_for_fork.append(guard)
