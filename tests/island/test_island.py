@@ -70,11 +70,28 @@ def test_before_tick_culls_and_measures():
 
 @pytest.mark.parametrize(
     ("returned", "message"),
-    [({"=1+1": 1}, "formula"), ({"tick": 1}, "rename"), ({"a": "b"}, "number"), ([1], "dict")],
+    [({"=1+1": 1}, "formula"), ({"a": 10**400}, "fits"), ({"a": "b"}, "number"), ([1], "dict")],
 )
 def test_bad_measures(returned, message):
     with pytest.raises(ConfigError, match=message):
         Island(small(), seed=1).run(1, before_tick=lambda _: returned)
+
+
+def test_a_measure_may_have_the_name_of_a_column(tmp_path):
+    returned = {"removed": 7, "tick": np.array(8.0), "tick (measure)": 9}
+    history = Island(small(), seed=1).run(1, before_tick=lambda _: returned)
+    assert {name: values[0] for name, values in history.measures.items()} == returned
+    history.to_csv(tmp_path / "run.csv")
+    with (tmp_path / "run.csv").open() as file:
+        first = next(csv.DictReader(file))
+    assert (first["tick"], first["removed"]) == ("0", "0")
+    assert list(first.items())[-3:] == [
+        ("removed (measure)", "7.0"),
+        ("tick (measure) (measure)", "8.0"),
+        ("tick (measure)", "9.0"),
+    ]
+    pytest.importorskip("pandas")
+    assert list(history.to_pandas()) == list(first)
 
 
 def test_the_ledger_balances_after_edits_before_a_run():
@@ -199,3 +216,18 @@ def test_running_imports_nothing_heavy():
     heavy = {"rich", "pandas", "tomli_w", "matplotlib", "loky", "cloudpickle", "cellsim.life"}
     assert "cellsim.island" in loaded
     assert not heavy & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda island: island.add("wolf", count=10**5000), "has room for"),
+        (lambda island: island.add("wolf", age=10**5000), "below the lifespan"),
+        (lambda island: island[10**5000, 0], "not on the island"),
+        (lambda island: island.remove("wolf", ids=object()), "whole numbers"),
+        (lambda island: island.remove("wolf", ids=[[1], [1, 2]]), "whole numbers"),
+    ],
+)
+def test_wild_arguments_get_our_own_errors(call, message):
+    with pytest.raises(ConfigError, match=message):
+        call(Island(small(), seed=1))

@@ -6,7 +6,8 @@ import codecs
 import csv
 import math
 import numbers
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,18 @@ Floats = NDArray[np.float64]
 
 COUNTS = ("population", "born", "eaten", "starved", "aged", "added", "removed")
 COLUMNS = ("tick", "name", "kind", *COUNTS, "kg")
+
+
+def measure_columns(names: Iterable[str], labels: Iterable[str] = ()) -> dict[str, str]:
+    """Return each measure's column: its name, marked if another column of the table has that."""
+    columns = {name: name for name in names}
+    fixed = {*labels, *COLUMNS}
+    for name in [name for name in columns if name in fixed]:
+        column = name
+        while column in fixed or column in columns.values():
+            column += " (measure)"
+        columns[name] = column
+    return columns
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,7 +133,7 @@ class History(ShownInNotebook):
         )
 
     def _header(self) -> list[str]:
-        return [*COLUMNS, *self.measures]
+        return [*COLUMNS, *measure_columns(self.measures).values()]
 
     def _rows(self) -> Iterator[list[Any]]:
         """Yield the rows of the CSV file, with None for an empty cell."""
@@ -151,6 +164,9 @@ class History(ShownInNotebook):
 
     def to_pandas(self) -> pd.DataFrame:
         """Return the table that `to_csv` writes. Plants have `kg`, and animals have the counts."""
+        return self._to_pandas(measure_columns(self.measures))
+
+    def _to_pandas(self, column_of: Mapping[str, str]) -> pd.DataFrame:
         with needs("pandas", "to_pandas"):
             import pandas as pd
 
@@ -168,7 +184,7 @@ class History(ShownInNotebook):
         columns["kg"] = np.full(len(is_plant), np.nan)
         columns["kg"][is_plant] = self._kilograms.ravel()
         for name, values in self.measures.items():
-            columns[name] = np.repeat(values, len(names))
+            columns[column_of[name]] = np.repeat(values, len(names))
         return pd.DataFrame(columns)
 
     def __len__(self) -> int:
@@ -204,13 +220,14 @@ def _check_measure(name: Any, value: Any) -> float:
             f"before_tick returned the name {shown(name)}; a measure's name must be text that "
             "does not start with =, +, - or @, which a spreadsheet would take for a formula"
         )
-    if name in COLUMNS:
-        raise ConfigError(
-            f"before_tick returned the name {name!r}, which is a column of the history; rename it"
-        )
-    if not isinstance(value, numbers.Real | np.bool_):
-        raise ConfigError(f"before_tick returned {shown(value)} for {name!r}; give a number")
-    return float(value)
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, numbers.Real | np.bool_):
+        with suppress(OverflowError):
+            return float(value)
+    raise ConfigError(
+        f"before_tick returned {shown(value)} for {name!r}; give a number that fits a float"
+    )
 
 
 class Recorder:

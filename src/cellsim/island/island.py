@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim._checks import resolve_seed, whole_number
+from cellsim._checks import brief, resolve_seed, whole_number
 from cellsim._files import PathLike
 from cellsim._notebook import ShownInNotebook
 from cellsim._threads import resolve_threads, uninterrupted
@@ -221,8 +221,8 @@ class Island(ShownInNotebook):
             raise ConfigError(f"a position is (row, col), not {shown(at)}") from None
         if not (-height <= row < height and -width <= col < width):
             raise OutsideError(
-                f"({row}, {col}) is not on the island; a position is (row, col), with rows from "
-                f"0 to {height - 1} and columns from 0 to {width - 1}"
+                f"({shown(row)}, {shown(col)}) is not on the island; a position is (row, col), "
+                f"with rows from 0 to {height - 1} and columns from 0 to {width - 1}"
             )
         return row % height * width + col % width
 
@@ -251,7 +251,8 @@ class Island(ShownInNotebook):
         count, age = whole_number("count", count), whole_number("age", age)
         if age >= kind.traits.lifespan:
             raise ConfigError(
-                f"age must be below the lifespan of the {name}, {kind.traits.lifespan}, not {age}"
+                f"age must be below the lifespan of the {name}, {kind.traits.lifespan}, "
+                f"not {brief(age)}"
             )
         content = kind.meal if stomach is None else milligrams(amount("stomach", stomach, 1e12))
         if content > kind.meal:
@@ -324,7 +325,10 @@ class Island(ShownInNotebook):
 
 
 def _as_ids(ids: Any) -> Integers:
-    values = np.asarray(ids if isinstance(ids, np.ndarray) or np.isscalar(ids) else list(ids))
-    if values.size and values.dtype.kind not in "iu":
-        raise ConfigError(f"ids must be whole numbers, as in table(name)['id'], not {shown(ids)}")
-    return values.astype(np.int64).ravel()
+    is_many = isinstance(ids, Iterable) and not isinstance(ids, np.ndarray | str | bytes)
+    listed = list(ids) if is_many else ids
+    with suppress(ValueError):
+        values = np.asarray(listed)
+        if values.size == 0 or values.dtype.kind in "iu":
+            return values.astype(np.int64).ravel()
+    raise ConfigError(f"ids must be whole numbers, as in table(name)['id'], not {shown(listed)}")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cellsim._checks import brief
 from cellsim._memory import require_memory
 from cellsim.errors import ConfigError, LimitError
 from cellsim.island._kernels.herd import Herd
@@ -143,7 +144,7 @@ class State:
                     "stand; choose another location"
                 )
         return (
-            f"{where} has room for {room} more of the {kind.name}, not {count}; "
+            f"{where} has room for {room} more of the {kind.name}, not {brief(count)}; "
             f"add fewer, or raise species.{kind.name}.capacity"
         )
 

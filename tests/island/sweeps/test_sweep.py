@@ -163,7 +163,7 @@ def test_the_table_is_the_histories_rows_with_labels(tmp_path):
 
 
 def uneven_measures(island):
-    return {"b": 2, "seed": 5} if island.config.width == 2 else {"a": 1, "b": 3}
+    return {"b": 2, "seed": 5} if island.config.width == 2 else {"kg": 1, "b": 3}
 
 
 def test_csv_and_pandas_agree_when_runs_differ_in_their_columns(tmp_path):
@@ -171,7 +171,11 @@ def test_csv_and_pandas_agree_when_runs_differ_in_their_columns(tmp_path):
     vary = {"width": [2, 3], "only": [["wolf"], ["wolf", "rabbit"]], "ticks": [1, 3]}
     results = sweep(vary=vary, before_tick=uneven_measures)
     rows = rows_of(results, tmp_path)
-    assert list(rows[0].items())[-3:] == [("b", "2.0"), ("seed (measure)", "5.0"), ("a", "")]
+    assert list(rows[0].items())[-3:] == [
+        ("b", "2.0"),
+        ("seed (measure)", "5.0"),
+        ("kg (measure)", ""),
+    ]
     assert rows[0]["only"] == '["wolf"]'
     table = results.to_pandas()
     read = pd.read_csv(tmp_path / "table.csv", dtype=table.dtypes.to_dict())

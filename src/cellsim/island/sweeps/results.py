@@ -13,7 +13,7 @@ import numpy as np
 
 from cellsim._extras import needs
 from cellsim._files import PathLike, replacing
-from cellsim.island.history import COLUMNS, History
+from cellsim.island.history import COLUMNS, History, measure_columns
 from cellsim.island.sweeps.folder import Folder
 from cellsim.island.sweeps.grid import Job, as_cell, label
 
@@ -103,9 +103,8 @@ class SweepResults:
 
     def _measures(self) -> dict[str, str]:
         """Return the column of each measure of any run."""
-        labels = self._labels()
         names = (name for run in self.runs for name in run.history.measures)
-        return {name: f"{name} (measure)" if name in labels else name for name in names}
+        return measure_columns(names, self._labels())
 
     def _label_cells(self, run: SweepRun) -> list[Any]:
         return [*map(as_cell, run.values.values()), run.replicate, run.seed]
@@ -142,10 +141,11 @@ class SweepResults:
 
         if not self.runs:
             return pd.DataFrame(columns=[*self._labels(), *COLUMNS])
-        tables = [run.history.to_pandas() for run in self.runs]
+        column_of = self._measures()
+        tables = [run.history._to_pandas(column_of) for run in self.runs]
         labels = pd.DataFrame(map(self._label_cells, self.runs), columns=self._labels())
         run_of_row = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-        histories = pd.concat(tables, ignore_index=True).rename(columns=self._measures())
+        histories = pd.concat(tables, ignore_index=True)
         return pd.concat([labels.take(run_of_row).reset_index(drop=True), histories], axis=1)
 
     def __eq__(self, other: object) -> bool:
