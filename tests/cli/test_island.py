@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 
 from cellsim import Island, IslandConfig
 from cellsim.cli import island_files, island_report, main
-from cellsim.cli.settings import parse_values
+from cellsim.island.toml import parse_values
 
 SMALL = ["island", "--set", "width=4", "--set", "height=3", "--seed", "1"]
 CONFIG = IslandConfig(width=4, height=3)
@@ -83,6 +84,23 @@ def test_print_config_loads_back_equal(island, tmp_path):
 def test_lists_of_values():
     assert parse_values("2, 0.5") == [2, 0.5]
     assert parse_values('never,["a","b"],none') == ["never", ["a", "b"], None]
+    assert parse_values("[wolf, fox],[wolf],[]") == [["wolf", "fox"], ["wolf"], []]
+    assert parse_values("{a=1,b=2},none") == [{"a": 1, "b": 2}, None]
+    assert parse_values("never,all-dead,") == ["never", "all-dead"]
+    assert list(map(repr, parse_values("True,FALSE"))) == ["True", "False"]
+
+
+def test_a_list_whose_quotes_the_shell_took(island):
+    printed = island(*SMALL, *shlex.split('--set only=["wolf","fox"] --json --ticks 1')).out
+    assert list(json.loads(printed)["population"]) == ["wolf", "fox"]
+
+
+def test_print_config_heeds_the_settings_given_with_resume(island):
+    island(*SMALL, "--ticks", "1", "--checkpoint", "run")
+    command = ["island", "--resume", "run", "--print-config", "--set"]
+    assert "tick_seconds = 0.5\n" in island(*command, "tick_seconds=0.5").out
+    assert "only tick_seconds" in island(*command, "width=9", status=2).err
+    assert "did you mean" in island(*command, "widht=9", status=2).err
 
 
 def test_resuming_gives_the_files_of_an_unbroken_run(island, tmp_path):
@@ -149,6 +167,8 @@ def test_ctrl_c_keeps_the_csv_and_the_checkpoint(tmp_path, how):
     assert (child.returncode, last_tick(tmp_path / "run.csv")) == (130, tick)
     assert f"Stopped at tick {tick}," in out.decode()
     assert err.decode().endswith(f"--ticks {999999 - tick}\n")
+    assert main([*shlex.split(err.decode().partition("with: cellsim")[2])[:-1], "2"]) == 0
+    assert Island.load(tmp_path / "run").tick == last_tick(tmp_path / "run.csv") == tick + 2
 
 
 @posix

@@ -13,7 +13,7 @@ from pathlib import Path
 from cellsim._checks import whole_number
 from cellsim.cli import INTERRUPTED, island_files, island_report, settings
 from cellsim.errors import ConfigError
-from cellsim.island import Clock, Island, Stats
+from cellsim.island import Clock, Island, IslandConfig, Stats
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,28 +41,28 @@ def run(args: argparse.Namespace) -> int:
             encoding="utf-8" if args.print_config else None, errors="backslashreplace"
         )
     if args.print_config:
-        config = Island.load(args.resume).config if args.resume else settings.config_from(args)
+        config = _resume(args)[1] if args.resume else settings.config_from(args)
         print(config.updated({} if args.ticks is None else {"ticks": args.ticks}).to_toml(), end="")
         return 0
     island_files.check_paths(args)
     if args.resume:
-        island, tick_seconds = _resume(args)
+        island, config = _resume(args)
     else:
-        island = Island(settings.config_from(args), seed=args.seed, threads=args.threads)
-        tick_seconds = island.config.tick_seconds
+        config = settings.config_from(args)
+        island = Island(config, seed=args.seed, threads=args.threads)
     ticks = max(island.config.ticks - island.tick, 0) if args.ticks is None else args.ticks
     if args.resume and args.ticks is None and ticks == 0:
         _note(f"{args.resume} has already made its {island.config.ticks} ticks; add --ticks N")
     with _terminate_as_interrupt():
-        return _run_on_clock(island, ticks, tick_seconds, args)
+        return _run_on_clock(island, ticks, config.tick_seconds, args)
 
 
 def _note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def _resume(args: argparse.Namespace) -> tuple[Island, float]:
-    """Return the saved island and its pace. The first run's arguments may be given again."""
+def _resume(args: argparse.Namespace) -> tuple[Island, IslandConfig]:
+    """Return the saved island and the settings asked for, which may differ only in their pace."""
     island = Island.load(args.resume, threads=args.threads)
     saved = island.config
     asked = settings.config_from(args, default=saved)
@@ -73,7 +73,7 @@ def _resume(args: argparse.Namespace) -> tuple[Island, float]:
         )
     if args.seed not in (None, island.seed):
         raise ConfigError(f"{args.resume} has the seed {island.seed}; leave out --seed")
-    return island, asked.tick_seconds
+    return island, asked
 
 
 @contextmanager
@@ -117,9 +117,21 @@ def _run_on_clock(island: Island, ticks: int, tick_seconds: float, args: argpars
         island_report.print_table(history, island.config, sys.stdout)
     print(island_report.ending(history, island.seed), file=sys.stderr if args.json else sys.stdout)
     if history.stopped == "stopped" and args.checkpoint:
-        saved = shlex.quote(str(args.checkpoint))
-        _note(f"Go on with: cellsim island --resume {saved} --ticks {last_tick - island.tick}")
+        _note(f"Go on with: {_command_to_go_on(args, last_tick - island.tick)}")
     return status
+
+
+def _command_to_go_on(args: argparse.Namespace, ticks: int) -> str:
+    """Return the command that finishes a stopped run, and goes on writing its files."""
+    options = {
+        "--resume": args.checkpoint,
+        "--checkpoint": args.checkpoint,
+        "--csv": args.csv,
+        "--plot": args.plot,
+        "--ticks": ticks,
+    }
+    words = (str(word) for pair in options.items() if pair[1] is not None for word in pair)
+    return f"cellsim island {shlex.join(words)}"
 
 
 def _see_out(island: Island, clock: Clock, args: argparse.Namespace) -> int:

@@ -1,9 +1,7 @@
 """The arguments that choose an island's settings, for every command that needs them."""
 
 import argparse
-import re
 from pathlib import Path
-from typing import Any
 
 from cellsim._checks import suggestion
 from cellsim.errors import ConfigError
@@ -34,13 +32,6 @@ def split_assignment(option: str, text: str) -> tuple[str, str]:
     if not equals or not key.strip():
         raise ConfigError(f"{option} {text}: write KEY=VALUE, such as species.wolf.litter=4")
     return key.strip(), value
-
-
-def parse_values(text: str) -> list[Any]:
-    """Read V1,V2... as a list, where a value may itself be a list in brackets."""
-    if isinstance(values := parse_value(f"[{text}]"), list):
-        return values
-    return [parse_value(part) for part in re.split(r",(?![^\[]*\])", text)]
 
 
 def _source(name: str) -> IslandConfig:

@@ -25,6 +25,7 @@ from cellsim.island.sweeps import SweepResults, SweepRun, sweep
 from cellsim.island.sweeps.folder import TABLE
 from cellsim.island.sweeps.grid import as_cell
 from cellsim.island.sweeps.running import SweepFailedError
+from cellsim.island.toml import parse_values
 
 RUNS_FAILED = 1
 CONNECT_SECONDS = 10
@@ -99,7 +100,7 @@ def _varied(assignments: list[str]) -> dict[str, list[Any]]:
         key, text = settings.split_assignment("--vary", assignment)
         if key in vary:
             raise ConfigError(f"--vary {key} is given twice; list all its values at once")
-        vary[key] = settings.parse_values(text)
+        vary[key] = parse_values(text)
     return vary
 
 

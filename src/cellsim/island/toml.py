@@ -10,6 +10,7 @@ from cellsim._files import decode_text
 from cellsim.errors import ConfigError
 
 _LARGEST_FILE = 1 << 28
+_WORDS = {"none": None, "true": True, "false": False}
 # What a word processor, a web page or a habit from another language leaves in a line.
 _SLIPS = (
     (r"^(```|~~~)", "remove the Markdown fences round the settings"),
@@ -71,13 +72,27 @@ def write_tables(tables: Mapping[str, Any]) -> str:
 
 def parse_value(text: str) -> Any:
     """Read one value as TOML. A bare word is a string, and `none` unsets a setting."""
-    if text.strip().lower() == "none":
-        return None
+    word = text.strip()
+    if word.lower() in _WORDS:
+        return _WORDS[word.lower()]
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (RecursionError, ValueError):
         pass
+    # A shell takes the quotes out of only=["wolf","fox"].
+    if re.fullmatch(r"\[[^\[\]\n]*\]", word):
+        return parse_values(word[1:-1])
     try:
         return float(text)
     except ValueError:
-        return text.strip()
+        return word
+
+
+def parse_values(text: str) -> list[Any]:
+    """Read V1,V2... as a list, where a value may itself be a list or a table."""
+    try:
+        values: list[Any] = tomllib.loads(f"values = [{text}]")["values"]
+    except (RecursionError, ValueError):
+        parts = re.split(r",(?![^\[{]*[\]}])", text.strip().removesuffix(","))
+        return [parse_value(part) for part in parts]
+    return values
