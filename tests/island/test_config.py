@@ -214,3 +214,28 @@ def test_odds_that_would_overflow_are_refused_and_large_ones_work():
 def test_an_island_beyond_memory(side):
     with pytest.raises(LimitError, match="memory.*lower width and height"):
         Island(IslandConfig(width=side, height=side))
+
+
+@pytest.mark.parametrize(
+    ("key", "remedy"),
+    [
+        ("litter", "'species.NAME.litter'"),
+        ("growth", "'plants.NAME.growth'"),
+        ("quota", "'params.quota'"),
+        ("wolf.litter", "'species.wolf'"),
+        ("seed", "--seed"),
+        ("threads", "--threads"),
+    ],
+)
+def test_a_key_in_the_wrong_place_is_told_where_it_goes(key, remedy):
+    with pytest.raises(ConfigError, match=remedy):
+        small(params={"quota": 1}).updated({key: 2})
+
+
+def test_a_missing_param_says_how_to_set_it():
+    params = small(params={"quota": np.True_}).params
+    assert (params["quota"] is True, params.get("rate"), "rate" in params) == (True, None, False)
+    with pytest.raises(KeyError, match=r"no params\.rate; set it with config\.updated"):
+        params["rate"]
+    with pytest.raises(ConfigError, match="did you mean 'quota'"):
+        params["qouta"]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from cellsim._checks import suggestion
 from cellsim._files import PathLike
 from cellsim.errors import ConfigError
 from cellsim.island import classes, ground, settings
@@ -37,6 +38,22 @@ class _Named(FrozenMap[V]):
             return self._items[key]
         except KeyError:
             raise MissingNameError(f"the config has an {unknown('name', key, self)}") from None
+
+
+class _Params(FrozenMap[float]):
+    """The user's own numbers, which says how to set one that is missing."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: str) -> float:
+        try:
+            return self._items[key]
+        except KeyError:
+            hint = suggestion(key, self) if isinstance(key, str) else ""
+            raise MissingNameError(
+                f"the config has no params.{key}"
+                + (hint or f"; set it with config.updated({{'params.{key}': ...}}), or in [params]")
+            ) from None
 
 
 def _nested(changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,7 +134,7 @@ class IslandConfig:
             terrain=_Named(ground.with_land(chosen.terrain, chosen.map)),
             plants=_Named(chosen.plants),
             species=_Named(chosen.taking_part()),
-            params=_Named(chosen.params),
+            params=_Params(chosen.params),
             _settings=chosen,
         )
 

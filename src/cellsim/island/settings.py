@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from cellsim._checks import suggestion
 from cellsim.errors import ConfigError
 from cellsim.island import ground
@@ -88,8 +90,8 @@ def _stop(value: Any) -> str:
 
 def _param(name: str, value: Any) -> float:
     valid_name("params", name)
-    if isinstance(value, bool):
-        return value
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
     number = finite(f"params.{name}", value)
     return whole(f"params.{name}", value, -(2**63), 2**63) if _is_integer(value) else number
 
@@ -213,14 +215,28 @@ def _refuse_misspelt_plants(old: Settings, new: Settings, changes: Mapping[str, 
             )
 
 
+def _unknown_key(old: Settings, key: str) -> str:
+    """Return the message for a key that is no setting of the whole island, with where it goes."""
+    homes = {
+        **{entry.name: "plants.NAME" for entry in fields(Plant)},
+        **{entry.name: "species.NAME" for entry in fields(Traits)},
+        **dict.fromkeys(old.params, "params"),
+        **dict.fromkeys(old.terrain, "terrain"),
+        **dict.fromkeys(old.plants, "plants"),
+        **dict.fromkeys(old.species, "species"),
+    }
+    if key in homes:
+        return f"unknown setting {key!r}; did you mean '{homes[key]}.{key}'?"
+    if key in ("seed", "threads"):
+        return f"{key} is not a setting; give it as Island(config, {key}=...), or as --{key}"
+    return unknown("setting", key, KEYS)
+
+
 def changed(old: Settings, changes: Mapping[str, Any]) -> Settings:
     """Return `old` with nested tables of changes laid over it."""
     for key in changes:
         if key not in KEYS:
-            if key in old.species or key in old.plants:
-                group = "species" if key in old.species else "plants"
-                raise ConfigError(f"unknown setting {key!r}; did you mean '{group}.{key}'?")
-            raise ConfigError(unknown("setting", key, KEYS))
+            raise ConfigError(_unknown_key(old, key))
     tables = {key: table(key, value) for key, value in changes.items() if key not in _SIMPLE}
     simple = {key: _SIMPLE[key](value) for key, value in changes.items() if key in _SIMPLE}
     params = {name: _param(name, value) for name, value in tables.get("params", {}).items()}
