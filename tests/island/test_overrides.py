@@ -307,3 +307,35 @@ def test_a_bad_class_is_refused(cls, message):
 def test_two_classes_cannot_be_one_species():
     with pytest.raises(ConfigError, match="A and B are both the wolf"):
         IslandConfig().with_species(type("A", (Wolf,), {}), type("B", (Wolf,), {}))
+
+
+async def awaited(self, here):
+    self.die()
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({"choose_direcion": lambda self, here: None}, "did you mean 'choose_direction'"),
+        ({"chooseDistance": lambda self, here: 1}, "did you mean 'choose_distance'"),
+        ({"Eat": lambda self, here: None}, "did you mean 'eat'"),
+        ({"live": lambda self, here: (yield)}, "plain method"),
+        ({"live": awaited}, "plain method"),
+        ({"reproduce": 3}, "must be a method"),
+    ],
+)
+def test_a_method_that_would_never_run_is_refused(body, message):
+    with pytest.raises(ConfigError, match=message):
+        small().with_species(type("Odd", (Wolf,), body))
+
+
+def test_a_helper_may_be_named_like_a_method():
+    class Barren(Wolf):
+        def reproduce(self, here, mate):
+            return self._reproduce()
+
+        def _reproduce(self):
+            return 0
+
+    config = small(species={"wolf": {"breed_chance": 1}}).with_species(Barren)
+    assert not Island(config, seed=1).run(3).born["wolf"].any()

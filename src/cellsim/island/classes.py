@@ -1,5 +1,6 @@
 """Reads a species class: its name, its kind, its state, and which methods are its own."""
 
+import difflib
 import inspect
 import keyword
 from enum import IntEnum
@@ -105,6 +106,27 @@ def _looks_like_trait(cls: type[Animal], name: str) -> bool:
     return name != "count" and isinstance(getattr(cls, name, None), int | float | str | dict)
 
 
+def _check_methods(cls: type[Animal]) -> None:
+    """Refuse a method that would quietly never run."""
+    for name in Method.__members__:
+        method = getattr(cls, name)
+        if not callable(method):
+            raise ConfigError(f"{name} must be a method, not {shown(method)}")
+        lazy = (
+            inspect.isgeneratorfunction,
+            inspect.iscoroutinefunction,
+            inspect.isasyncgenfunction,
+        )
+        if any(test(method) for test in lazy):
+            raise ConfigError(f"{name} must be a plain method, with no `yield` or `async`")
+    # Beside a real override, a method with a similar name may be its helper.
+    if not overridden(cls):
+        for name in dir(cls):
+            near = difflib.get_close_matches(name.lower(), Method.__members__, n=1, cutoff=0.9)
+            if near and name != near[0] and inspect.isfunction(getattr(cls, name)):
+                raise ConfigError(f"the island never calls {name}; did you mean {near[0]!r}?")
+
+
 def checked(cls: Any) -> type[Animal]:
     """Return `cls` if it can be a species."""
     if not (isinstance(cls, type) and issubclass(cls, Animal)) or cls in (Animal, *KINDS.values()):
@@ -119,6 +141,7 @@ def checked(cls: Any) -> type[Animal]:
         for name in _KEPT_BY_THE_ISLAND:
             if getattr(cls, name) is not getattr(Animal, name):
                 raise ConfigError(f"{name} cannot be overridden; keep its own numbers in `state`")
+        _check_methods(cls)
         _check_traits(cls)
         _check_state(cls)
     return cls
