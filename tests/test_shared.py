@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from cellsim import Board, CellsimError, _memory
+from cellsim import Board, CellsimError, _memory, _threads
 from cellsim._extras import needs
 from cellsim._files import decode_text, replacing, require_writable
 from cellsim._threads import run_tasks, uninterrupted
@@ -60,6 +60,19 @@ def test_every_task_ends_before_an_error_is_raised():
     with pytest.raises(ZeroDivisionError):
         run_tasks([lambda: 1 / 0, *[lambda: ended.append(sum(range(10**5)))] * 3])
     assert len(ended) == 3
+
+
+def test_tasks_run_once_even_if_no_thread_can_start(monkeypatch):
+    def queue_and_fail(job):
+        queued.append(job)
+        raise RuntimeError("can't start new thread")
+
+    queued, ran = [], []
+    monkeypatch.setattr(_threads._pool, "submit", queue_and_fail)
+    assert run_tasks([lambda: ran.append(1) or "a", lambda: ran.append(2) or "b"]) == ["a", "b"]
+    (late,) = queued
+    late()
+    assert ran == [1, 2]
 
 
 def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):

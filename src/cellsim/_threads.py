@@ -4,8 +4,9 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
 from types import FrameType
 from typing import TypeVar
 
@@ -58,16 +59,37 @@ def uninterrupted() -> Iterator[None]:
 
 
 def run_tasks(tasks: Sequence[Callable[[], T]]) -> list[T]:
-    """Run the tasks at once, the first on this thread. None is still running on any exit."""
+    """Run the tasks side by side. This thread takes the first, and any that no other has begun.
+
+    So a lack of threads costs only time. On any exit no task is running, and none will start.
+    """
     if len(tasks) <= 1:
         return [task() for task in tasks]
-    futures: list[Future[T]] = []
+    seats = [threading.Lock() for _ in tasks]
+    waiting = dict(enumerate(tasks))
+    results: dict[int, T] = {}
+    errors: list[BaseException] = []
+
+    def attend(index: int) -> None:
+        with seats[index]:
+            try:
+                if task := waiting.pop(index, None):
+                    results[index] = task()
+            except BaseException as error:
+                errors.append(error)
+
     with uninterrupted():
         try:
-            for task in tasks[1:]:
-                futures.append(_pool.submit(task))
-            first = tasks[0]()
-            return [first, *(future.result() for future in futures)]
-        except BaseException:
-            wait(futures)
-            raise
+            # Raised if no thread can start. The pool may still call `attend` much later.
+            with suppress(RuntimeError):
+                for index in range(1, len(tasks)):
+                    _pool.submit(partial(attend, index))
+            for index in range(len(tasks)):
+                attend(index)
+        finally:
+            waiting.clear()
+            for index in range(len(tasks)):
+                attend(index)
+    if errors:
+        raise errors[0]
+    return [results[index] for index in range(len(tasks))]

@@ -1,9 +1,7 @@
 """Drives the kernel through a tick, leaving it only for the methods that a species overrides."""
 
 import os
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from cellsim._threads import resolve_threads, run_tasks, uninterrupted
@@ -42,27 +40,7 @@ def _passes(overridden: set[Stage]) -> list[tuple[int, bool]]:
 
 
 def _share(work: Callable[[int], None], threads: int) -> None:
-    """Have threads do `work`, which any one of them can do alone. None is at it on any exit."""
-    if threads == 1:
-        work(0)
-        return
-    seats = [threading.Lock() for _ in range(threads)]
-
-    def join_in(thread: int) -> None:
-        if seats[thread].acquire(blocking=False):
-            try:
-                work(thread)
-            finally:
-                seats[thread].release()
-
-    try:
-        # The pool raises this if it cannot start a thread, and may still run the task later.
-        with suppress(RuntimeError):
-            run_tasks([partial(join_in, thread) for thread in range(threads)])
-    finally:
-        for seat in seats:
-            seat.acquire()
-    work(0)
+    run_tasks([partial(work, thread) for thread in range(threads)])
 
 
 class KernelEngine:
