@@ -1,7 +1,7 @@
 # Every target makes its own virtual environment, and installs only what it needs.
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(abspath $(VENV))/bin
+BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 NATIVE := $(shell find src -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
 BUILT := $(VENV)/.built
@@ -24,7 +24,7 @@ test: $(TESTING)
 lint: $(TESTING)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint $(filter-out %.h,$(NATIVE))
+	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(NATIVE))
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml \

@@ -130,8 +130,8 @@ INLINE vec FN(next_by_table)(const Program *program, const vec cell[9]) {
     vec of_last_two[16], of_last_five[16], part[8];
     of_last_two[0] = FN(splat)(0);
     UNROLLED for (int bit = 0; bit < 4; bit++) {
-        UNROLLED for (int i = 0; i < 1 << bit; i++)
-            of_last_two[(1 << bit) + i] = of_last_two[i] ^ factor[bit];
+        const int known = 1 << bit;
+        UNROLLED for (int i = 0; i < known; i++) of_last_two[known + i] = of_last_two[i] ^ factor[bit];
     }
     UNROLLED for (int group = 0; group < 16; group++) {
         UNROLLED for (int i = 0; i < 8; i++) part[i] = of_last_two[program->table_terms[8 * group + i]];
