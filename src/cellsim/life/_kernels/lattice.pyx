@@ -30,7 +30,8 @@ cdef extern from "lattice_support.h" nogil:
     void step_rows(int, const Program*, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t)
     void close_row(int backend, const Layout* layout, uint64_t* row)
     int64_t add_atomically(int64_t* counter, int64_t amount)
-    void wait_until(int64_t* counter, int64_t value)
+    bint claim(int64_t* counter, int64_t value)
+    int64_t wait_until(int64_t* counter, int64_t value)
 
 
 # The fields are those of `Geometry` and `Joins`. Both buffers point at stored row 0.
@@ -52,8 +53,9 @@ cdef struct State:
 
 # Generations shared among threads: each pass is cut into `parts` runs of rows.
 cdef struct Run:
-    int64_t generations, reach, parts
-    int64_t parts_taken, parts_done, passes_done
+    int64_t generations, reach, parts_done, passes_done
+    int parts
+    int64_t* passes_taken
 
 
 include "lattice_passes.pxi"
@@ -72,6 +74,7 @@ cdef const int64_t* first_of(const int64_t[::1] numbers):
 cdef class Lattice:
     cdef State state
     cdef Run run
+    cdef int64_t[::1] passes_taken
     cdef Py_ssize_t differing_line
     # These own what `state` points to.
     cdef object geometry, joins, buffers, scratches
@@ -138,13 +141,15 @@ cdef class Lattice:
     def begin_run(self, int64_t generations, int64_t reach, int threads):
         """Set up a run that up to `threads` calls of `join_run` then share."""
         self._make_scratches(threads)
-        self.run = Run(generations, reach, threads, 0, 0, 0)
-        fill_halo(&self.state, min(generations, reach))
+        self.passes_taken = np.zeros(threads, np.int64)
+        self.run = Run(generations, reach, 0, 0, threads, &self.passes_taken[0])
+        if self.state.border_cells:
+            fill_halo(&self.state, 1)
 
     def join_run(self, int thread):
         cdef uint64_t* scratch = aligned(self.scratches[thread])
         with nogil:
-            join_run(&self.state, &self.run, scratch)
+            join_run(&self.state, &self.run, thread, scratch)
 
     def step_until_equal(self, Lattice other, int64_t generations, bint together):
         """Step until the cells are `other`'s, which steps too if `together`. Say if they are."""

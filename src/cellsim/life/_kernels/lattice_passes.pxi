@@ -14,18 +14,16 @@ cdef inline void clear_band(const State* state, uint64_t* row, int band) noexcep
             row[at * SLICE + band] = 0
 
 
-cdef void fill_halo(State* state, Py_ssize_t reach) noexcept nogil:
-    """Set the `reach` rows above and below each band, and the cells beyond twisted edges."""
-    cdef Py_ssize_t words = state.layout.row_words, index, at, source, target
+cdef void fill_side(const State* state, Py_ssize_t reach, bint below) noexcept nogil:
+    """Set the `reach` rows above each band, or below it."""
+    cdef Py_ssize_t words = state.layout.row_words, away, at, source
     cdef uint64_t* cells = state.cells
     cdef uint64_t* row
-    cdef const int64_t* sources = state.halo_sources
-    cdef uint64_t bit
     cdef int band
-    for index in range(2 * reach):
-        row = row_at(state, cells, state.rows + index // 2 if index % 2 else -1 - index // 2)
+    for away in range(reach):
+        row = row_at(state, cells, state.rows + away if below else -1 - away)
         for band in range(state.bands):
-            source = sources[index * state.bands + band]
+            source = state.halo_sources[(2 * away + below) * state.bands + band]
             if source < 0:
                 clear_band(state, row, band)
             elif state.bands == 1:
@@ -34,7 +32,14 @@ cdef void fill_halo(State* state, Py_ssize_t reach) noexcept nogil:
                 for at in range(words // SLICE):
                     row[at * SLICE + band] = cells[source + at * SLICE]
 
-    cells = row_at(state, cells, -state.halo)
+
+cdef void fill_halo(const State* state, Py_ssize_t reach) noexcept nogil:
+    """Set the rows on both sides, and then the cells beyond twisted edges."""
+    cdef uint64_t* cells = row_at(state, state.cells, -state.halo)
+    cdef Py_ssize_t index, source, target
+    cdef uint64_t bit
+    fill_side(state, reach, False)
+    fill_side(state, reach, True)
     for index in range(state.border_cells):
         source, target = state.border[2 * index], state.border[2 * index + 1]
         bit = (cells[source >> 6] >> (source & 63)) & 1
@@ -110,30 +115,43 @@ cdef void advance(State* state, int64_t generations) noexcept nogil:
         generations -= reach
 
 
-cdef void join_run(State* state, Run* run, uint64_t* scratch) noexcept nogil:
-    """Take parts of passes, in order, until none is left.
+cdef void run_part(
+    State* state, Run* run, int64_t number, int part, uint64_t* scratch
+) noexcept nogil:
+    cdef Py_ssize_t reach = min(run.generations - number * run.reach, run.reach)
+    # A twisted border touches every part, so it is filled between passes.
+    if not state.border_cells:
+        if part == 0:
+            fill_side(state, reach, False)
+        if part == run.parts - 1:
+            fill_side(state, reach, True)
+    advance_rows(
+        state, state.rows * part // run.parts, state.rows * (part + 1) // run.parts, reach, scratch
+    )
+    if add_atomically(&run.parts_done, 1) + 1 == (number + 1) * run.parts:
+        finish_pass(state, reach)
+        if state.border_cells:
+            fill_halo(state, 1)
+        add_atomically(&run.passes_done, 1)
+
+
+cdef void join_run(State* state, Run* run, int thread, uint64_t* scratch) noexcept nogil:
+    """In each pass take this thread's own part, whose rows are in its cache, and any that is left.
 
     A thread waits only for parts that another is at work on, so the run ends however few of the
     threads ever start.
     """
-    cdef int64_t ticket, number, left
-    cdef Py_ssize_t part, reach
+    cdef int64_t number = 0
+    cdef int turn, part
     while True:
-        ticket = add_atomically(&run.parts_taken, 1)
-        number, part = ticket // run.parts, ticket % run.parts
-        left = run.generations - number * run.reach
-        if left <= 0:
+        number = wait_until(&run.passes_done, number)
+        if number * run.reach >= run.generations:
             return
-        reach = min(left, run.reach)
-        wait_until(&run.passes_done, number)
-        advance_rows(
-            state, state.rows * part // run.parts, state.rows * (part + 1) // run.parts,
-            reach, scratch,
-        )
-        if add_atomically(&run.parts_done, 1) + 1 == (number + 1) * run.parts:
-            finish_pass(state, reach)
-            fill_halo(state, min(left - reach, run.reach))
-            add_atomically(&run.passes_done, 1)
+        for turn in range(run.parts):
+            part = (thread + turn) % run.parts
+            if claim(&run.passes_taken[part], number):
+                run_part(state, run, number, part, scratch)
+        number += 1
 
 
 cdef bint same_cells(const State* one, const State* other, Py_ssize_t* hint) noexcept nogil:

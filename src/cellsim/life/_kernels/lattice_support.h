@@ -24,7 +24,19 @@ static inline int64_t add_atomically(int64_t *counter, int64_t amount) {
 #endif
 }
 
-/* Waits are far shorter than a sleep, so this spins, but lets any other thread have the core. */
-static inline void wait_until(int64_t *counter, int64_t value) {
-    while (add_atomically(counter, 0) < value) yield_core();
+/* Add one to a counter if it holds `value`, and say whether it did. */
+static inline int claim(int64_t *counter, int64_t value) {
+#ifdef _MSC_VER
+    return InterlockedCompareExchange64(counter, value + 1, value) == value;
+#else
+    return __sync_bool_compare_and_swap(counter, value, value + 1);
+#endif
+}
+
+/* Return a counter once it is at least `value`. Waits are far shorter than a sleep, so this spins,
+ * but lets any other thread have the core. */
+static inline int64_t wait_until(int64_t *counter, int64_t value) {
+    int64_t now;
+    while ((now = add_atomically(counter, 0)) < value) yield_core();
+    return now;
 }
