@@ -65,7 +65,7 @@ def speed() -> Section:
     ours = "cellsim, default island, one thread"
     best = race({ours: ticking(copy.copy(warmed(default, 1)), 20), **mesa}, rounds=3, same=False)
     one, two = (ticking(copy.copy(warmed(default, threads)), 10) for threads in (1, 2))
-    threaded = race({"one": one, "two": two}, rounds=15)
+    threaded = race({"one": one, "two": two}, rounds=40)
     tiny = IslandConfig(width=8, height=5)
     twins = {
         engine: Island(tiny, seed=1, threads=1, engine=engine) for engine in ("kernel", "python")

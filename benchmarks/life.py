@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from unittest import mock
 
@@ -82,21 +83,31 @@ def sizes() -> Section:
     rates, _ = _rates(boards, GENERATIONS, with_numba, rounds=7)
     base = rates.pop("1024²")
     large = soup(4096)
-    threads = race({str(n): partial(with_cellsim, large, GENERATIONS, n) for n in (1, 2)}, 25)
+    runners = {str(n): partial(with_cellsim, large, GENERATIONS, n) for n in (1, 2)}
+    threads = race(runners | {"apart": partial(_two_boards_at_once, large)}, 60)
     return Section(
         "Other sizes, threads and memory",
         f"Life runs for {GENERATIONS:,} generations, and populations are checked against Numba's. "
         "Speeds are per cell, on one thread unless stated. Memory is the growth of a fresh "
-        "process that makes a random board and steps it.",
+        "process that makes a random board and steps it. Two separate boards share nothing, so "
+        "they show what the machine's second core was worth at the time.",
         [
             *(
                 Figure(f"{name}, over 1024²", rate / base, at_least=0.7 if "²" in name else 0.6)
                 for name, rate in rates.items()
             ),
             Figure("4096², two threads over one", threads["1"] / threads["2"], at_least=1.7),
+            Figure("Two separate boards at once, over one", threads["1"] / threads["apart"]),
             Figure("Memory at 65,536²", _bits_per_cell(65536), at_most=3, unit=" bits a cell"),
         ],
     )
+
+
+def _two_boards_at_once(start: Board) -> tuple[float, int]:
+    boards = [start.copy(), start.copy()]
+    with ThreadPoolExecutor(2) as pool:
+        seconds, _ = timed(lambda: list(pool.map(lambda b: b.step(GENERATIONS, threads=1), boards)))
+    return seconds / 2, boards[0].population
 
 
 def _bits_per_cell(side: int) -> float:

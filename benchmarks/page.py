@@ -81,7 +81,7 @@ def main() -> None:
     draw(next(section.bars for section in sections if section.bars), DOCS / "_static/speed.png")
     losses = [loss for section in sections for loss in section.losses]
     losses += [
-        "{} is {}, where we aim for {}.".format(*figure.row()).replace(": **missed**", "")
+        "{}: {}, where we aim for {}.".format(*figure.row()).replace(": **missed**", "")
         for section in sections
         for figure in section.figures
         if not figure.met
