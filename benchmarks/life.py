@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks import life_calls
 from benchmarks.bgolly import require_bgolly
 from benchmarks.life_peers import soup, with_bgolly, with_cellsim, with_numba, with_numpy
-from benchmarks.report import Figure, Section, number, race, table
+from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import Board, Pattern, backends
 
 GENERATIONS = 1000
