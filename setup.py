@@ -9,6 +9,14 @@ from setuptools import Extension, setup
 
 CHECKED = os.environ.get("CELLSIM_CHECKED") == "1"
 OPTIMISE = [] if sys.platform == "win32" or CHECKED else ["-O3", "-g0"]
+# A fused multiply-add would round otherwise than Python does.
+EXACT = [] if sys.platform == "win32" else ["-ffp-contract=off"]
+
+
+def headers_of(source: Path) -> list[Path]:
+    """Return the headers that a module may include: the shared ones, and its simulator's."""
+    homes = {Path("src/cellsim/_native"), Path(*source.parts[:3])}
+    return sorted(header for home in homes for header in home.rglob("*.h"))
 
 
 def extension(source: Path) -> Extension:
@@ -16,9 +24,9 @@ def extension(source: Path) -> Extension:
     return Extension(
         ".".join(source.with_suffix("").relative_to("src").parts),
         [source.as_posix()],
-        include_dirs=[folder.as_posix()],
-        depends=[header.as_posix() for header in sorted(folder.glob("*.h"))],
-        extra_compile_args=OPTIMISE,
+        include_dirs=[folder.as_posix(), "src/cellsim"],
+        depends=[header.as_posix() for header in headers_of(source)],
+        extra_compile_args=OPTIMISE + EXACT,
     )
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 
 from benchmarks.report import table
 from cellsim import Island
-from cellsim.island._kernels.tick import Ticker
-from cellsim.island.model import Stage
-from cellsim.island.state import no_events
+from cellsim.island.engine._kernels.tick import Ticker
+from cellsim.island.engine.model import Stage
+from cellsim.island.engine.state import no_events
 
 WARM_TICKS = 10
 STEPS = {

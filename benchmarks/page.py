@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 import cellsim
 from benchmarks.bgolly import require_bgolly
 from benchmarks.report import Section, number
-from cellsim._threads import usable_cores
+from cellsim._support.threads import usable_cores
 
 DOCS = Path(__file__).parents[1] / "docs"
 CHAPTERS = {"Boards": ["life"], "The plane": ["plane", "files"], "The island": ["island", "sweep"]}

@@ -5,7 +5,7 @@ from unittest import mock
 
 from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import IslandConfig
-from cellsim._threads import usable_cores
+from cellsim._support.threads import usable_cores
 from cellsim.island import SweepResults, sweep
 
 CONFIG = IslandConfig(width=20, height=10, ticks=150)

@@ -18,9 +18,9 @@ SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 NATIVE_TESTS = ["tests/life", "tests/island", "tests/render", "--ignore=tests/island/sweeps"]
 # Every kernel against its reference, on every back end that the (emulated) machine has.
 KERNEL_TESTS = [
-    "tests/life/test_kernel.py",
-    "tests/life/test_plane.py",
-    "tests/island/test_kernel.py",
+    "tests/life/board/test_kernel.py",
+    "tests/life/plane/test_plane.py",
+    "tests/island/engine/test_kernel.py",
 ]
 FEW_TESTS = "backends_are or boundary or golden"
 
@@ -98,7 +98,12 @@ def emulate(tests: Sequence[str]) -> None:
         }
     )
     tests = tests or KERNEL_TESTS
-    choice = ["tests/life/test_kernel.py", "tests/island/test_kernel.py", "-k", FEW_TESTS]
+    choice = [
+        "tests/life/board/test_kernel.py",
+        "tests/island/engine/test_kernel.py",
+        "-k",
+        FEW_TESTS,
+    ]
     simde = build("simde", CFLAGS="-DCELLSIM_SIMDE -Wno-psabi")
     run_tests([sys.executable], [simde], "avx512", tests)
     # Nehalem has no AVX at all, which proves that this build needs none.

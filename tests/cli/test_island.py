@@ -10,7 +10,7 @@ import pytest
 
 from cellsim import Island, IslandConfig
 from cellsim.cli import island_files, island_report, main
-from cellsim.island.toml import parse_values
+from cellsim.island.config.toml import parse_values
 
 SMALL = ["island", "--set", "width=4", "--set", "height=3", "--seed", "1"]
 CONFIG = IslandConfig(width=4, height=3)

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import strategies as st
 
 from cellsim import Board, Rule
-from cellsim.life import field, geometry, reference
+from cellsim.life import reference
+from cellsim.life.board import field
+from cellsim.life.board.sliced import geometry
 
 counts = st.sets(st.integers(0, 8))
 count_rules = st.builds(Rule.from_counts, counts, counts)

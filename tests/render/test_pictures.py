@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cellsim import Board, ConfigError, LimitError, Pattern, Plane, render
-from cellsim.life import field
+from cellsim.life.board import field
 from cellsim.render import sampling
 
 WHITE, BLACK = [255] * 3, [0] * 3

@@ -3,7 +3,7 @@
 import base64
 from random import Random
 
-from cellsim.life.neighbourhoods import hensel_shapes
+from cellsim.life.rule.neighbourhoods import hensel_shapes
 
 FAMILIES = ("Moore", "von Neumann", "hexagonal", "isotropic", "MAP", "hexagonal MAP", "small MAP")
 EDGES = ("none", "plane", "torus", "shifted torus", "Klein bottle", "cross-surface", "sphere")

@@ -1,9 +1,9 @@
 """What the targets for pattern files share."""
 
 from cellsim import LimitError, PatternError
-from cellsim.life import coords, formats
+from cellsim.life import formats
 from cellsim.life.formats import rle
-from cellsim.life.pattern import Pattern
+from cellsim.life.pattern import Pattern, coords
 
 # With the real limit, the fuzzer would spend its time filling gigabytes.
 coords.MOST_CELLS = rle.MOST_CELLS = 20_000

@@ -1,8 +1,8 @@
 """Island settings files. Whatever loads must print back equal, and run if it is small."""
 
 from cellsim import ConfigError, Island, IslandConfig, LimitError
-from cellsim.island.settings import Settings, changed
-from cellsim.island.toml import parse_tables
+from cellsim.island.config.settings import Settings, changed
+from cellsim.island.config.toml import parse_tables
 
 SEEDS = [
     b'width = 3\nheight = 2\nstop = "never"\nonly = ["wolf", "rabbit"]\nticks = 5\n',

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cellsim._checks import whole_number
+from cellsim._support.checks import whole_number
 from cellsim.cli import INTERRUPTED, island_files, island_report, settings
 from cellsim.errors import ConfigError
 from cellsim.island import Clock, Island, IslandConfig, Stats

@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from cellsim._files import decode_text, require_writable
+from cellsim._support.files import decode_text, require_writable
 from cellsim.errors import ConfigError
 from cellsim.island import History, Island
 

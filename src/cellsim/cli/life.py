@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
-from cellsim._checks import whole_number
-from cellsim._extras import needs
-from cellsim._files import replacing, require_writable
+from cellsim._support.checks import whole_number
+from cellsim._support.extras import needs
+from cellsim._support.files import replacing, require_writable
 from cellsim.cli import INTERRUPTED
 from cellsim.cli.life_start import Start, start_from
 from cellsim.errors import PatternError

@@ -4,12 +4,12 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from cellsim._checks import suggestion
+from cellsim._support.checks import suggestion
 from cellsim.errors import ConfigError, PatternError
 from cellsim.life import Board, Pattern, Plane, Rule, formats
-from cellsim.life.edges import named_grid
 from cellsim.life.formats import macrocell
 from cellsim.life.grid import split_rule
+from cellsim.life.grid.edges import named_grid
 from cellsim.life.plane import DEFAULT_MEMORY
 
 RANDOM_SHAPE = 256, 256

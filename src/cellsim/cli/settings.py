@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from cellsim._checks import suggestion
+from cellsim._support.checks import suggestion
+from cellsim._support.values import within
 from cellsim.errors import ConfigError
 from cellsim.island.config import IslandConfig, preset_names
-from cellsim.island.toml import parse_value
-from cellsim.island.values import within
+from cellsim.island.config.toml import parse_value
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

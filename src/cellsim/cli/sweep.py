@@ -17,15 +17,15 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from cellsim._checks import whole_number
-from cellsim._extras import needs
+from cellsim._support.checks import whole_number
+from cellsim._support.extras import needs
 from cellsim.cli import INTERRUPTED, settings
 from cellsim.errors import ConfigError
+from cellsim.island.config.toml import parse_values
 from cellsim.island.sweeps import SweepResults, SweepRun, sweep
 from cellsim.island.sweeps.folder import TABLE
 from cellsim.island.sweeps.grid import as_cell
 from cellsim.island.sweeps.running import SweepFailedError
-from cellsim.island.toml import parse_values
 
 RUNS_FAILED = 1
 CONNECT_SECONDS = 10

@@ -15,7 +15,7 @@ from rich.text import Text
 from cellsim import render
 from cellsim.cli.watch_screen import LAST_LOOK_SECONDS, Screen, find_terminal, say_unwatched
 from cellsim.island import Clock, History, Island
-from cellsim.life.cells import Shape
+from cellsim.life.pattern.cells import Shape
 from cellsim.render.arguments import printable
 from cellsim.render.series import series_of
 

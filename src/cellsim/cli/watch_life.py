@@ -13,12 +13,12 @@ from rich.console import RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
-from cellsim._checks import brief
+from cellsim._support.checks import brief
 from cellsim.cli.watch_screen import LAST_LOOK_SECONDS, Screen, find_terminal, say_unwatched
 from cellsim.errors import ConfigError
 from cellsim.life import Board, Plane
-from cellsim.life.cells import Shape
-from cellsim.life.coords import Bounds
+from cellsim.life.pattern.cells import Shape
+from cellsim.life.pattern.coords import Bounds
 from cellsim.render import palette, sampling
 from cellsim.render.arguments import printable
 from cellsim.render.characters import SHADES, spell, spell_shades

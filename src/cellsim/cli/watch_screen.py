@@ -15,7 +15,7 @@ from rich.screen import Screen as WholeWindow
 from rich.segment import SegmentLines
 from rich.text import Text
 
-from cellsim._threads import uninterrupted
+from cellsim._support.signals import uninterrupted
 from cellsim.render.arguments import printable
 
 Handler: TypeAlias = Callable[[int, FrameType | None], None]

@@ -2,14 +2,19 @@
 
 from typing import TYPE_CHECKING
 
+from cellsim._support import values as _values
+from cellsim._support.moved import keep_old_paths
 from cellsim.island import species
 from cellsim.island.animal import Animal, Herbivore, Predator
 from cellsim.island.clock import Clock
 from cellsim.island.config import IslandConfig
+from cellsim.island.config import settings as _settings
 from cellsim.island.history import History, Stats
 from cellsim.island.island import Island
 from cellsim.island.location import Direction, Location
 from cellsim.island.traits import Plant, Terrain, Traits
+
+keep_old_paths(__name__, settings=_settings, values=_values)
 
 if TYPE_CHECKING:
     from cellsim.island.sweeps import SweepFailure, SweepResults, SweepRun, sweep

@@ -6,13 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
-from cellsim._checks import suggestion
+from cellsim._support.checks import suggestion
+from cellsim._support.values import shown
 from cellsim.island.location import COMPASS, BehaviourError, Direction, Location
-from cellsim.island.traits import Traits
-from cellsim.island.values import MILLIGRAMS, shown
+from cellsim.island.traits import MILLIGRAMS, Traits
 
 if TYPE_CHECKING:
-    from cellsim.island.model import Food, Kind
+    from cellsim.island.engine.model import Food, Kind
 
 
 class Animal(ABC):

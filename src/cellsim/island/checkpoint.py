@@ -19,15 +19,14 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim._files import PathLike, replacing
-from cellsim._memory import require_memory
+from cellsim._support.files import PathLike, replacing
+from cellsim._support.memory import require_memory
 from cellsim.errors import CellsimError, CheckpointError, ConfigError
-from cellsim.island import classes, settings
 from cellsim.island.animal import Animal
-from cellsim.island.config import IslandConfig
-from cellsim.island.model import Event, Kind, Model
-from cellsim.island.settings import Settings
-from cellsim.island.state import Integers, State, empty_herds, key_of
+from cellsim.island.config import IslandConfig, classes, settings
+from cellsim.island.config.settings import Settings
+from cellsim.island.engine.model import Event, Kind, Model
+from cellsim.island.engine.state import Integers, State, empty_herds, key_of
 
 FORMAT = "cellsim-island-checkpoint"
 VERSION = 1

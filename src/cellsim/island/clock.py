@@ -6,11 +6,11 @@ import threading
 import time
 from typing import NoReturn
 
+from cellsim._support.values import amount
 from cellsim.errors import ConfigError
+from cellsim.island.config.settings import LONGEST_TICK
 from cellsim.island.history import History, Stats
-from cellsim.island.run import Run
-from cellsim.island.settings import LONGEST_TICK
-from cellsim.island.values import amount
+from cellsim.island.runner import Runner
 
 # On Windows, Ctrl-C cannot break a wait that has no timeout.
 _POLL_SECONDS = 0.1
@@ -23,7 +23,7 @@ class Clock:
     Used in a `with` statement, it is stopped at the end of the block.
     """
 
-    def __init__(self, run: Run, paused: bool) -> None:
+    def __init__(self, run: Runner, paused: bool) -> None:
         self._run = run
         self._process = os.getpid()
         self._changed = threading.Condition()

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim._extras import needs
-from cellsim._files import PathLike, replacing
 from cellsim._notebook import ShownInNotebook
+from cellsim._support.extras import needs
+from cellsim._support.files import PathLike, replacing
+from cellsim._support.values import shown
 from cellsim.errors import ConfigError
-from cellsim.island.values import shown
 
 if TYPE_CHECKING:
     import pandas as pd

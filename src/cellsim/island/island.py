@@ -10,24 +10,27 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim._checks import brief, resolve_seed, whole_number
-from cellsim._files import PathLike
 from cellsim._notebook import ShownInNotebook
-from cellsim._threads import resolve_threads, uninterrupted
+from cellsim._support.checks import brief, resolve_seed, whole_number
+from cellsim._support.files import PathLike
+from cellsim._support.signals import heeding_ctrl_c, uninterrupted
+from cellsim._support.threads import resolve_threads
+from cellsim._support.values import amount, shown, unknown
 from cellsim.errors import ConfigError
-from cellsim.island import checkpoint, reference
+from cellsim.island import checkpoint
 from cellsim.island.animal import Animal
 from cellsim.island.clock import Clock
 from cellsim.island.config import IslandConfig
-from cellsim.island.engine import KernelEngine
-from cellsim.island.guard import Guard, heeding_ctrl_c
+from cellsim.island.engine import reference
+from cellsim.island.engine.guard import Guard
+from cellsim.island.engine.kernel import KernelEngine
+from cellsim.island.engine.model import Model
+from cellsim.island.engine.site import PlainSite
+from cellsim.island.engine.state import State, as_bodies
 from cellsim.island.history import COUNTS, Floats, History, Integers, Stats
 from cellsim.island.location import Location, Scene
-from cellsim.island.model import Model
-from cellsim.island.run import BeforeTick, OnTick, Run, Until
-from cellsim.island.site import PlainSite
-from cellsim.island.state import State, as_bodies
-from cellsim.island.values import MILLIGRAMS, amount, milligrams, shown, unknown
+from cellsim.island.runner import BeforeTick, OnTick, Runner, Until
+from cellsim.island.traits import MILLIGRAMS, milligrams
 
 Engine = Literal["kernel", "python"]
 _ENGINES = ("kernel", "python")
@@ -121,7 +124,7 @@ class Island(ShownInNotebook):
                 that it returns goes into the history's `measures`.
             on_tick: Given the `Stats` of each tick.
         """
-        run = Run(self, ticks, until, before_tick, on_tick)
+        run = Runner(self, ticks, until, before_tick, on_tick)
         while (reason := run.reason_to_stop()) is None:
             run.tick()
         return run.recorder.history(reason)
@@ -139,7 +142,7 @@ class Island(ShownInNotebook):
         with self._guard.lock():
             if self._clock is not None and not self._clock.finished:
                 raise ConfigError("the island already has a clock; stop() or resume() that one")
-            clock = self._clock = Clock(Run(self, ticks, until, before_tick, on_tick), paused)
+            clock = self._clock = Clock(Runner(self, ticks, until, before_tick, on_tick), paused)
             return clock
 
     def hold(self) -> AbstractContextManager[Any]:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
-from cellsim._checks import fraction, whole_number
+from cellsim._support.checks import fraction, whole_number
 from cellsim.errors import ConfigError
 
 if TYPE_CHECKING:
     from cellsim.island.animal import Animal
-    from cellsim.island.model import Kind, Model
-    from cellsim.island.site import Site
+    from cellsim.island.engine.model import Kind, Model
+    from cellsim.island.engine.site import Site
 
 T = TypeVar("T")
 

@@ -4,23 +4,39 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cellsim.errors import ConfigError
-from cellsim.island.values import (
+from cellsim._support.values import (
     FrozenMap,
     amount,
     chance,
     icon,
-    mass,
     shown,
     table,
     whole,
 )
+from cellsim.errors import ConfigError
 
+MILLIGRAMS = 1_000_000
+HEAVIEST = 1_000_000
 # The kernel keeps a slot in 22 bits and an age in 31.
 MOST_PER_LOCATION = 1_000_000
 LONGEST_LIFE = 1_000_000_000
 MOST_ANIMALS = 2**62
 _MOST_GROWTH = 1e12
+
+
+def mass(name: str, value: Any, *, most: float = HEAVIEST, zero: bool = True) -> float:
+    """Return a mass in kilograms that is at least a milligram, or perhaps nothing."""
+    kilograms = amount(name, value, most)
+    if kilograms < 1 / MILLIGRAMS and not (zero and kilograms == 0):
+        either = "0 or " if zero else ""
+        raise ConfigError(
+            f"{name} must be {either}at least a milligram, 0.000001 kg, not {kilograms:g}"
+        )
+    return kilograms
+
+
+def milligrams(kilograms: float) -> int:
+    return round(kilograms * MILLIGRAMS)
 
 
 def _store(record: object, **checked: Any) -> None:

@@ -1,15 +1,20 @@
 """Life-like cellular automata."""
 
+from cellsim._support.backend import backends
+from cellsim._support.moved import keep_old_paths
 from cellsim.life import reference
-from cellsim.life.backend import backends
-from cellsim.life.batch import step
+from cellsim.life.analysis import identify as _identify
+from cellsim.life.analysis.identify import Identity
 from cellsim.life.board import Board
-from cellsim.life.catalogue import CATALOGUE, CatalogueEntry
-from cellsim.life.identify import Identity
+from cellsim.life.board.batch import step
 from cellsim.life.outcome import Outcome
 from cellsim.life.pattern import Pattern
+from cellsim.life.pattern import catalogue as _catalogue
+from cellsim.life.pattern.catalogue import CATALOGUE, CatalogueEntry
 from cellsim.life.plane import Plane
 from cellsim.life.rule import Rule
+
+keep_old_paths(__name__, catalogue=_catalogue, identify=_identify)
 
 __all__ = [
     "CATALOGUE",

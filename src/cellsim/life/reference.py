@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from cellsim.errors import PatternError
-from cellsim.life.edges import edges_to_grid
 from cellsim.life.grid import Grid
+from cellsim.life.grid.edges import edges_to_grid
 from cellsim.life.rule import Rule
 
 __all__ = ["step"]

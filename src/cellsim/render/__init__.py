@@ -7,7 +7,7 @@
 from cellsim.render.animation import animate
 from cellsim.render.characters import text
 from cellsim.render.charts import plot
-from cellsim.render.keys import Key, legend
+from cellsim.render.legend import Key, legend
 from cellsim.render.pictures import image, pixels
 
 __all__ = ["Key", "animate", "image", "legend", "pixels", "plot", "text"]

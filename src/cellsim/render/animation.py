@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cellsim._checks import whole_number
-from cellsim._extras import needs
-from cellsim._files import PathLike, replacing
-from cellsim._memory import require_memory
+from cellsim._support.checks import whole_number
+from cellsim._support.extras import needs
+from cellsim._support.files import PathLike, replacing
+from cellsim._support.memory import require_memory
 from cellsim.errors import ConfigError, LimitError
 from cellsim.life import Board, Pattern, Plane
 from cellsim.render import sampling

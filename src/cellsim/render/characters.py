@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim._memory import require_memory
-from cellsim.life.cells import Shape, as_shape
+from cellsim._support.memory import require_memory
+from cellsim.life.pattern.cells import Shape, as_shape
 from cellsim.render import sampling
 from cellsim.render.arguments import Drawable, Life, Size, check_subject
-from cellsim.render.keys import legend
+from cellsim.render.legend import legend
 from cellsim.render.maps import Map
 from cellsim.render.sampling import Floats, View
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cellsim._checks import suggestion
-from cellsim._extras import needs
-from cellsim._files import PathLike, replacing
+from cellsim._support.checks import suggestion
+from cellsim._support.extras import needs
+from cellsim._support.files import PathLike, replacing
 from cellsim.errors import ConfigError
 from cellsim.render.series import by_combination, series_of
 

@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from cellsim.island import History
 from cellsim.render.arguments import printable
-from cellsim.render.keys import colours
+from cellsim.render.legend import colours
 from cellsim.render.series import Curve, mean_curve, series_of
 
 # Names are the user's, so neither `$` nor TeX may mean anything in them.

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim._checks import suggestion
+from cellsim._support.checks import suggestion
 from cellsim.errors import ConfigError
-from cellsim.life.cells import Shape
+from cellsim.life.pattern.cells import Shape
 from cellsim.render import palette
-from cellsim.render.keys import colours
+from cellsim.render.legend import colours
 from cellsim.render.sampling import Floats
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Map:
 
     def grounds(self) -> NDArray[np.intp]:
         """Return the place in the config's `terrain` of the ground at each spot's middle."""
-        from cellsim.island.ground import terrain_numbers
+        from cellsim.island.config.ground import terrain_numbers
 
         config = self.config
         numbers = terrain_numbers(config.terrain, config.map, config.height * config.width)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellsim.render.arguments import Life, printable
-from cellsim.render.keys import colours, legend
+from cellsim.render.legend import colours, legend
 from cellsim.render.palette import RGB
 from cellsim.render.pictures import pixels
 from cellsim.render.series import series_of

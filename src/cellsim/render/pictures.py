@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim._extras import needs
-from cellsim._memory import require_memory
+from cellsim._support.extras import needs
+from cellsim._support.memory import require_memory
 from cellsim.life import Board
-from cellsim.life.cells import Shape, as_shape
-from cellsim.life.coords import Bounds
+from cellsim.life.pattern.cells import Shape, as_shape
+from cellsim.life.pattern.coords import Bounds
 from cellsim.render import palette, sampling
 from cellsim.render.arguments import Drawable, Life, Size, check_subject
 from cellsim.render.maps import Map

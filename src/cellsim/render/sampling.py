@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellsim.life import Board, Pattern, Plane
-from cellsim.life.cells import Shape
-from cellsim.life.coords import Bounds
+from cellsim.life.pattern.cells import Shape
+from cellsim.life.pattern.coords import Bounds
 from cellsim.render.arguments import Life
 
 Floats: TypeAlias = NDArray[np.float64]

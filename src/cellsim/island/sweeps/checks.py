@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from cellsim._checks import suggestion
-from cellsim._memory import require_memory
+from cellsim._support.checks import suggestion
+from cellsim._support.memory import require_memory
+from cellsim._support.values import within
 from cellsim.errors import ConfigError
 from cellsim.island.config import IslandConfig
+from cellsim.island.engine.model import Model
 from cellsim.island.history import COUNTS
-from cellsim.island.model import Model
 from cellsim.island.sweeps.grid import Grid, combinations, label
-from cellsim.island.values import within
 
 # A run may be given far more ticks than it will make, so only this many are counted on.
 _LIKELY_TICKS = 10_000

@@ -13,13 +13,13 @@ from multiprocessing import resource_tracker
 from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias
 
-from cellsim._threads import uninterrupted
+from cellsim._support.signals import uninterrupted
+from cellsim._support.values import shown
 from cellsim.errors import ConfigError
 from cellsim.island.history import History
 from cellsim.island.sweeps import worker
 from cellsim.island.sweeps.grid import Job
 from cellsim.island.sweeps.worker import Fault, Order
-from cellsim.island.values import shown
 
 Outcomes: TypeAlias = Generator[tuple[Job, History | Fault], None, None]
 Pending: TypeAlias = Future[History | Fault]

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from cellsim._files import PathLike, decode_text, replacing, require_writable
+from cellsim._support.files import PathLike, decode_text, replacing, require_writable
 from cellsim.errors import CheckpointError
 from cellsim.island.history import COUNTS, History
 from cellsim.island.sweeps.grid import Job, combinations, identity, seed_of

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from cellsim._support.values import shown
 from cellsim.errors import ConfigError, LimitError
-from cellsim.island.values import shown
 
 Grid: TypeAlias = dict[str, list[Any]]
 Values: TypeAlias = dict[str, Any]

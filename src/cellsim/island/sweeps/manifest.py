@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from cellsim import __version__
-from cellsim._checks import whole_number
+from cellsim._support.checks import whole_number
+from cellsim._support.values import shown, table
 from cellsim.errors import CheckpointError
-from cellsim.island import settings
-from cellsim.island.config import IslandConfig
+from cellsim.island.config import IslandConfig, settings
+from cellsim.island.config.toml import parse_tables, write_tables
 from cellsim.island.sweeps.fingerprint import Fingerprint
 from cellsim.island.sweeps.grid import Grid, checked_grid, combinations, identity
-from cellsim.island.toml import parse_tables, write_tables
-from cellsim.island.values import shown, table
 
 FORMAT = "cellsim-sweep"
 VERSION = 1

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cellsim._extras import needs
-from cellsim._files import PathLike, replacing
+from cellsim._support.extras import needs
+from cellsim._support.files import PathLike, replacing
 from cellsim.island.history import COLUMNS, History, measure_columns
 from cellsim.island.sweeps.folder import Folder
 from cellsim.island.sweeps.grid import Job, as_cell, label

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, Protocol
 
-from cellsim._checks import resolve_seed, whole_number
-from cellsim._files import PathLike
+from cellsim._support.checks import resolve_seed, whole_number
+from cellsim._support.files import PathLike
+from cellsim._support.values import shown
 from cellsim.errors import CellsimError, ConfigError
 from cellsim.island.config import IslandConfig
-from cellsim.island.run import BeforeTick
+from cellsim.island.runner import BeforeTick
 from cellsim.island.sweeps import executors, shipping
 from cellsim.island.sweeps.checks import check_combinations
 from cellsim.island.sweeps.fingerprint import Fingerprint
@@ -23,7 +24,6 @@ from cellsim.island.sweeps.manifest import Manifest
 from cellsim.island.sweeps.progress import progress_bar
 from cellsim.island.sweeps.results import SweepFailure, SweepResults, SweepRun, finished
 from cellsim.island.sweeps.worker import Fault
-from cellsim.island.values import shown
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

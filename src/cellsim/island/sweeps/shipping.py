@@ -14,8 +14,7 @@ from typing import Any
 import cloudpickle
 
 from cellsim.errors import ConfigError
-from cellsim.island import classes
-from cellsim.island.config import IslandConfig
+from cellsim.island.config import IslandConfig, classes
 
 CachedFunction = type(functools.cache(print))
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))

@@ -5,10 +5,10 @@
 
 from importlib import import_module
 
-from cellsim.life.coords import require_cells
 from cellsim.life.formats.detection import NO_FILE, detect, format_for
 from cellsim.life.formats.storage import as_text, read_text, write_text
 from cellsim.life.pattern import Pattern
+from cellsim.life.pattern.coords import require_cells
 
 __all__ = [
     "NO_FILE",

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from cellsim._files import PathLike
+from cellsim._support.files import PathLike
 from cellsim.errors import PatternError
 from cellsim.life.formats.header import Header
 

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from cellsim.errors import CellsimError, LimitError, PatternError
-from cellsim.life.coords import Bounds, Coords, States
 from cellsim.life.grid import Grid, split_rule
 from cellsim.life.pattern import About, Pattern, assemble
+from cellsim.life.pattern.coords import Bounds, Coords, States
 from cellsim.life.rule import Rule
-from cellsim.life.rule_parser import is_history
+from cellsim.life.rule.parser import is_history
 
 AUTHOR = "Author: "
 LIFE = Rule("B3/S23")

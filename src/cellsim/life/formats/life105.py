@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from cellsim.life.coords import moved, ordered
 from cellsim.life.formats.header import Header, split_tag
 from cellsim.life.formats.pictures import picture_coords, require_picture_cells, split_at_comments
 from cellsim.life.pattern import Pattern
+from cellsim.life.pattern.coords import moved, ordered
 
 _VERSION = re.compile(r"#\s*Life\s*1\.0", re.IGNORECASE)
 _BLANK_LINE = re.compile(r"^[^\S\n]*\n", re.MULTILINE)

@@ -6,12 +6,12 @@ import re
 import numpy as np
 
 from cellsim.errors import LimitError
-from cellsim.life.coords import BEYOND_INT64, HIGHEST, LOWEST, ordered, require_cells
 from cellsim.life.formats.header import LIFE, Header, require_two_states, titled_comments
 from cellsim.life.formats.life105 import block_corner, take_comment
 from cellsim.life.formats.storage import require_size
 from cellsim.life.grid import join_rule
 from cellsim.life.pattern import Pattern
+from cellsim.life.pattern.coords import BEYOND_INT64, HIGHEST, LOWEST, ordered, require_cells
 
 _COMMENT = re.compile(r"#[^\n]*")
 # Any line but a blank one, a comment, or two numbers that surely fit in 64 bits.

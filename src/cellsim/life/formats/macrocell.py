@@ -5,8 +5,7 @@ import sys
 from typing import NoReturn
 
 from cellsim.errors import LimitError
-from cellsim.life._kernels.macrocell_nodes import Fault, read_nodes, write_nodes
-from cellsim.life._kernels.store import DEEPEST_LEVEL, Store, Tree
+from cellsim.life.formats._macrocell import Fault, read_nodes, write_nodes
 from cellsim.life.formats.header import (
     Header,
     comment_lines,
@@ -16,7 +15,8 @@ from cellsim.life.formats.header import (
 )
 from cellsim.life.grid import join_rule
 from cellsim.life.pattern import About, Pattern
-from cellsim.life.plane_trees import cells_of, new_store, tree_of
+from cellsim.life.quadtree.patterns import cells_of, new_store, tree_of
+from cellsim.life.quadtree.store import DEEPEST_LEVEL, Store, Tree
 from cellsim.life.rule import Rule
 
 _FIRST_LINE = re.compile(r"\s*\[M2\][^\n]*")

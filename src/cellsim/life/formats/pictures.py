@@ -5,8 +5,8 @@ import textwrap
 
 import numpy as np
 
-from cellsim.life.coords import Coords, require_cells
 from cellsim.life.formats.header import Header
+from cellsim.life.pattern.coords import Coords, require_cells
 
 _ALIVE = b"O*oXx"
 _IS_ALIVE = np.isin(np.arange(256), list(_ALIVE))

@@ -6,7 +6,6 @@ from typing import NoReturn
 import numpy as np
 
 from cellsim.errors import LimitError
-from cellsim.life.coords import BEYOND_INT64, HIGHEST, LOWEST, MOST_CELLS, require_cells
 from cellsim.life.formats._rle import Decoder, encode
 from cellsim.life.formats.detection import FORMATS_READ, NO_FILE
 from cellsim.life.formats.header import (
@@ -19,6 +18,7 @@ from cellsim.life.formats.header import (
 )
 from cellsim.life.grid import Grid, join_rule
 from cellsim.life.pattern import Pattern
+from cellsim.life.pattern.coords import BEYOND_INT64, HIGHEST, LOWEST, MOST_CELLS, require_cells
 from cellsim.life.rule import Rule
 
 _USE_PLANE = "keep so large a pattern as a macrocell (.mc) file, and open that with Plane.load"

@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from cellsim._files import PathLike, decode_text, replacing
+from cellsim._support.files import PathLike, decode_text, replacing
 from cellsim.errors import LimitError, PatternError
 from cellsim.life.formats.detection import FORMATS_READ, NO_FILE
 

@@ -1,0 +1,1 @@
+"""C headers and Cython declarations for the kernels of both simulators."""

@@ -1,0 +1,34 @@
+"""Choosing the vector instructions that the kernels use."""
+
+import os
+
+from cellsim._support import cpu
+from cellsim.errors import ConfigError
+
+# Numbered as in backends.h, and the better of two comes later.
+NAMES = ("portable", "sse2", "avx2", "avx512", "neon")
+_USABLE = {name: number for number, name in enumerate(NAMES) if cpu.usable(number)}
+
+
+def backends() -> list[str]:
+    """Return the names of the kernels that this machine can run, best first.
+
+    Boards, planes and islands use the first. If the environment variable `CELLSIM_BACKEND` names
+    one, those that are made from then on use it, and it comes first here.
+    """
+    chosen = NAMES[chosen_backend()]
+    return [chosen, *(name for name in reversed(_USABLE) if name != chosen)]
+
+
+def chosen_backend() -> int:
+    forced = os.environ.get("CELLSIM_BACKEND", "").strip()
+    if not forced:
+        return max(_USABLE.values())
+    name = forced.lower().replace("-", "")
+    if name not in _USABLE:
+        problem = "this machine cannot run" if name in NAMES else "is not a back end"
+        raise ConfigError(
+            f"CELLSIM_BACKEND is {forced!r}, which {problem}; "
+            f"unset it, or choose one of {', '.join(reversed(_USABLE))}"
+        )
+    return _USABLE[name]

@@ -1,0 +1,154 @@
+# cython: auto_pickle=False
+"""The one lock: re-entrant, fair, and safe across a fork.
+
+It is compiled so that no signal handler can run between taking it and entering the `with` block.
+The GIL guards its fields. A fork waits until no other thread holds a lock, so that the child gets
+whole objects. It does not wait for a lock that is held `at_length`.
+"""
+
+import os
+import threading
+import time
+from collections import deque
+
+cimport cython
+
+
+cdef extern from "pythread.h":
+    unsigned long PyThread_get_thread_ident()
+
+
+cdef set held = set()
+# The threads that are about to fork.
+cdef list forking = []
+
+
+@cython.final
+cdef class Lock:
+    cdef unsigned long owner
+    cdef Py_ssize_t depth, long_holds
+    cdef bint abandoned
+    cdef object queue
+
+    def __enter__(self):
+        self._take()
+
+    def __exit__(self, kind, error, traceback):
+        self._give()
+
+    cdef int _take(self) except -1:
+        cdef unsigned long me = PyThread_get_thread_ident()
+        while forking and me not in forking and not holds_any(me):
+            time.sleep(0.001)
+        if self.depth == 0:
+            held.add(self)
+            self.owner, self.depth = me, 1
+        elif self.owner == me:
+            self.depth += 1
+        else:
+            self._queue_up(me)
+        return 0
+
+    cdef int _queue_up(self, unsigned long me) except -1:
+        gate = threading.Lock()
+        gate.acquire()
+        place = (me, gate)
+        if self.queue is None:
+            self.queue = deque()
+        if self.depth == 0:
+            # Making those may have collected garbage, and let the owner finish.
+            return self._take()
+        self.queue.append(place)
+        try:
+            gate.acquire()
+        except BaseException:
+            if place in self.queue:
+                self.queue.remove(place)
+            else:
+                self._give()
+            raise
+        return 0
+
+    cdef int _give(self) except -1:
+        if self.depth > 1:
+            self.depth -= 1
+        elif self.queue:
+            # Handing it straight on keeps a busy thread from shutting the others out.
+            self.owner, gate = self.queue.popleft()
+            gate.release()
+        else:
+            self.depth = 0
+            held.discard(self)
+        return 0
+
+    def is_mine(self):
+        return self.depth > 0 and self.owner == PyThread_get_thread_ident()
+
+    def at_length(self):
+        """Hold it for work of any length. What it guards must stay usable throughout."""
+        cdef LongHold hold = LongHold.__new__(LongHold)
+        hold.lock = self
+        return hold
+
+    def take_over(self):
+        """Return True, once, in a child whose parent held this lock on another thread."""
+        abandoned, self.abandoned = self.abandoned, False
+        return abandoned
+
+
+@cython.final
+cdef class LongHold:
+    cdef Lock lock
+
+    def __enter__(self):
+        self.lock._take()
+        self.lock.long_holds += 1
+
+    def __exit__(self, kind, error, traceback):
+        self.lock.long_holds -= 1
+        self.lock._give()
+
+
+cdef bint holds_any(unsigned long thread) except -1:
+    cdef Lock lock
+    for lock in list(held):
+        if lock.owner == thread:
+            return True
+    return False
+
+
+cdef bint delays_fork() except -1:
+    cdef Lock lock
+    for lock in list(held):
+        if not lock.long_holds and lock.owner not in forking:
+            return True
+    return False
+
+
+def _before_fork():
+    forking.append(PyThread_get_thread_ident())
+    while delays_fork():
+        time.sleep(0.001)
+
+
+def _after_fork_in_parent():
+    forking.remove(PyThread_get_thread_ident())
+
+
+def _after_fork_in_child():
+    cdef Lock lock
+    forking.clear()
+    for lock in list(held):
+        lock.queue = None
+        if not lock.is_mine():
+            lock.depth = lock.long_holds = 0
+            lock.abandoned = True
+            held.remove(lock)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=_after_fork_in_parent,
+        after_in_child=_after_fork_in_child,
+    )

@@ -1,0 +1,77 @@
+"""The shared thread pool."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from cellsim._support.checks import whole_number
+from cellsim._support.signals import uninterrupted
+
+T = TypeVar("T")
+
+MOST_THREADS = 256
+
+_pool: ThreadPoolExecutor
+
+
+def _reset_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="cellsim")
+
+
+_reset_pool()
+if hasattr(os, "register_at_fork"):
+    # A child inherits the pool without its threads, and would wait on it for ever.
+    os.register_at_fork(after_in_child=_reset_pool)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def resolve_threads(threads: int | None) -> int:
+    count = usable_cores() if threads is None else whole_number("threads", threads, 1)
+    return min(count, MOST_THREADS)
+
+
+def run_tasks(tasks: Sequence[Callable[[], T]]) -> list[T]:
+    """Run the tasks side by side. This thread takes the first, and any that no other has begun.
+
+    So a lack of threads costs only time. On any exit no task is running, and none will start.
+    """
+    if len(tasks) <= 1:
+        return [task() for task in tasks]
+    seats = [threading.Lock() for _ in tasks]
+    waiting = dict(enumerate(tasks))
+    results: dict[int, T] = {}
+    errors: list[BaseException] = []
+
+    def attend(index: int) -> None:
+        with seats[index]:
+            try:
+                if task := waiting.pop(index, None):
+                    results[index] = task()
+            except BaseException as error:
+                errors.append(error)
+
+    with uninterrupted():
+        try:
+            # Raised if no thread can start. The pool may still call `attend` much later.
+            with suppress(RuntimeError):
+                for index in range(1, len(tasks)):
+                    _pool.submit(partial(attend, index))
+            for index in range(len(tasks)):
+                attend(index)
+        finally:
+            waiting.clear()
+            for index in range(len(tasks)):
+                attend(index)
+    if errors:
+        raise errors[0]
+    return [results[index] for index in range(len(tasks))]

@@ -1,0 +1,147 @@
+"""Reads a species class: its name, its kind, its state, and which methods are its own."""
+
+import difflib
+import inspect
+import keyword
+from enum import IntEnum
+from typing import Any
+
+from cellsim._support.values import finite, shown, table, valid_name, within
+from cellsim.errors import ConfigError
+from cellsim.island.animal import Animal, Herbivore, Predator
+from cellsim.island.species import _BUILT_IN
+from cellsim.island.traits import Traits
+
+KINDS: dict[str, type[Animal]] = {"predator": Predator, "herbivore": Herbivore}
+BUILT_IN: dict[str, type[Animal]] = {cls.name: cls for cls in _BUILT_IN}
+_KEPT_BY_THE_ISLAND = ("id", "age", "stomach", "hungry", "__init__", "__setattr__")
+
+
+class Method(IntEnum):
+    """The methods that a species may override."""
+
+    eat = 0
+    reproduce = 1
+    live = 2
+    choose_direction = 3
+    choose_distance = 4
+
+
+# Held from the start, so that a method patched onto one of our classes counts as an override.
+_RULES = {
+    *(getattr(Animal, name) for name in (*Method.__members__, "hunt", "graze")),
+    Predator.eat,
+    Herbivore.eat,
+}
+
+
+def overridden(cls: type[Animal]) -> frozenset[Method]:
+    def is_own(name: str) -> bool:
+        method = getattr(cls, name)
+        return not any(method is rule for rule in _RULES)
+
+    methods = {method for method in Method if is_own(method.name)}
+    # The default `eat` calls these two, so it must run in Python to reach them.
+    if is_own("hunt") or is_own("graze"):
+        methods.add(Method.eat)
+    return frozenset(methods)
+
+
+def state_of(cls: type[Animal]) -> dict[str, float]:
+    """Return the class's `state`, together with that of the classes it derives from."""
+    merged: dict[str, float] = {}
+    for base in reversed(cls.__mro__):
+        merged.update(table("state", vars(base).get("state", {})))
+    return merged
+
+
+def has_behaviour(cls: type[Animal]) -> bool:
+    return bool(overridden(cls) or state_of(cls))
+
+
+def is_ours(cls: type[Animal]) -> bool:
+    return cls in KINDS.values() or cls in BUILT_IN.values()
+
+
+def name_of(cls: type[Animal]) -> str:
+    name: str = getattr(cls, "name", cls.__name__.lower())
+    return name
+
+
+def declared_traits(cls: type[Animal]) -> Traits | None:
+    return getattr(cls, "traits", None)
+
+
+def _check_state(cls: type[Animal]) -> None:
+    for name, value in state_of(cls).items():
+        usable = name.isidentifier() and not keyword.iskeyword(name) and name[0] != "_"
+        if not usable or name in ("row", "col", "name", "traits") or hasattr(cls, name):
+            raise ConfigError(
+                f"state cannot hold {name!r}: choose a Python name that does not start with _, "
+                "and is not already an attribute or a column of the table"
+            )
+        if not isinstance(value, bool):
+            finite(f"state[{name!r}]", value)
+
+
+def _check_traits(cls: type[Animal]) -> None:
+    traits = declared_traits(cls)
+    if traits is not None and not isinstance(traits, Traits):
+        raise ConfigError(f"traits must be a Traits(...), not {shown(traits)}")
+    if stray := [name for name in Traits.__dataclass_fields__ if _looks_like_trait(cls, name)]:
+        raise ConfigError(
+            f"{stray[0]} is a trait, and has no effect as a class attribute; put it in `traits`, "
+            f"or use config.updated({{'species.{name_of(cls)}.{stray[0]}': ...}})"
+        )
+    for base in cls.__mro__:
+        if "traits" in vars(base) and "name" not in vars(base) and hasattr(base, "name"):
+            raise ConfigError(
+                f"traits are set, so it needs a `name` of its own, such as "
+                f'name = "{base.__name__.lower()}"; to change the numbers of the {base.name}, '
+                f"use config.updated({{'species.{base.name}.litter': ...}})"
+            )
+
+
+def _looks_like_trait(cls: type[Animal], name: str) -> bool:
+    return name != "count" and isinstance(getattr(cls, name, None), int | float | str | dict)
+
+
+def _check_methods(cls: type[Animal]) -> None:
+    """Refuse a method that would quietly never run."""
+    for name in Method.__members__:
+        method = getattr(cls, name)
+        if not callable(method):
+            raise ConfigError(f"{name} must be a method, not {shown(method)}")
+        lazy = (
+            inspect.isgeneratorfunction,
+            inspect.iscoroutinefunction,
+            inspect.isasyncgenfunction,
+        )
+        if any(test(method) for test in lazy):
+            raise ConfigError(f"{name} must be a plain method, with no `yield` or `async`")
+    # Beside a real override, a method with a similar name may be its helper.
+    if not overridden(cls):
+        for name in dir(cls):
+            near = difflib.get_close_matches(name.lower(), Method.__members__, n=1, cutoff=0.9)
+            if near and name != near[0] and inspect.isfunction(getattr(cls, name)):
+                raise ConfigError(f"the island never calls {name}; did you mean {near[0]!r}?")
+
+
+def checked(cls: Any) -> type[Animal]:
+    """Return `cls` if it can be a species."""
+    if not (isinstance(cls, type) and issubclass(cls, Animal)) or cls in (Animal, *KINDS.values()):
+        raise ConfigError(
+            f"a species must be a class derived from Predator or Herbivore, not {shown(cls)}"
+        )
+    valid_name(cls.__name__, name_of(cls))
+    with within(f"{cls.__name__}: "):
+        if inspect.isabstract(cls):
+            missing = ", ".join(sorted(cls.__abstractmethods__))
+            raise ConfigError(f"define {missing}, or derive it from Predator or Herbivore")
+        for name in _KEPT_BY_THE_ISLAND:
+            if getattr(cls, name) is not getattr(Animal, name):
+                raise ConfigError(f"{name} cannot be overridden; keep its own numbers in `state`")
+        _check_methods(cls)
+        _check_traits(cls)
+        _check_state(cls)
+    return cls

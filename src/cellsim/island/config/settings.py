@@ -1,0 +1,321 @@
+"""Lays changes over settings, checks the whole, and writes it back as plain tables."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cellsim._support.checks import suggestion
+from cellsim._support.values import amount, finite, shown, table, unknown, valid_name, whole, within
+from cellsim.errors import ConfigError
+from cellsim.island.animal import Animal, Herbivore, Predator
+from cellsim.island.config import ground
+from cellsim.island.config.classes import BUILT_IN, KINDS, has_behaviour
+from cellsim.island.traits import Plant, Terrain, Traits, milligrams, names_in
+
+Record = TypeVar("Record", Traits, Plant, Terrain)
+
+STOPS = ("all-dead", "any-extinct", "predators-extinct", "herbivores-extinct", "never")
+# The kernel keeps the number of a species, or of a terrain, in a byte.
+MOST_KINDS = 255
+LONGEST_TICK = 1_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that a config holds, including the species that `only` leaves out."""
+
+    width: int = 100
+    height: int = 20
+    ticks: int = 1000
+    tick_seconds: float = 0.0
+    stop: str = "all-dead"
+    only: tuple[str, ...] | None = None
+    map: tuple[str, ...] | None = None
+    params: Mapping[str, float] = field(default_factory=dict)
+    terrain: Mapping[str, Terrain] = field(default_factory=dict)
+    plants: Mapping[str, Plant] = field(default_factory=lambda: {"plant": Plant()})
+    species: Mapping[str, Traits] = field(
+        default_factory=lambda: {name: cls.traits for name, cls in BUILT_IN.items()}
+    )
+    classes: Mapping[str, type[Animal]] = field(default_factory=BUILT_IN.copy)
+
+    def taking_part(self) -> dict[str, Traits]:
+        """Return the species that `only` lets in, with the others gone from their diets."""
+        if self.only is None:
+            return dict(self.species)
+        present = {*self.only, *self.plants}
+        return {
+            name: replace(traits, diet={f: p for f, p in traits.diet.items() if f in present})
+            for name, traits in self.species.items()
+            if name in self.only
+        }
+
+    def kind_of(self, name: str) -> str:
+        cls = self.classes[name]
+        if issubclass(cls, Predator | Herbivore):
+            return "predator" if issubclass(cls, Predator) else "herbivore"
+        return "herbivore" if self.plants.keys() & self.species[name].diet else "predator"
+
+    def habitat(self, name: str) -> int:
+        """Return how many locations a species can stand on."""
+        terrain = ground.with_land(self.terrain, self.map)
+        areas = ground.areas(terrain, self.map, self.width * self.height)
+        return sum(area for kind, area in areas.items() if terrain[kind].admits(name))
+
+    def starting_number(self, name: str) -> int:
+        traits = self.species[name]
+        return round(traits.density * self.habitat(name)) if traits.count is None else traits.count
+
+
+KEYS = tuple(entry.name for entry in fields(Settings) if entry.name != "classes")
+
+
+def _stop(value: Any) -> str:
+    if not isinstance(value, str) or value not in STOPS:
+        raise ConfigError(f"stop: {unknown('condition', value, STOPS)}")
+    return value
+
+
+def _param(name: str, value: Any) -> float:
+    valid_name("params", name)
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    number = finite(f"params.{name}", value)
+    return whole(f"params.{name}", value, -(2**63), 2**63) if _is_integer(value) else number
+
+
+def _is_integer(value: Any) -> bool:
+    return hasattr(value, "__index__")
+
+
+_SIMPLE: dict[str, Callable[[Any], Any]] = {
+    "width": lambda value: whole("width", value, 1, 2**62),
+    "height": lambda value: whole("height", value, 1, 2**62),
+    "ticks": lambda value: whole("ticks", value, 0, 2**62),
+    "tick_seconds": lambda value: amount("tick_seconds", value, LONGEST_TICK),
+    "stop": _stop,
+    "only": lambda value: None if value is None else names_in("only", value),
+    "map": lambda value: None if value is None else ground.map_rows(value),
+}
+
+
+def _revised(place: str, form: type[Record], old: Record | None, change: Any) -> Record:
+    """Return `old` with a table of changes laid over it, or a new record made from the table."""
+    if isinstance(change, form):
+        return change
+    values = dict(table(place, change))
+    known: list[str] = [entry.name for entry in fields(form)]
+    for key in values:
+        if key in KEYS and key not in known:
+            raise ConfigError(
+                f"{place}.{key}: {key} is a setting of the whole island; in a file, move it "
+                "above the first [table]"
+            )
+        if key not in known:
+            listed = [*known, "kind"] if form is Traits else known
+            raise ConfigError(f"{place}.{key}: {unknown('setting', key, listed)}")
+        if isinstance(inner := getattr(old, key, None), Mapping):
+            values[key] = {**inner, **table(f"{place}.{key}", values[key])}
+    with within(f"{place}."):
+        if old is not None:
+            return replace(old, **values)
+        for entry in fields(form):
+            if entry.name not in values and entry.default is entry.default_factory is MISSING:
+                raise ConfigError(f"{entry.name} is missing; a new entry must set it")
+        return form(**values)
+
+
+def _with_species(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    species, classes = dict(settings.species), dict(settings.classes)
+    for name, change in changes.items():
+        place = f"species.{valid_name('species', name)}"
+        kind = None
+        if not isinstance(change, Traits):
+            change = dict(table(place, change))
+            kind = change.pop("kind", None)
+        elif name not in species:
+            kind = "herbivore" if settings.plants.keys() & change.diet else "predator"
+        if kind is None and name not in species:
+            if {"weight", "capacity", "speed", "meal"} <= change.keys():
+                raise ConfigError(f'{place}.kind is missing; set it to "predator" or "herbivore"')
+            raise ConfigError(
+                f"{place}: unknown species {name!r}{suggestion(name, species) or '.'} A new one "
+                'needs kind = "predator" or "herbivore", weight, capacity, speed, meal and diet'
+            )
+        if kind is not None and (not isinstance(kind, str) or kind not in KINDS):
+            raise ConfigError(f"{place}.kind: {unknown('kind', kind, KINDS)}")
+        if kind is not None and (name not in settings.species or kind != settings.kind_of(name)):
+            if name in classes and has_behaviour(classes[name]):
+                raise ConfigError(f"{place}.kind is set by the class {classes[name].__name__}")
+            classes[name] = KINDS[kind]
+        species[name] = _revised(place, Traits, species.get(name), change)
+    return replace(settings, species=species, classes=classes)
+
+
+def _with_plants(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    plants = dict(settings.plants)
+    for name, change in changes.items():
+        place = f"plants.{valid_name('plants', name)}"
+        plants[name] = _revised(place, Plant, plants.get(name), change)
+    return replace(settings, plants=plants)
+
+
+def _with_terrain(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    terrain = dict(settings.terrain)
+    for name, change in changes.items():
+        place = f"terrain.{valid_name('terrain', name)}"
+        old = terrain.get(name, ground.PLAIN_LAND if name == ground.LAND else None)
+        if not isinstance(change, Terrain):
+            change = dict(table(place, change))
+            if old is None and "symbol" not in change:
+                raise ConfigError(
+                    f"{place}: unknown terrain {name!r}{suggestion(name, terrain) or '.'} "
+                    "A new one needs a symbol"
+                )
+            if not isinstance(change.get("growth", {}), Mapping):
+                change["growth"] = dict.fromkeys(settings.plants, change["growth"])
+        terrain[name] = _revised(place, Terrain, old, change)
+    return replace(settings, terrain=terrain)
+
+
+def _sized_by_map(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    if settings.map is None:
+        return settings
+    width, height = len(settings.map[0]), len(settings.map)
+    for key, size in (("width", width), ("height", height)):
+        if key in changes and getattr(settings, key) != size:
+            raise ConfigError(
+                f"{key} is {getattr(settings, key)}, but the map sets it to {size}; "
+                f"leave {key} out, or change the map"
+            )
+    return replace(settings, width=width, height=height)
+
+
+def _refuse_misspelt_plants(old: Settings, new: Settings, changes: Mapping[str, Any]) -> None:
+    # A plant needs no setting at all, so a slip in its name would quietly make another.
+    for name in new.plants.keys() - old.plants.keys():
+        complete = isinstance(changes[name], Plant) or {"weight", "capacity"} <= set(changes[name])
+        eaten = any(name in traits.diet for traits in new.species.values())
+        if not complete and not eaten and (hint := suggestion(name, old.plants)):
+            raise ConfigError(
+                f"plants.{name}: unknown plant {name!r}{hint} For a new one, give its weight "
+                "and capacity, or put it in a diet"
+            )
+
+
+def _unknown_key(old: Settings, key: str) -> str:
+    """Return the message for a key that is no setting of the whole island, with where it goes."""
+    homes = {
+        **{entry.name: "plants.NAME" for entry in fields(Plant)},
+        **{entry.name: "species.NAME" for entry in fields(Traits)},
+        **dict.fromkeys(old.params, "params"),
+        **dict.fromkeys(old.terrain, "terrain"),
+        **dict.fromkeys(old.plants, "plants"),
+        **dict.fromkeys(old.species, "species"),
+    }
+    if key in homes:
+        return f"unknown setting {key!r}; did you mean '{homes[key]}.{key}'?"
+    if key in ("seed", "threads"):
+        return f"{key} is not a setting; give it as Island(config, {key}=...), or as --{key}"
+    return unknown("setting", key, KEYS)
+
+
+def changed(old: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Return `old` with nested tables of changes laid over it."""
+    for key in changes:
+        if key not in KEYS:
+            raise ConfigError(_unknown_key(old, key))
+    tables = {key: table(key, value) for key, value in changes.items() if key not in _SIMPLE}
+    simple = {key: _SIMPLE[key](value) for key, value in changes.items() if key in _SIMPLE}
+    params = {name: _param(name, value) for name, value in tables.get("params", {}).items()}
+    new = _sized_by_map(replace(old, **simple, params={**old.params, **params}), changes)
+    new = _with_plants(new, tables.get("plants", {}))
+    new = _with_species(new, tables.get("species", {}))
+    new = _with_terrain(new, tables.get("terrain", {}))
+    _refuse_misspelt_plants(old, new, tables.get("plants", {}))
+    return new
+
+
+def _check_names(settings: Settings) -> None:
+    def require(place: str, what: str, names: Any, known: Mapping[str, Any]) -> None:
+        for name in names or ():
+            if name not in known:
+                raise ConfigError(f"{place}: {unknown(what, name, known)}")
+
+    for key in ("species", "plants", "terrain"):
+        if len(getattr(settings, key)) > MOST_KINDS:
+            raise ConfigError(f"{key} has too many entries; the most is {MOST_KINDS}")
+    for name in settings.plants:
+        if name in settings.species:
+            raise ConfigError(f"{name!r} is both a species and a plant; rename one")
+    require("only", "species", settings.only, settings.species)
+    foods = {**settings.species, **settings.plants}
+    for name, traits in settings.species.items():
+        require(f"species.{name}.diet", "food", traits.diet, foods)
+    for name, terrain in settings.terrain.items():
+        require(f"terrain.{name}.growth", "plant", terrain.growth, settings.plants)
+        require(f"terrain.{name}.passable_by", "species", terrain.passable_by, settings.species)
+
+
+def _check_species(settings: Settings, name: str, traits: Traits) -> None:
+    habitat = settings.habitat(name)
+    if habitat == 0 and (traits.density if traits.count is None else traits.count):
+        raise ConfigError(
+            f"species.{name} has nowhere to stand; add it to the passable_by of a terrain on the "
+            "map, set its count to 0, or leave it out with `only`"
+        )
+    wanted, room = settings.starting_number(name), habitat * traits.capacity
+    if wanted > room:
+        key, most = ("density", traits.capacity) if traits.count is None else ("count", room)
+        raise ConfigError(
+            f"species.{name}.{key} asks for {shown(wanted)} animals, but only {room} fit "
+            f"({habitat} locations with a capacity of {traits.capacity}); lower it to {most} or "
+            f"less, or raise species.{name}.capacity"
+        )
+    foods: list[Traits | Plant] = [
+        settings.species.get(food) or settings.plants[food] for food in traits.diet
+    ]
+    if sum(food.capacity * milligrams(min(food.weight, traits.meal)) for food in foods) >= 2**63:
+        raise ConfigError(
+            f"species.{name}.diet offers more food in one location than 64 bits can count; "
+            "lower its meal, or the capacities of its foods"
+        )
+
+
+def check(settings: Settings) -> None:
+    """Check what no single setting can show."""
+    _check_names(settings)
+    if settings.map is not None:
+        ground.check_symbols(ground.with_land(settings.terrain, settings.map), settings.map)
+    for name, traits in settings.taking_part().items():
+        _check_species(settings, name, traits)
+
+
+def _plain(record: Traits | Plant | Terrain) -> dict[str, Any]:
+    values = {entry.name: getattr(record, entry.name) for entry in fields(record)}
+    return {
+        key: dict(value) if isinstance(value, Mapping) else value
+        for key, value in values.items()
+        if value is not None
+    }
+
+
+def as_tables(settings: Settings) -> dict[str, Any]:
+    """Return plain tables that give these settings again when laid over the defaults."""
+    tables = {key: value for key in _SIMPLE if (value := getattr(settings, key)) is not None}
+    if settings.map is not None:
+        del tables["width"], tables["height"]
+        tables["map"] = "".join(row + "\n" for row in settings.map)
+    tables["params"] = dict(settings.params)
+    if settings.terrain:
+        tables["terrain"] = {name: _plain(terrain) for name, terrain in settings.terrain.items()}
+    tables["plants"] = {name: _plain(plant) for name, plant in settings.plants.items()}
+    tables["species"] = {}
+    for name, traits in settings.species.items():
+        entry = tables["species"][name] = {"kind": settings.kind_of(name), **_plain(traits)}
+        # A diet in a file adds to the default one, so what was dropped must be said.
+        for food in BUILT_IN[name].traits.diet if name in BUILT_IN else ():
+            entry["diet"].setdefault(food, 0.0)
+    return tables

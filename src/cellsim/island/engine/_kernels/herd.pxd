@@ -1,0 +1,106 @@
+# One species' animals live in an arena of columns: 32-bit ages, and 64-bit words (the id, each
+# `state` number, and the stomach unless the species never eats). Each location owns a block, a
+# run of slots at the same place in every column, with some spare room at its end.
+#
+# A tick works in place. A death first only sets the top bit of the age, so that slots stay put
+# while animals take turns; later the block's last animal fills the gap. A block that outgrows its
+# room moves to the arena's unused tail. Before each tick the tail is made long enough for the
+# worst case, by repacking into a new arena if need be. So a tick never allocates and cannot fail
+# half-way, and since the tail is seldom touched it takes addresses but little memory.
+
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memcpy
+
+from cellsim._native.machine cimport claim
+
+
+cdef struct Block:
+    int64_t start
+    int32_t room
+    int32_t size  # slots in use, by the dead too
+    int32_t living
+    # The rest means something only within a tick.
+    int32_t began  # its size when the moving began
+    int32_t coming  # young about to be born, and later walkers about to arrive
+    int32_t fed  # for a species that never eats: some of its food stood here
+
+
+cdef struct Arena:
+    Block* blocks
+    uint32_t* ages
+    int64_t* words  # column c starts at c * length
+    int64_t length
+    int64_t used
+    int64_t columns
+    int64_t most  # no block ever needs more room
+
+
+cdef inline bint is_dead(uint32_t age) noexcept nogil:
+    return age >> 31
+
+
+cdef inline uint32_t as_dead(uint32_t age) noexcept nogil:
+    return age | 0x80000000U
+
+
+cdef inline int64_t* column_of(Arena* arena, Block* block, int64_t column) noexcept nogil:
+    return arena.words + column * arena.length + block.start
+
+
+cdef inline int64_t room_for(int64_t size, int64_t most) noexcept nogil:
+    return min(size + size // 2 + 2, most) if size else 0
+
+
+cdef inline void copy_slots(
+    Arena* source, int64_t start, Arena* target, int64_t to, int64_t count
+) noexcept nogil:
+    cdef int64_t column
+    memcpy(target.ages + to, source.ages + start, count * sizeof(uint32_t))
+    for column in range(source.columns):
+        memcpy(
+            target.words + column * target.length + to,
+            source.words + column * source.length + start,
+            count * sizeof(int64_t),
+        )
+
+
+cdef inline void move_block(Arena* arena, Block* block, int64_t room) noexcept nogil:
+    cdef int64_t start = claim(&arena.used, room)
+    copy_slots(arena, block.start, arena, start, block.size)
+    block.start, block.room = start, <int32_t>room
+
+
+cdef inline void make_room(Arena* arena, Block* block, int64_t size) noexcept nogil:
+    if size > block.room:
+        move_block(arena, block, room_for(size, arena.most))
+
+
+cdef inline void take_out(
+    Arena* arena, Block* block, const int32_t* slots, int64_t count
+) noexcept nogil:
+    # `slots` ascend. From the last to the first, each is filled by the block's last animal.
+    cdef uint32_t* ages = arena.ages + block.start
+    cdef int64_t* ids = column_of(arena, block, 0)
+    cdef int64_t* last = column_of(arena, block, arena.columns - 1)
+    cdef int64_t* words
+    cdef int64_t column, i, slot, left = block.size - count
+    for i in range(count - 1, -1, -1):
+        slot = slots[i]
+        ages[slot] = ages[left + i]
+        ids[slot] = ids[left + i]
+        last[slot] = last[left + i]
+    for column in range(1, arena.columns - 1):
+        words = column_of(arena, block, column)
+        for i in range(count - 1, -1, -1):
+            words[slots[i]] = words[left + i]
+    block.size = block.living = <int32_t>left
+
+
+cdef class Herd:
+    cdef Arena arena
+    cdef readonly int64_t locations
+    cdef readonly int64_t population
+    cdef object _blocks, _ages, _words
+
+    cdef int reserve(self, int64_t slots) except -1
+    cdef int _pack(self, Herd source, int64_t spare) except -1

@@ -1,0 +1,158 @@
+# cython: auto_pickle=False
+"""All the animals of one species. The layout is described in herd.pxd."""
+
+import numpy as np
+
+from cellsim._support.memory import require_memory
+
+from libc.stdint cimport int32_t, int64_t, uint32_t
+
+BLOCK_BYTES = sizeof(Block)
+
+
+cdef inline int64_t ample_room(int64_t size, int64_t most) noexcept:
+    # More than a block takes when it moves, so that few have to move after a repacking.
+    # One that is near enough to its limit goes straight there, and never moves again.
+    if size == 0:
+        return 0
+    return most if 9 * size >= 2 * most else min(2 * size + 6, most)
+
+
+cdef class Herd:
+    """Animals go in and come out as an array of ages and a (columns, animals) array of words."""
+
+    def __init__(self, int64_t locations, int64_t columns, int64_t most):
+        self._blocks = np.zeros((locations, sizeof(Block) // 4), np.int32)
+        cdef int32_t[:, ::1] blocks = self._blocks
+        self.locations = locations
+        self.arena.blocks = <Block*>&blocks[0, 0]
+        self.arena.columns = columns
+        self.arena.most = most
+
+    cdef int reserve(self, int64_t slots) except -1:
+        cdef int64_t location, movable = 0, tail = self.arena.length - self.arena.used
+        if tail >= slots:
+            return 0
+        # A block that has all the room it can use stays put, and another moves at most twice.
+        for location in range(self.locations):
+            movable += self.arena.blocks[location].room < self.arena.most
+        if tail < 2 * movable * self.arena.most:
+            self._pack(self, slots)
+        return 0
+
+    cdef int _pack(self, Herd source, int64_t spare) except -1:
+        # Nothing changes until the new arena is in hand.
+        cdef Arena packed = source.arena
+        cdef Block block
+        cdef int64_t location, needed = 0
+        for location in range(self.locations):
+            needed += ample_room(packed.blocks[location].size, packed.most)
+        require_memory(
+            (needed + spare // 3) * (4 + 8 * packed.columns),
+            "the growing population",
+            "use a smaller island, or lower capacities",
+        )
+        packed.length = needed + spare + needed // 2 + (spare + self.locations) // 8 + 16
+        ages = np.empty(packed.length, np.uint32)
+        words = np.empty((packed.columns, packed.length), np.int64)
+        cdef uint32_t[::1] age_view = ages
+        cdef int64_t[:, ::1] word_view = words
+        packed.ages, packed.words = &age_view[0], &word_view[0, 0]
+        packed.blocks = self.arena.blocks
+        packed.used = 0
+        for location in range(self.locations):
+            block = source.arena.blocks[location]
+            if block.size:
+                copy_slots(&source.arena, block.start, &packed, packed.used, block.size)
+            block.start = packed.used
+            block.room = <int32_t>ample_room(block.size, packed.most)
+            packed.used += block.room
+            packed.blocks[location] = block
+        self.arena, self._ages, self._words = packed, ages, words
+        return 0
+
+    def copy(self, int64_t spare=0):
+        """Return a packed copy, with a tail of at least `spare` slots."""
+        cdef Herd twin = Herd(self.locations, self.arena.columns, self.arena.most)
+        if self.population:
+            twin._pack(self, spare)
+            twin.population = self.population
+        return twin
+
+    def counts(self):
+        """Return a live view of how many animals each location holds."""
+        return self._blocks[:, <int32_t*>&self.arena.blocks.living - <int32_t*>self.arena.blocks]
+
+    def read(self, int64_t first, int64_t end):
+        """Return the ages and words of the animals in a range of locations."""
+        if not 0 <= first <= end <= self.locations:
+            raise IndexError("no such locations")
+        cdef int64_t location, total = 0
+        for location in range(first, end):
+            total += self.arena.blocks[location].size
+        ages = np.empty(total, np.uint32)
+        words = np.empty((self.arena.columns, total), np.int64)
+        if total == 0:
+            return ages, words
+        cdef uint32_t[::1] age_view = ages
+        cdef int64_t[:, ::1] word_view = words
+        cdef Arena flat = Arena(NULL, &age_view[0], &word_view[0, 0], total, 0, 0, 0)
+        cdef Block* block
+        for location in range(first, end):
+            block = &self.arena.blocks[location]
+            copy_slots(&self.arena, block.start, &flat, flat.used, block.size)
+            flat.used += block.size
+        return ages, words
+
+    def insert(
+        self, int64_t first, const int64_t[::1] counts, uint32_t[::1] ages, int64_t[:, ::1] words
+    ):
+        """Append `counts[i]` of the given animals to location `first + i`."""
+        cdef int64_t i, total = 0, slots = 0
+        cdef Block* block
+        if not 0 <= first <= self.locations - counts.shape[0]:
+            raise IndexError("no such locations")
+        for i in range(counts.shape[0]):
+            block = &self.arena.blocks[first + i]
+            if not 0 <= counts[i] <= self.arena.most - block.size:
+                raise ValueError("too many animals for one location")
+            if counts[i]:
+                total += counts[i]
+                slots += ample_room(block.size + counts[i], self.arena.most)
+        if not total == ages.shape[0] == words.shape[1] or words.shape[0] != self.arena.columns:
+            raise ValueError("the columns do not match the counts")
+        if total == 0:
+            return
+        self.reserve(slots)
+        cdef Arena flat = Arena(NULL, &ages[0], &words[0, 0], total, 0, self.arena.columns, 0)
+        for i in range(counts.shape[0]):
+            if counts[i]:
+                block = &self.arena.blocks[first + i]
+                if block.size + counts[i] > block.room:
+                    move_block(
+                        &self.arena, block, ample_room(block.size + counts[i], self.arena.most)
+                    )
+                copy_slots(&flat, flat.used, &self.arena, block.start + block.size, counts[i])
+                flat.used += counts[i]
+                block.size = block.living = <int32_t>(block.size + counts[i])
+        self.population += total
+
+    def delete(self, int64_t first, const int64_t[::1] ranks):
+        """Remove the animals with these ascending ranks, counted from location `first` on."""
+        cdef int32_t[::1] slots = np.empty(ranks.shape[0] + 1, np.int32)
+        cdef int64_t location, count, passed = 0, done = 0, previous = -1
+        cdef Block* block
+        for location in range(max(first, 0), self.locations):
+            if done == ranks.shape[0]:
+                break
+            block = &self.arena.blocks[location]
+            count = 0
+            while done < ranks.shape[0] and previous < ranks[done] < passed + block.size:
+                previous = ranks[done]
+                slots[count] = <int32_t>(previous - passed)
+                count += 1
+                done += 1
+            passed += block.size
+            if count:
+                take_out(&self.arena, block, &slots[0], count)
+        self.population -= done

@@ -1,0 +1,38 @@
+/* Compiles the kernel's one loop again for newer x86 processors, and chooses at run time.
+   It is all integer arithmetic, so the results are the same. */
+#ifndef CELLSIM_ISLAND_TARGETS_H
+#define CELLSIM_ISLAND_TARGETS_H
+
+#include "_native/backends.h"
+#include "wide.h"
+
+typedef int (*ChunkRunner)(void *world, void *worker, int64_t chunk, int stages);
+
+/* Defined in tick.pyx. */
+static int run_chunk(void *world, void *worker, int64_t chunk, int stages);
+
+#if HAS_WIDE
+
+#define RUNNER(name, features)                                                    \
+    __attribute__((target(features), flatten)) static int name(                   \
+        void *world, void *worker, int64_t chunk, int stages) {                   \
+        return run_chunk(world, worker, chunk, stages);                           \
+    }
+RUNNER(run_chunk_avx2, "avx2,bmi,bmi2")
+RUNNER(run_chunk_avx512, WIDE_FEATURES)
+
+static ChunkRunner runner_for(int backend) {
+    return backend == BACKEND_AVX512 ? run_chunk_avx512
+           : backend == BACKEND_AVX2 ? run_chunk_avx2
+                                     : run_chunk;
+}
+
+#else
+
+static ChunkRunner runner_for(int backend) {
+    (void)backend;
+    return run_chunk;
+}
+
+#endif
+#endif

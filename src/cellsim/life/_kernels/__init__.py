@@ -1,1 +1,0 @@
-"""Compiled loops. Callers check the arguments."""

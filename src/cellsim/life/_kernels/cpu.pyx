@@ -1,8 +1,0 @@
-"""Ask the CPU which back ends it can run."""
-
-cdef extern from "backends.h":
-    bint backend_usable(int backend)
-
-
-def usable(int backend):
-    return backend_usable(backend)

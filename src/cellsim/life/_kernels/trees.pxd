@@ -1,5 +1,0 @@
-from cellsim.life._kernels.store cimport Tree
-
-cdef int check_depth(level) except -1
-cdef Tree expanded(Tree tree, int level)
-cdef Tree cropped(Tree tree)

@@ -1,0 +1,118 @@
+"""Moving cells between a field and a pattern, or a field of another size."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cellsim.errors import ConfigError, PatternError
+from cellsim.life.board.field import Field
+from cellsim.life.grid import Grid
+from cellsim.life.grid.edges import edges_to_grid, named_grid
+from cellsim.life.pattern import About, Pattern, as_pattern, assemble, require_states
+from cellsim.life.pattern.cells import Shape, as_pair, as_shape
+from cellsim.life.pattern.coords import require_cells
+from cellsim.life.rule import RuleLike, as_rule
+
+
+def field_from_pattern(
+    pattern: Pattern, shape: int | Shape | None, rule: RuleLike | None, edges: str | None
+) -> Field:
+    own = as_pattern(pattern)._about.grid
+    if shape is not None:
+        size = as_shape(shape)
+    elif sized := named_grid(edges) or own:
+        size = sized.shape
+    else:
+        raise PatternError(
+            "the pattern names no grid, so give the board's shape: it needs at least "
+            f"shape={_needed(pattern)}; or use a Plane, which has no edges"
+        )
+    grid = (
+        resized(own, size)
+        if own and edges is None
+        else edges_to_grid("dead" if edges is None else edges, size)
+    )
+    field = Field(pattern.rule if rule is None else as_rule(rule), grid)
+    at = None
+    if shape is None and own and own.shape == size and pattern.bounds:
+        at = pattern.bounds[0] - own.origin[0], pattern.bounds[1] - own.origin[1]
+    place(field, pattern, at)
+    return field
+
+
+def place(field: Field, pattern: Pattern, at: Shape | None) -> None:
+    (rows, cols), (height, width) = field.grid.shape, as_pattern(pattern).shape
+    # The middle is where Golly has it.
+    top, left = rows // 2 - height // 2, cols // 2 - width // 2
+    if at is not None:
+        top, left = as_pair("at", at, "(row, col)", None)
+    if pattern.bounds is None:
+        return
+    if height > rows or width > cols:
+        raise PatternError(
+            f"the pattern does not fit a board of {rows:,} rows and {cols:,} columns: "
+            f"it needs at least shape={_needed(pattern)}"
+        )
+    if not (0 <= top <= rows - height and 0 <= left <= cols - width):
+        raise PatternError(
+            f"the pattern, of shape {pattern.shape}, does not fit at {(top, left)} on a board of "
+            f"shape {(rows, cols)}; `at` may be from (0, 0) to {(rows - height, cols - width)}"
+        )
+    require_states(pattern, field.rule)
+    coords, (first_row, first_col) = pattern.coords, pattern.bounds[:2]
+    if max(abs(first_row), abs(first_col)) > 2**62:
+        coords, first_row, first_col = coords - (first_row, first_col), 0, 0
+    field.lattice.set_many(coords, pattern.states, top - first_row, left - first_col)
+
+
+def field_to_pattern(field: Field, generation: int) -> Pattern:
+    population = field.lattice.population()
+    require_cells(population, "this board", "read a part of it, as in board[:1000, :1000]")
+    coords, states = np.empty((population, 2), np.int64), np.empty(population, np.uint8)
+    start = 0
+    for top, cells in field.blocks():
+        places = np.flatnonzero(cells != 0)
+        part = slice(start, start + len(places))
+        states[part] = cells.ravel()[places]
+        np.divmod(places + top * field.grid.width, field.grid.width, out=tuple(coords[part].T))
+        start = part.stop
+    coords += field.grid.origin
+    return assemble(coords, states, About(field.rule, field.grid, generation=generation))
+
+
+def resized(grid: Grid, shape: Shape) -> Grid:
+    """Return edges of the same kind for another shape."""
+    rows, cols = shape
+    if grid.kind == "S" and rows != cols:
+        raise ConfigError(f"a sphere must be square, not of shape {shape}; change the edges too")
+    plain = replace(grid, width=cols, height=rows)
+    # Reading the spelling brings a shift into the range that the new size allows.
+    return (Grid.parse(str(plain)) or plain) if grid.shift_x or grid.shift_y else plain
+
+
+def shared_middle(old: Shape, new: Shape) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
+    """Return where two centred shapes overlap: in the old one, and in the new one."""
+
+    def overlap(outer: int, other: int) -> slice:
+        length = min(outer, other)
+        return slice(outer // 2 - length // 2, outer // 2 - length // 2 + length)
+
+    return (
+        (overlap(old[0], new[0]), overlap(old[1], new[1])),
+        (overlap(new[0], old[0]), overlap(new[1], old[1])),
+    )
+
+
+def resized_field(field: Field, shape: Shape) -> Field:
+    other = Field(field.rule, resized(field.grid, shape))
+    (old_rows, old_cols), (new_rows, new_cols) = shared_middle(field.grid.shape, shape)
+    wider = field if field.grid.width > shape[1] else other
+    for start, stop in wider.row_ranges(old_rows.start, old_rows.stop):
+        cells = np.zeros((stop - start, shape[1]), np.uint8)
+        cells[:, new_cols] = field.read(start, stop)[:, old_cols]
+        other.write(start - old_rows.start + new_rows.start, cells)
+    return other
+
+
+def _needed(pattern: Pattern) -> Shape:
+    return max(pattern.shape[0], 1), max(pattern.shape[1], 1)

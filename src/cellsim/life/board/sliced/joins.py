@@ -1,0 +1,89 @@
+"""What a kind of edge means for the stored cells: which of them are copied where."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from cellsim.life.board.sliced.geometry import BATCH, Geometry, Indices
+from cellsim.life.grid import Grid
+
+
+@dataclass(frozen=True)
+class Joins:
+    dead_edges: bool
+    # The most generations in a pass.
+    reach: int
+    # The lanes of a ghost that are filled from a neighbouring strip.
+    has_west: list[int]
+    has_east: list[int]
+    # For the rows -1, band_rows, -2, band_rows + 1 and so on of each band: the word that its
+    # copy starts from, or -1 to clear it.
+    halo_sources: Indices
+    # Pairs of bits, a cell's and then a place beyond the edge at which it also stands.
+    border: Indices
+
+
+def is_twisted(grid: Grid) -> bool:
+    """Say if the edges are neither dead nor those of a plain torus."""
+    return grid.kind not in "PT" or bool(grid.shift_x or grid.shift_y)
+
+
+@lru_cache(maxsize=16)
+def plan_joins(geometry: Geometry, grid: Grid) -> Joins:
+    twisted = is_twisted(grid)
+    wraps = grid.kind == "T" and not twisted
+    strips = geometry.strips
+    lost = 0 if wraps else strips if geometry.arrangement == BATCH else 1
+    return Joins(
+        dead_edges=not wraps,
+        # Beyond a twisted edge a deep halo would evolve under the mirrored rule.
+        reach=1 if twisted else geometry.halo,
+        has_west=geometry.lane_mask(lost, strips),
+        has_east=geometry.lane_mask(0, strips - lost),
+        halo_sources=_halo_sources(geometry, wraps),
+        border=_border(geometry, grid) if twisted else np.empty(0, np.int64),
+    )
+
+
+def _halo_sources(geometry: Geometry, wraps: bool) -> Indices:
+    away = np.arange(geometry.halo)
+    stored = np.column_stack([-1 - away, geometry.band_rows + away]).reshape(-1, 1)
+    rows = (stored + geometry.band_starts).ravel()
+    band, place = geometry.stored_row(rows % geometry.rows)
+    exists = wraps | (rows >= 0) & (rows < geometry.rows)
+    return np.where(exists, place * geometry.row_words + band, -1)
+
+
+def _border(geometry: Geometry, grid: Grid) -> Indices:
+    # Every stored row and column, with those of the ghosts and one row of the halo.
+    band, row = np.mgrid[: geometry.bands, -1 : geometry.band_rows + 1].reshape(2, -1)
+    strip, col = np.mgrid[: geometry.strips, -1 : geometry.depth + 1].reshape(2, -1)
+    rows, cols = geometry.band_starts[band] + row, geometry.strip_starts[strip] + col
+    off_rows, off_cols = rows // geometry.rows != 0, cols // geometry.cols != 0
+
+    pairs = []
+    for row_wanted, col_wanted in ((off_rows, cols <= geometry.cols), (~off_rows, off_cols)):
+        y, x = np.ix_(row_wanted, col_wanted)
+        from_row, from_col = _stands_at(grid, *np.broadcast_arrays(rows[y], cols[x]))
+        source = geometry.bit(*geometry.stored_row(from_row), *geometry.stored_col(from_col))
+        target = geometry.bit(band[y], row[y], strip[x], col[x])
+        pairs.append(np.stack([source, target], axis=-1).ravel())
+    return np.concatenate(pairs)
+
+
+def _stands_at(grid: Grid, row: Indices, col: Indices) -> tuple[Indices, Indices]:
+    """Return the cells that stand at places just off the grid."""
+    height, width = grid.shape
+    down, across = row // height, col // width
+    if grid.kind == "S":
+        row, col, corner = row - down, col - across, (down != 0) & (across != 0)
+        return np.where(corner, row, col), np.where(corner, col, row)
+    if grid.kind == "T":
+        row, col = row + across * grid.shift_y, col + down * grid.shift_x
+    else:
+        if grid.twisted != "height":
+            col = np.where(down, -1 - col - grid.shift_x, col)
+        if grid.twisted != "width":
+            row = np.where(across, -1 - row - grid.shift_y, row)
+    return row % height, col % width

@@ -1,0 +1,235 @@
+# cython: auto_pickle=False
+"""A board's cells, a bit each, and the loops over them. layout.h tells how they are stored.
+
+Nothing here checks its arguments or takes a lock: `Field` and `Board` do.
+"""
+
+from libc.stdint cimport int64_t, uint8_t, uint64_t, uintptr_t
+from libc.string cimport memcmp, memcpy, memmove, memset
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    const bint PY_BIG_ENDIAN
+
+cdef extern from "lattice_support.h" nogil:
+    enum:
+        SLICE
+
+    ctypedef struct Layout:
+        int arrangement, planes, strips, uneven
+        Py_ssize_t depth, plane_words, row_words
+        uint64_t whole[8]
+        uint64_t has_west[8]
+        uint64_t has_east[8]
+
+    ctypedef struct Program:
+        pass
+
+    void step_rows(int, const Program*, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t)
+    void close_row(int backend, const Layout* layout, uint64_t* row)
+    int64_t claim(int64_t* counter, int64_t amount)
+    bint take_turn_at(int64_t* counter, int64_t value)
+    int64_t wait_until(int64_t* counter, int64_t value)
+
+
+# The fields are those of `Geometry` and `Joins`. Both buffers point at stored row 0.
+cdef struct State:
+    Layout layout
+    Program program
+    int backend, bands
+    bint dead_edges
+    Py_ssize_t rows, halo, reach, block_rows, scratch_rows, border_cells
+    const int64_t* band_starts
+    const int64_t* strip_starts
+    const int64_t* halo_sources
+    const int64_t* border
+    uint64_t* cells
+    uint64_t* spare
+    uint64_t* scratch
+    int64_t generations
+
+
+# Generations shared among threads: each pass is cut into `parts` runs of rows.
+cdef struct Run:
+    int64_t generations, reach, parts_done, passes_done
+    int parts
+    int64_t* passes_taken
+
+
+include "lattice_passes.pxi"
+include "lattice_packing.pxi"
+
+
+cdef uint64_t* aligned(uint64_t[::1] words):
+    """Return the first cache line in an array that has a slice to spare."""
+    return <uint64_t*>((<uintptr_t>&words[0] + 63) & ~<uintptr_t>63)
+
+
+cdef const int64_t* first_of(const int64_t[::1] numbers):
+    return &numbers[0] if numbers.shape[0] else NULL
+
+
+cdef class Lattice:
+    cdef State state
+    cdef Run run
+    cdef int64_t[::1] passes_taken
+    cdef Py_ssize_t differing_line
+    # These own what `state` points to.
+    cdef object geometry, joins, buffers, scratches
+
+    def __init__(self, geometry, int backend):
+        cdef State* state = &self.state
+        self.geometry = geometry
+        state.backend = backend
+        state.layout.arrangement = geometry.arrangement
+        state.layout.planes = geometry.planes
+        state.layout.strips = geometry.strips
+        state.layout.uneven = geometry.short_strips > 0
+        state.layout.depth = geometry.depth
+        state.layout.plane_words = geometry.row_words // geometry.planes
+        state.layout.row_words = geometry.row_words
+        state.layout.whole = geometry.lane_mask(geometry.short_strips, geometry.strips)
+        state.bands, state.rows, state.halo = geometry.bands, geometry.band_rows, geometry.halo
+        state.block_rows, state.scratch_rows = geometry.block_rows, geometry.scratch_rows
+        state.band_starts = first_of(geometry.band_starts)
+        state.strip_starts = first_of(geometry.strip_starts)
+
+        self.buffers = [np.zeros(geometry.buffer_words + SLICE, np.uint64) for _ in range(2)]
+        state.cells = row_at(state, aligned(self.buffers[0]), state.halo)
+        state.spare = row_at(state, aligned(self.buffers[1]), state.halo)
+        self.scratches = []
+        self._make_scratches(1)
+        state.scratch = aligned(self.scratches[0])
+
+    cdef _make_scratches(self, int count):
+        words = self.state.scratch_rows * self.state.layout.row_words + SLICE
+        while len(self.scratches) < count:
+            self.scratches.append(np.zeros(words, np.uint64))
+
+    def set_program(self, bytes program):
+        memcpy(&self.state.program, <const char*>program, sizeof(Program))
+
+    def set_joins(self, joins):
+        cdef State* state = &self.state
+        self.joins = joins
+        state.layout.has_west, state.layout.has_east = joins.has_west, joins.has_east
+        state.dead_edges, state.reach = joins.dead_edges, joins.reach
+        state.halo_sources = first_of(joins.halo_sources)
+        state.border, state.border_cells = first_of(joins.border), len(joins.border) // 2
+
+    def close_rows(self):
+        """Bring the ghosts up to date after a change of edges."""
+        cdef Py_ssize_t stored
+        with nogil:
+            for stored in range(self.state.rows):
+                close_row(
+                    self.state.backend, &self.state.layout,
+                    row_at(&self.state, self.state.cells, stored),
+                )
+
+    @property
+    def generations(self):
+        """How many generations have been stepped. It changes together with the cells."""
+        return self.state.generations
+
+    def step(self, int64_t generations):
+        with nogil:
+            advance(&self.state, generations)
+
+    def begin_run(self, int64_t generations, int64_t reach, int threads):
+        """Set up a run that up to `threads` calls of `join_run` then share."""
+        self._make_scratches(threads)
+        self.passes_taken = np.zeros(threads, np.int64)
+        self.run = Run(generations, reach, 0, 0, threads, &self.passes_taken[0])
+        if self.state.border_cells:
+            fill_halo(&self.state, 1)
+
+    def join_run(self, int thread):
+        cdef uint64_t* scratch = aligned(self.scratches[thread])
+        with nogil:
+            join_run(&self.state, &self.run, thread, scratch)
+
+    def step_until_equal(self, Lattice other, int64_t generations, bint together):
+        """Step until the cells are `other`'s, which steps too if `together`. Say if they are."""
+        cdef bint equal = False
+        with nogil:
+            while generations > 0 and not equal:
+                advance(&self.state, 1)
+                if together:
+                    advance(&other.state, 1)
+                equal = same_cells(&self.state, &other.state, &self.differing_line)
+                generations -= 1
+        return equal
+
+    def equals(self, Lattice other):
+        cdef Py_ssize_t line = 0
+        return same_cells(&self.state, &other.state, &line)
+
+    def copy_from(self, Lattice other):
+        cdef size_t size = self.state.rows * self.state.layout.row_words * sizeof(uint64_t)
+        with nogil:
+            memcpy(self.state.cells, other.state.cells, size)
+
+    def population(self):
+        cdef int64_t total
+        with nogil:
+            total = count_cells(&self.state)
+        return total
+
+    def digest(self):
+        """Return a hash of the cells, for spotting a state that may have come before."""
+        cdef const Layout* layout = &self.state.layout
+        cdef uint64_t[SLICE] sums = [1, 2, 3, 4, 5, 6, 7, 8]
+        cdef uint64_t mixed
+        cdef const uint64_t* words
+        cdef Py_ssize_t line, place
+        cdef int lane
+        with nogil:
+            for line in range(self.state.rows * layout.planes):
+                words = self.state.cells + line * layout.plane_words
+                for place in range(1, layout.depth + 1):
+                    for lane in range(SLICE):
+                        mixed = (sums[lane] ^ words[place * SLICE + lane]) * 0x9E3779B97F4A7C15ULL
+                        sums[lane] = (mixed ^ (mixed >> 32)) + 1
+        return hash((<char*>sums)[:sizeof(sums)])
+
+    def write(self, int plane, Py_ssize_t top, const uint8_t[:, ::1] bits):
+        with nogil:
+            move_rows(
+                &self.state, plane, top, bits.shape[0], bits.shape[1], <uint8_t*>&bits[0, 0], True
+            )
+
+    def read(self, int plane, Py_ssize_t top, uint8_t[:, ::1] bits):
+        with nogil:
+            move_rows(&self.state, plane, top, bits.shape[0], bits.shape[1], &bits[0, 0], False)
+
+    def write_boards(self, int plane, const uint8_t[:, :, ::1] bits):
+        with nogil:
+            move_boards(&self.state, plane, bits.shape[0], <uint8_t*>&bits[0, 0, 0], True)
+
+    def read_boards(self, int plane, uint8_t[:, :, ::1] bits):
+        with nogil:
+            move_boards(&self.state, plane, bits.shape[0], &bits[0, 0, 0], False)
+
+    def get(self, Py_ssize_t row, Py_ssize_t col):
+        return cell_at(&self.state, row, col)
+
+    def set(self, int64_t row, int64_t col, uint8_t value):
+        cdef int64_t[2] coords = [row, col]
+        set_in_row(&self.state, row, coords, &value, 1, 0)
+
+    def set_many(
+        self, const int64_t[:, ::1] coords, const uint8_t[::1] values, int64_t down, int64_t across
+    ):
+        """Set the cells at sorted coords, moved down and across."""
+        cdef Py_ssize_t start = 0, stop
+        with nogil:
+            for stop in range(1, coords.shape[0] + 1):
+                if stop == coords.shape[0] or coords[stop, 0] != coords[start, 0]:
+                    set_in_row(
+                        &self.state, coords[start, 0] + down, &coords[start, 0], &values[start],
+                        stop - start, across,
+                    )
+                    start = stop

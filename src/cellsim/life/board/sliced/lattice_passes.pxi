@@ -1,0 +1,167 @@
+# Stepping. A pass takes the cells several generations on while they are in the cache, from
+# `cells` to `spare`, and then the two swap.
+
+cdef inline uint64_t* row_at(const State* state, uint64_t* cells, Py_ssize_t row) noexcept nogil:
+    return cells + row * state.layout.row_words
+
+
+cdef inline void clear_band(const State* state, uint64_t* row, int band) noexcept nogil:
+    cdef Py_ssize_t at
+    if state.bands == 1:
+        memset(row, 0, state.layout.row_words * sizeof(uint64_t))
+    else:
+        for at in range(state.layout.row_words // SLICE):
+            row[at * SLICE + band] = 0
+
+
+cdef void fill_side(const State* state, Py_ssize_t reach, bint below) noexcept nogil:
+    """Set the `reach` rows above each band, or below it."""
+    cdef Py_ssize_t words = state.layout.row_words, away, at, source
+    cdef uint64_t* cells = state.cells
+    cdef uint64_t* row
+    cdef int band
+    for away in range(reach):
+        row = row_at(state, cells, state.rows + away if below else -1 - away)
+        for band in range(state.bands):
+            source = state.halo_sources[(2 * away + below) * state.bands + band]
+            if source < 0:
+                clear_band(state, row, band)
+            elif state.bands == 1:
+                memcpy(row, cells + source, words * sizeof(uint64_t))
+            else:
+                for at in range(words // SLICE):
+                    row[at * SLICE + band] = cells[source + at * SLICE]
+
+
+cdef void fill_halo(const State* state, Py_ssize_t reach) noexcept nogil:
+    """Set the rows on both sides, and then the cells beyond twisted edges."""
+    cdef uint64_t* cells = row_at(state, state.cells, -state.halo)
+    cdef Py_ssize_t index, source, target
+    cdef uint64_t bit
+    fill_side(state, reach, False)
+    fill_side(state, reach, True)
+    for index in range(state.border_cells):
+        source, target = state.border[2 * index], state.border[2 * index + 1]
+        bit = (cells[source >> 6] >> (source & 63)) & 1
+        cells[target >> 6] ^= (((cells[target >> 6] >> (target & 63)) & 1) ^ bit) << (target & 63)
+
+
+cdef void sweep(
+    const State* state, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t reach, uint64_t* scratch
+) noexcept nogil:
+    """Take the rows from `top` to `bottom` on by `reach` generations.
+
+    A front moves down a block of rows at a time, each generation one row behind the one before.
+    In between, row y of generation g lies in slot y - g of the scratch, over the row of the
+    generation before that it was the last to need. So each block is still in the first-level
+    cache when the next generation reads it.
+    """
+    cdef Py_ssize_t words = state.layout.row_words, block = state.block_rows
+    cdef Py_ssize_t front = top - (reach - 1), first_slot = front - 2 * reach + 1
+    cdef Py_ssize_t generation, start, stop
+    cdef const uint64_t* above
+    cdef uint64_t* out
+    while front - (reach - 1) < bottom:
+        if front + block - 1 - first_slot > state.scratch_rows:
+            start = front - 2 * reach + 1
+            above = scratch + (start - first_slot) * words
+            memmove(scratch, above, (2 * reach - 2) * words * sizeof(uint64_t))
+            first_slot = start
+        for generation in range(1, reach + 1):
+            start = max(front - (generation - 1), top - (reach - generation))
+            stop = min(front - (generation - 1) + block, bottom + (reach - generation))
+            if start >= stop:
+                break
+            if generation == 1:
+                above = row_at(state, state.cells, start - 1)
+            else:
+                above = scratch + (start - generation - first_slot) * words
+            if generation == reach:
+                out = row_at(state, state.spare, start)
+            else:
+                out = scratch + (start - generation - first_slot) * words
+            step_rows(state.backend, &state.program, &state.layout, above, out, stop - start)
+            if state.dead_edges and start <= -1 < stop:
+                clear_band(state, out + (-1 - start) * words, 0)
+            if state.dead_edges and start <= state.rows < stop:
+                clear_band(state, out + (state.rows - start) * words, state.bands - 1)
+        front += block
+
+
+cdef inline void advance_rows(
+    const State* state, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t reach, uint64_t* scratch
+) noexcept nogil:
+    if reach > 1:
+        sweep(state, top, bottom, reach, scratch)
+    else:
+        step_rows(
+            state.backend, &state.program, &state.layout,
+            row_at(state, state.cells, top - 1), row_at(state, state.spare, top), bottom - top,
+        )
+
+
+cdef inline void finish_pass(State* state, Py_ssize_t reach) noexcept nogil:
+    state.cells, state.spare = state.spare, state.cells
+    state.generations += reach
+
+
+cdef void advance(State* state, int64_t generations) noexcept nogil:
+    cdef Py_ssize_t reach
+    while generations > 0:
+        reach = min(generations, state.reach)
+        fill_halo(state, reach)
+        advance_rows(state, 0, state.rows, reach, state.scratch)
+        finish_pass(state, reach)
+        generations -= reach
+
+
+cdef void run_part(
+    State* state, Run* run, int64_t number, int part, uint64_t* scratch
+) noexcept nogil:
+    cdef Py_ssize_t reach = min(run.generations - number * run.reach, run.reach)
+    # A twisted border touches every part, so it is filled between passes.
+    if not state.border_cells:
+        if part == 0:
+            fill_side(state, reach, False)
+        if part == run.parts - 1:
+            fill_side(state, reach, True)
+    advance_rows(
+        state, state.rows * part // run.parts, state.rows * (part + 1) // run.parts, reach, scratch
+    )
+    if claim(&run.parts_done, 1) + 1 == (number + 1) * run.parts:
+        finish_pass(state, reach)
+        if state.border_cells:
+            fill_halo(state, 1)
+        claim(&run.passes_done, 1)
+
+
+cdef void join_run(State* state, Run* run, int thread, uint64_t* scratch) noexcept nogil:
+    """In each pass take this thread's own part, whose rows are in its cache, and any that is left.
+
+    A thread waits only for parts that another is at work on, so the run ends however few of the
+    threads ever start.
+    """
+    cdef int64_t number = 0
+    cdef int turn, part
+    while True:
+        number = wait_until(&run.passes_done, number)
+        if number * run.reach >= run.generations:
+            return
+        for turn in range(run.parts):
+            part = (thread + turn) % run.parts
+            if take_turn_at(&run.passes_taken[part], number):
+                run_part(state, run, number, part, scratch)
+        number += 1
+
+
+cdef bint same_cells(const State* one, const State* other, Py_ssize_t* hint) noexcept nogil:
+    """`hint` is the line to look at first, and becomes the one in which they differ."""
+    cdef Py_ssize_t lines = one.rows * one.layout.planes, line = hint[0], at, _
+    cdef size_t size = one.layout.depth * SLICE * sizeof(uint64_t)
+    for _ in range(lines):
+        at = line * one.layout.plane_words + SLICE
+        if memcmp(one.cells + at, other.cells + at, size):
+            hint[0] = line
+            return False
+        line = line + 1 if line + 1 < lines else 0
+    return True

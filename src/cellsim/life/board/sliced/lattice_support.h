@@ -1,0 +1,9 @@
+/* What lattice.pyx cannot say in Cython: the choice of a back end. */
+#include "_native/waiting.h"
+#include "layout.h"
+
+#define TEMPLATE "life/board/sliced/rows.h"
+#include "_native/each_backend.h"
+
+#define step_rows(backend, ...) FOR_BACKEND(step_rows, backend)(__VA_ARGS__)
+#define close_row(backend, ...) FOR_BACKEND(close_row, backend)(__VA_ARGS__)

@@ -1,0 +1,151 @@
+/* Template: step the stored rows of a board. See layout.h. Pointers are to a row's west ghost. */
+#include "life/rule/rule.h"
+
+/* Each lane's last real cell, in the words from `word` on. */
+INLINE vec FN(last_cells)(const Layout *layout, const uint64_t *row, int word) {
+    const uint64_t *last = row + layout->depth * SLICE + word;
+    if (!layout->uneven) return FN(load)(last);
+    return FN(choose)(FN(load)(layout->whole + word), FN(load)(last), FN(load)(last - SLICE));
+}
+
+/* Bring one plane's ghosts and repeats up to date. */
+INLINE void FN(close_plane)(const Layout *layout, uint64_t *row) {
+    const ptrdiff_t depth = layout->depth;
+    UNROLLED for (int word = 0; word < SLICE; word += WORDS) {
+        vec first = FN(load)(row + SLICE + word), last = FN(last_cells)(layout, row, word);
+        vec west = last, east = first;
+        if (layout->arrangement == BANDED && depth > 1) {
+            west = last << 1 | last >> 63;
+            east = first >> 1 | first << 63;
+        } else if (layout->arrangement == BANDED) {
+            first &= FN(load)(layout->whole + word);
+            FN(store)(row + SLICE + word, first);
+            west = first << 1 | first >> (layout->strips - 1);
+            east = first >> 1 | first << (layout->strips - 1);
+        } else if (layout->arrangement == WIDE) {
+            const vec before = FN(last_cells)(layout, row, (word + SLICE - WORDS) % SLICE);
+            const vec after = FN(load)(row + SLICE + (word + WORDS) % SLICE);
+            west = last << 1 | FN(one_word_back)(before, last) >> 63;
+            east = first >> 1 | FN(one_word_on)(first, after) << 63;
+        }
+        east &= FN(load)(layout->has_east + word);
+        FN(store)(row + word, west & FN(load)(layout->has_west + word));
+        FN(store)(row + (depth + 1) * SLICE + word, east);
+        if (layout->uneven) {
+            const vec whole = FN(load)(layout->whole + word);
+            FN(store)(row + depth * SLICE + word, FN(choose)(whole, last, east));
+        }
+    }
+}
+
+static TARGET void FN(close_row)(const Layout *layout, uint64_t *row) {
+    for (int plane = 0; plane < layout->planes; plane++)
+        FN(close_plane)(layout, row + plane * layout->plane_words);
+}
+
+/* What a sweep along a row needs. Where the fields are constants, it keeps only the code for them. */
+typedef struct {
+    int kind, decay_planes;
+    uint64_t states;
+    ptrdiff_t depth, plane_words, pitch;
+} FN(Job);
+
+/* Store the next state of the slice at `middle`, given what the rule made of its live cells. */
+INLINE void FN(put)(FN(Job) job, const uint64_t *middle, vec alive, vec next, uint64_t *out) {
+    if (job.decay_planes) {
+        vec decay[MOST_DECAY_PLANES];
+        for (int bit = 0; bit < job.decay_planes; bit++)
+            decay[bit] = FN(load)(middle + (bit + 1) * job.plane_words);
+        next = FN(next_with_decay)(job.states, job.decay_planes, decay, alive, next);
+        for (int bit = 0; bit < job.decay_planes; bit++)
+            FN(store)(out + (bit + 1) * job.plane_words, decay[bit]);
+    }
+    FN(store)(out, next);
+}
+
+/* A sweep's view of the columns to the west of its place and at it. */
+typedef struct {
+    FN(Sum) west, here;
+    vec centre;
+} FN(Window);
+
+INLINE void FN(slide)(FN(Job) job, const FN(CountTerms) *terms, FN(Window) *window,
+                      const uint64_t *above, uint64_t *out) {
+    const uint64_t *middle = above + job.pitch, *below = middle + job.pitch;
+    const vec centre = window->centre, beside = FN(load)(middle + SLICE);
+    const FN(Sum) east = FN(sum)(FN(load)(above + SLICE), FN(load)(below + SLICE), beside);
+    const FN(Count) count = FN(count)(window->west, window->here, east);
+    const vec next = job.kind == PROGRAM_LIFE ? FN(next_by_life)(count, centre)
+                                              : FN(next_by_counts)(terms, count, centre);
+    FN(put)(job, middle, centre, next, out);
+    window->west = window->here, window->here = east, window->centre = beside;
+}
+
+/* The sweeps read each slice of `above` before they write it, so `out` may be `above`. */
+INLINE void FN(sweep_by_count)(FN(Job) job, const FN(CountTerms) *terms, const uint64_t *above,
+                               uint64_t *out) {
+    const uint64_t *middle = above + job.pitch, *below = middle + job.pitch;
+    ptrdiff_t left = job.depth;
+    FN(Window) window;
+    window.centre = FN(load)(middle + SLICE);
+    window.west = FN(sum)(FN(load)(above), FN(load)(below), FN(load)(middle));
+    window.here = FN(sum)(FN(load)(above + SLICE), FN(load)(below + SLICE), window.centre);
+    above += SLICE, out += SLICE;
+    /* Unrolled early, so that the window moves by renaming and not by copying registers. */
+    for (; job.decay_planes <= 2 && left >= 4; left -= 4, above += 4 * SLICE, out += 4 * SLICE) {
+        UNROLLED for (int at = 0; at < 4 * SLICE; at += SLICE)
+            FN(slide)(job, terms, &window, above + at, out + at);
+    }
+    for (; left > 0; left--, above += SLICE, out += SLICE) FN(slide)(job, terms, &window, above, out);
+}
+
+INLINE void FN(sweep_by_table)(FN(Job) job, const Program *program, const uint64_t *above,
+                               uint64_t *out) {
+    vec cell[9];
+    UNROLLED for (int line = 0; line < 3; line++) {
+        cell[3 * line + 1] = FN(load)(above + line * job.pitch);
+        cell[3 * line + 2] = FN(load)(above + line * job.pitch + SLICE);
+    }
+    for (ptrdiff_t at = SLICE; at <= job.depth * SLICE; at += SLICE) {
+        UNROLLED for (int line = 0; line < 3; line++) {
+            cell[3 * line] = cell[3 * line + 1];
+            cell[3 * line + 1] = cell[3 * line + 2];
+            cell[3 * line + 2] = FN(load)(above + line * job.pitch + at + SLICE);
+        }
+        FN(put)(job, above + job.pitch + at, cell[4], FN(next_by_table)(program, cell), out + at);
+    }
+}
+
+INLINE void FN(step_rows_as)(int kind, uint64_t states, int decay_planes, const Program *program,
+                             const Layout *shared, const uint64_t *above, uint64_t *out,
+                             ptrdiff_t count) {
+    /* A copy, which the compiler knows that no store can change. */
+    const Layout layout = *shared;
+    const FN(Job) job = {kind, decay_planes, states, layout.depth, layout.plane_words, layout.row_words};
+    FN(CountTerms) terms;
+    if (kind == PROGRAM_COUNTS) FN(load_count_terms)(&terms, program);
+
+    for (; count > 0; count--, above += job.pitch, out += job.pitch) {
+        ROLLED for (int word = 0; word < SLICE; word += WORDS) {
+            if (kind == PROGRAM_TABLE) FN(sweep_by_table)(job, program, above + word, out + word);
+            else FN(sweep_by_count)(job, &terms, above + word, out + word);
+        }
+        /* Nothing reads a decay plane's ghosts, so only repeats and unused lanes need closing. */
+        if (decay_planes && (layout.uneven || layout.depth == 1)) FN(close_row)(shared, out);
+        else FN(close_plane)(&layout, out);
+    }
+}
+
+/* Write the next generation of the `count` rows after `above` to `out`, which may be `above`. */
+static TARGET void FN(step_rows)(const Program *program, const Layout *layout,
+                                 const uint64_t *above, uint64_t *out, ptrdiff_t count) {
+#define STEP_AS(...) FN(step_rows_as)(__VA_ARGS__, program, layout, above, out, count)
+    const uint64_t states = program->states;
+    if (program->kind == PROGRAM_TABLE) STEP_AS(PROGRAM_TABLE, states, layout->planes - 1);
+    else if (states == 2 && program->kind == PROGRAM_LIFE) STEP_AS(PROGRAM_LIFE, 2, 0);
+    else if (states == 2) STEP_AS(PROGRAM_COUNTS, 2, 0);
+    else if (states == 3) STEP_AS(PROGRAM_COUNTS, 3, 1);
+    else if (states == 4) STEP_AS(PROGRAM_COUNTS, 4, 2);
+    else STEP_AS(PROGRAM_COUNTS, states, layout->planes - 1);
+#undef STEP_AS
+}

@@ -1,0 +1,266 @@
+"""The nodes of a macrocell file, to and from a tree. The file's centre is the tree's."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from cellsim.life.quadtree.store cimport (
+    DEEPEST, LEAF_BIT, LEAF_LEVEL, LEAF_SIDE, UNKNOWN, Id, Store, Tree,
+    get_cell, leaf_at, node_at, set_cell, word_of_row,
+)
+from cellsim.life.quadtree.trees cimport cropped
+
+import numpy as np
+
+from cellsim._support.memory import require_memory
+
+cdef enum:
+    PICTURE_LEVEL = 3
+    # Larger numbers are read as this, which is wrong wherever it stands.
+    HUGE = 0x7FFFFFFF
+
+cdef struct Line:
+    # The numbers of four lines, four states, or the two halves of an 8×8 picture.
+    uint32_t parts[4]
+    Id square  # from the level of a leaf up
+    short level
+    uint8_t is_picture
+
+
+class Fault(Exception):
+    """What is wrong with the nodes: its place in the text, its kind, and the numbers involved."""
+
+
+cdef inline bint is_blank(uint8_t byte) noexcept:
+    return byte == c" " or byte == c"\t"
+
+
+@cython.internal
+@cython.final
+@cython.auto_pickle(False)
+cdef class Reader:
+    cdef Store store
+    cdef bytes text
+    cdef const uint8_t *chars  # of `text`, which ends in a line break
+    cdef bint ends_within_line
+    cdef Py_ssize_t place
+    cdef list meanings
+    cdef Line *lines
+    cdef uint32_t count
+
+    cdef Tree read(self):
+        cdef Py_ssize_t start = 0
+        cdef int deepest = 0
+        cdef uint8_t byte
+        cdef Line *line = self.lines
+        while self.place < len(self.text):
+            byte = self.chars[self.place]
+            if byte == c"\n" or is_blank(byte):
+                self.place += 1
+            elif byte == c"#":
+                self.place = self.text.index(b"\n", self.place)
+            else:
+                deepest = max(deepest, line.level)
+                start, line = self.place, self.lines + self.count
+                if c"0" <= byte <= c"9":
+                    self.read_node(line)
+                else:
+                    self.read_picture(line)
+                self.skip_blanks()
+                if self.chars[self.place] != c"\n":
+                    raise Fault(self.place, "character")
+                self.count += 1
+                if not self.count % 4096:
+                    PyErr_CheckSignals()
+        # The root is the largest node. In a file that was cut short, the last one seldom is.
+        if line.level < deepest or (line.level == deepest > 0 and self.ends_within_line):
+            raise Fault(start, "root", line.level, deepest)
+        return self.root(line)
+
+    cdef void skip_blanks(self) noexcept:
+        while is_blank(self.chars[self.place]):
+            self.place += 1
+
+    cdef int read_number(self) except -1:
+        cdef uint64_t number = 0
+        self.skip_blanks()
+        if not c"0" <= self.chars[self.place] <= c"9":
+            raise Fault(self.place, "short" if self.chars[self.place] == c"\n" else "character")
+        while c"0" <= self.chars[self.place] <= c"9":
+            number = min(10 * number + (self.chars[self.place] - c"0"), <uint64_t>HUGE)
+            self.place += 1
+        return <int>number
+
+    cdef int read_node(self, Line *line) except -1:
+        cdef Py_ssize_t start = self.place
+        cdef int level = self.read_number(), i, part
+        if not 1 <= level <= DEEPEST:
+            raise Fault(start, "depth" if level else "level")
+        line.level = level
+        for i in range(4):
+            part = self.read_number()
+            if level == 1:
+                if part >= len(self.meanings):
+                    raise Fault(start, "state", part)
+                part = self.meanings[part]
+            elif <uint32_t>part >= self.count:
+                raise Fault(start, "forward", part, self.count)
+            elif part and self.lines[part].level != level - 1:
+                raise Fault(start, "child", part, self.lines[part].level, level)
+            line.parts[i] = part
+        if level == LEAF_LEVEL:
+            line.square = self.leaf(line, 0, 0)
+        elif level > LEAF_LEVEL:
+            line.square = self.store.join(
+                self.lines[line.parts[0]].square, self.lines[line.parts[1]].square,
+                self.lines[line.parts[2]].square, self.lines[line.parts[3]].square,
+            )
+        return 0
+
+    cdef int read_picture(self, Line *line) except -1:
+        cdef int row = 0, col = 0
+        cdef uint8_t byte
+        line.level, line.is_picture = PICTURE_LEVEL, True
+        while True:
+            byte = self.chars[self.place]
+            if byte == c"$":
+                row, col = min(row + 1, 8), 0
+            elif byte == c".":
+                col = min(col + 1, 8)
+            elif byte != c"*":
+                return 0
+            elif row == 8 or col == 8:
+                raise Fault(self.place, "picture")
+            else:
+                line.parts[row >> 2] |= <uint32_t>1 << (8 * (row & 3) + col)
+                col += 1
+            self.place += 1
+
+    cdef Id leaf(self, const Line *line, int top, int left) except UNKNOWN:
+        """Return the leaf that shows a small square whose corner is at (top, left) in it."""
+        memset(self.store.scratch, 0, self.store.leaves.item_size)
+        self.paint(line, top, left)
+        return self.store.leaf(self.store.scratch)
+
+    cdef void paint(self, const Line *line, int top, int left) noexcept:
+        cdef int i, row, col, half = 1 << (line.level - 1)
+        cdef uint64_t cells
+        if line.is_picture:
+            for i in range(max(0, -top), min(8, LEAF_SIDE - top)):
+                cells = line.parts[i >> 2] >> 8 * (i & 3) & 0xFF
+                self.store.scratch[word_of_row(top + i)] |= <uint32_t>(cells << (left + 16) >> 16)
+            return
+        for i in range(4):
+            row, col = top + half * (i >> 1), left + half * (i & 1)
+            if line.parts[i] and 0 <= row < LEAF_SIDE and 0 <= col < LEAF_SIDE:
+                if line.level == 1:
+                    set_cell(self.store.scratch, row, col, line.parts[i])
+                else:
+                    self.paint(self.lines + line.parts[i], row, col)
+
+    cdef Tree root(self, Line *line):
+        if line.level > LEAF_LEVEL:
+            return cropped(self.store.tree(line.square, line.level))
+        if not line.level:
+            return self.store.empty()
+        cdef int half = 1 << (line.level - 1), i
+        cdef Id quarters[4]
+        for i in range(4):
+            quarters[i] = self.leaf(
+                line, LEAF_SIDE * (1 - (i >> 1)) - half, LEAF_SIDE * (1 - (i & 1)) - half
+            )
+        return self.store.tree(
+            self.store.join(quarters[0], quarters[1], quarters[2], quarters[3]), LEAF_LEVEL + 1
+        )
+
+
+def read_nodes(Store store not None, bytes text not None, Py_ssize_t start, list meanings) -> Tree:
+    """Return the tree of the nodes from `start` on, passing over comments, or raise a Fault.
+
+    `meanings` gives the state that each of the file's states stands for.
+    """
+    cdef Reader reader = Reader.__new__(Reader)
+    reader.store, reader.meanings, reader.place = store, meanings, start
+    reader.ends_within_line = not text.endswith(b"\n")
+    reader.text = text + b"\n" if reader.ends_within_line else text
+    reader.chars = reader.text
+    size = (reader.text.count(b"\n") + 1) * sizeof(Line)
+    require_memory(size, "reading the file", "free some")
+    cdef uint8_t[::1] memory = np.zeros(size, np.uint8)
+    reader.lines = <Line *>&memory[0]
+    # Line 0 stands for the empty square.
+    reader.count = 1
+    return reader.read()
+
+
+@cython.internal
+@cython.final
+@cython.auto_pickle(False)
+cdef class Writer:
+    cdef Store store
+    cdef list lines
+    # The number of each line so far, by its text and by the id of its square.
+    cdef dict by_text, by_id
+
+    cdef object number(self, str line):
+        number = self.by_text.setdefault(line, len(self.lines) + 1)
+        if number > len(self.lines):
+            self.lines.append(line)
+        return number
+
+    cdef object node(self, int level, list parts):
+        if not any(parts):
+            return 0
+        return self.number(f"{level} {parts[0]} {parts[1]} {parts[2]} {parts[3]}")
+
+    cdef object square(self, Id square, int level):
+        if not square:
+            return 0
+        if square in self.by_id:
+            return self.by_id[square]
+        PyErr_CheckSignals()
+        cdef int i
+        if square & LEAF_BIT:
+            number = self.part(leaf_at(&self.store.leaves, square), level, 0, 0)
+        else:
+            number = self.node(level, [
+                self.square(node_at(&self.store.nodes, square).quarters[i], level - 1)
+                for i in range(4)
+            ])
+        self.by_id[square] = number
+        return number
+
+    cdef object part(self, const uint32_t *words, int level, int top, int left):
+        if level == 0:
+            return get_cell(words, self.store.planes, top, left)
+        if level == PICTURE_LEVEL and self.store.planes == 1:
+            return self.picture(words, top, left)
+        cdef int i, half = 1 << (level - 1)
+        return self.node(level, [
+            self.part(words, level - 1, top + half * (i >> 1), left + half * (i & 1))
+            for i in range(4)
+        ])
+
+    cdef object picture(self, const uint32_t *words, int top, int left):
+        cdef char text[8 * 9]
+        cdef int row, length = 0, kept = 0
+        cdef uint32_t cells
+        for row in range(top, top + 8):
+            cells = words[word_of_row(row)] >> left & 0xFF
+            while cells:
+                text[length] = c"*" if cells & 1 else c"."
+                length += 1
+                kept = length + 1
+                cells >>= 1
+            text[length] = c"$"
+            length += 1
+        return self.number(text[:kept].decode("ascii")) if kept else 0
+
+
+def write_nodes(Tree tree not None) -> list:
+    """Return the lines of a tree's nodes."""
+    cdef Writer writer = Writer.__new__(Writer)
+    writer.store, writer.lines, writer.by_text, writer.by_id = tree.store, [], {}, {}
+    writer.square(tree.root, tree.level)
+    return writer.lines

@@ -1,0 +1,358 @@
+"""Patterns: immutable sets of cells, with their rule and what their file said about them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cellsim._notebook import ShownInNotebook
+from cellsim._support.checks import whole_number
+from cellsim._support.files import PathLike
+from cellsim._support.memory import require_memory
+from cellsim.errors import ConfigError, PatternError
+from cellsim.life.grid import Grid, join_rule
+from cellsim.life.pattern.catalogue import find_entry, names_in
+from cellsim.life.pattern.cells import as_cells
+from cellsim.life.pattern.coords import (
+    BYTES_PER_CELL,
+    Bounds,
+    Coords,
+    States,
+    bounds_of,
+    checked,
+    moved,
+    ordered,
+    reflected,
+)
+from cellsim.life.rule import Rule, RuleLike, as_rule
+
+if TYPE_CHECKING:
+    from cellsim.life.analysis.identify import Identity
+
+
+@dataclass(frozen=True)
+class About:
+    """All of a pattern but its cells."""
+
+    rule: Rule
+    grid: Grid | None = None
+    name: str = ""
+    comments: tuple[str, ...] = ()
+    generation: int = 0
+
+    @staticmethod
+    def checked(rule: RuleLike, grid: str | None, name: Any, comments: Any, count: int) -> "About":
+        if not isinstance(name, str | None):
+            raise ConfigError(f"name must be a string, not {name!r}")
+        if isinstance(comments, str | None):
+            comments = [comments] if comments else []
+        lines = tuple(comments) if isinstance(comments, Iterable) else (comments,)
+        if not all(isinstance(line, str) for line in lines):
+            raise ConfigError(f"comments must be a string or a list of strings, not {comments!r}")
+        on_grid = None if grid is None else Grid.parse(grid)
+        return About(as_rule(rule), on_grid, name or "", lines, whole_number("generation", count))
+
+
+class Pattern(ShownInNotebook):
+    """An immutable set of cells at fixed positions, with a rule and perhaps a bounded grid.
+
+    Make one with `load`, `parse`, `named`, `from_array` or `from_coords`. Patterns are equal, and
+    hash alike, if their coords, states, rule and grid are. On a grid the coordinates are Golly's:
+    the top-left cell is at `(-(rows // 2), -(cols // 2))`, and a cell outside is an error.
+    """
+
+    __slots__ = ("_about", "_bounds", "_coords", "_states")
+
+    _about: About
+    _bounds: Bounds | None
+    _coords: Coords
+    _states: States
+
+    def __init__(self, *args: NoReturn, **kwargs: NoReturn) -> None:
+        raise TypeError("make a Pattern with Pattern.load, parse, named, from_array or from_coords")
+
+    @staticmethod
+    def load(path: PathLike) -> "Pattern":
+        """Read an RLE, plaintext, Life 1.05, Life 1.06 or macrocell file, gzipped or not."""
+        from cellsim.life import formats
+
+        return formats.parse(formats.read_text(path), str(path))
+
+    @staticmethod
+    def parse(text: str | bytes) -> "Pattern":
+        """Read what a file would hold, in any format that `load` takes."""
+        from cellsim.life import formats
+
+        return formats.parse(formats.as_text(text), formats.NO_FILE)
+
+    @staticmethod
+    def named(name: str) -> "Pattern":
+        """Return one of the built-in patterns; see `names`."""
+        name, entry = find_entry(name)
+        return Pattern.parse(entry.rle).replace(name=name)
+
+    @staticmethod
+    def names(family: str | None = None) -> list[str]:
+        """Return the names of the built-in patterns, or those of one family.
+
+        The families are "still life", "oscillator", "spaceship", "gun" and "methuselah".
+        """
+        return names_in(family)
+
+    @staticmethod
+    def from_array(
+        cells: ArrayLike,
+        *,
+        rule: RuleLike = "B3/S23",
+        grid: str | None = None,
+        name: str = "",
+        comments: str | Iterable[str] = (),
+        generation: int = 0,
+    ) -> "Pattern":
+        """Return the cells of a 2-D array of states.
+
+        The array's top-left is at (0, 0). On a grid it is centred, so one of that size fills it.
+        """
+        about = About.checked(rule, grid, name, comments, generation)
+        array = as_cells(cells, about.rule.states)
+        size = int(np.count_nonzero(array)) * (BYTES_PER_CELL + 8)
+        require_memory(size, "a list of this array's cells", "keep them on a Board")
+        places = np.flatnonzero(array)
+        coords = np.empty((len(places), 2), np.int64)
+        np.divmod(places, max(array.shape[1], 1), out=(coords[:, 0], coords[:, 1]))
+        if about.grid:
+            coords -= np.array(array.shape) // 2
+        return assemble(coords, array.ravel()[places], about)
+
+    @staticmethod
+    def from_coords(
+        coords: ArrayLike | Iterable[tuple[int, int]],
+        *,
+        states: ArrayLike | None = None,
+        rule: RuleLike = "B3/S23",
+        grid: str | None = None,
+        name: str = "",
+        comments: str | Iterable[str] = (),
+        generation: int = 0,
+    ) -> "Pattern":
+        """Return the cells at these (row, col) pairs, in state 1 unless `states` gives each one's.
+
+        The pairs may come in any order. Of a pair that is given twice, the last state stands.
+        """
+        about = About.checked(rule, grid, name, comments, generation)
+        return assemble(*checked(coords, states, about.rule.states), about)
+
+    @property
+    def coords(self) -> NDArray[np.int64]:
+        """The (row, col) of each cell that is not dead, sorted: a read-only (n, 2) array."""
+        return self._coords.view()
+
+    @property
+    def states(self) -> NDArray[np.uint8]:
+        """The state of each cell in `coords`: a read-only (n,) array."""
+        return self._states.view()
+
+    @property
+    def bounds(self) -> tuple[int, int, int, int] | None:
+        """(top, left, bottom, right), the last two exclusive; None if there are no cells."""
+        return self._bounds
+
+    @property
+    def population(self) -> int:
+        """The number of cells that are not dead."""
+        return len(self._states)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The rows and columns that the bounds cover."""
+        top, left, bottom, right = self._bounds or (0, 0, 0, 0)
+        return bottom - top, right - left
+
+    @property
+    def rule(self) -> Rule:
+        """The rule that it runs under."""
+        return self._about.rule
+
+    @property
+    def grid(self) -> str | None:
+        """Golly's spelling of the bounded grid, such as "T64,64"; None on the infinite plane."""
+        return str(self._about.grid) if self._about.grid else None
+
+    @property
+    def name(self) -> str:
+        """Its name, or an empty string."""
+        return self._about.name
+
+    @property
+    def comments(self) -> tuple[str, ...]:
+        """Its file's comments, a line each."""
+        return self._about.comments
+
+    @property
+    def generation(self) -> int:
+        """The generation that it has reached."""
+        return self._about.generation
+
+    def replace(
+        self,
+        *,
+        rule: RuleLike | EllipsisType = ...,
+        grid: str | EllipsisType | None = ...,
+        name: str | EllipsisType = ...,
+        comments: str | Iterable[str] | EllipsisType = ...,
+        generation: int | EllipsisType = ...,
+    ) -> "Pattern":
+        """Return the same cells with what is given changed. `grid=None` removes the grid."""
+        about = About.checked(
+            self.rule if rule is ... else rule,
+            self.grid if grid is ... else grid,
+            self.name if name is ... else name,
+            self.comments if comments is ... else comments,
+            self.generation if generation is ... else generation,
+        )
+        require_states(self, about.rule)
+        return assemble(self._coords, self._states, about, self._bounds)
+
+    def to_array(self) -> NDArray[np.uint8]:
+        """Return the states within the bounds, as a new 2-D array."""
+        rows, cols = self.shape
+        what = f"an array of {rows:,} rows and {cols:,} columns"
+        require_memory(rows * cols, what, "use pattern.coords, or Plane.window for a part")
+        array = np.zeros((rows, cols), np.uint8)
+        if self._bounds:
+            top, left = self._bounds[:2]
+            array[self._coords[:, 0] - top, self._coords[:, 1] - left] = self._states
+        return array
+
+    def to_rle(self) -> str:
+        """Return the text of its RLE file."""
+        from cellsim.life import formats
+
+        return formats.write(self, "rle")
+
+    def save(self, path: PathLike) -> None:
+        """Write a file whose suffix is .rle, .cells, .lif or .mc, with or without a last .gz."""
+        from cellsim.life import formats
+
+        formats.write_text(path, formats.write(self, formats.format_for(path)))
+
+    def shift(self, rows: int, cols: int) -> "Pattern":
+        """Return the pattern moved down by `rows` and right by `cols`."""
+        down, right = whole_number("rows", rows, None), whole_number("cols", cols, None)
+        coords = moved(self._coords, down, right, "the shifted pattern")
+        return assemble(coords, self._states, self._about)
+
+    def rotate(self, turns: int = 1) -> "Pattern":
+        """Return the pattern after quarter turns anticlockwise, as `np.rot90`; the top-left stays.
+
+        The rule is not turned, so under a hexagonal or MAP rule the result may behave otherwise.
+        """
+        turns = whole_number("turns", turns, None) % 4
+        return self._reflected(turns in (1, 3), turns in (1, 2), turns in (2, 3))
+
+    def flip(self, axis: int | None = None) -> "Pattern":
+        """Return the mirror image, as `np.flip`; the top-left stays.
+
+        Axis 0 swaps top and bottom, 1 swaps left and right, and None does both.
+        """
+        if axis is not None and whole_number("axis", axis, None) not in range(-2, 2):
+            raise ConfigError(f"axis must be 0 (top and bottom) or 1 (left and right), not {axis}")
+        return self._reflected(False, axis in (None, 0, -2), axis in (None, 1, -1))
+
+    def _reflected(self, swap: bool, flip_rows: bool, flip_cols: bool) -> "Pattern":
+        coords = reflected(self._coords, swap=swap, flip_rows=flip_rows, flip_cols=flip_cols)
+        return assemble(*ordered(coords, self._states), self._about)
+
+    def __or__(self, other: "Pattern") -> "Pattern":
+        """Return the cells of both, without name or comments. Where they overlap, `other` wins."""
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        grids = {self._about.grid, other._about.grid} - {None}
+        if self.rule != other.rule or len(grids) > 1:
+            what = "rule" if self.rule != other.rule else "grid"
+            raise PatternError(
+                f"patterns with different {what}s, {getattr(self, what)} and "
+                f"{getattr(other, what)}, cannot be joined; change one with replace({what}=...)"
+            )
+        coords = np.concatenate((self._coords, other._coords))
+        states = np.concatenate((self._states, other._states))
+        about = About(self.rule, next(iter(grids), None), generation=self.generation)
+        return assemble(*ordered(coords, states), about)
+
+    def step(self, n: int = 1) -> "Pattern":
+        """Return the pattern `n` generations later, on its grid or else on the infinite plane."""
+        from cellsim.life.board import Board
+        from cellsim.life.plane import Plane
+
+        n = whole_number("n", n)
+        engine = Board.from_pattern(self) if self.grid else Plane(self)
+        engine.step(n)
+        later = engine.to_pattern()
+        about = replace(self._about, generation=self.generation + n)
+        return assemble(later._coords, later._states, about, later._bounds)
+
+    def identify(self, limit: int = 1000) -> "Identity":
+        """Tell what the pattern is or becomes, running it for at most `limit` generations."""
+        from cellsim.life.analysis.identify import identify
+
+        return identify(self, whole_number("limit", limit))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return (
+            (self.rule, self.grid, self._bounds) == (other.rule, other.grid, other._bounds)
+            and np.array_equal(self._coords, other._coords)
+            and np.array_equal(self._states, other._states)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self._coords.tobytes(), self._states.tobytes(), self.rule, self.grid))
+
+    def __repr__(self) -> str:
+        name = f" {self.name[:40]!r}" if self.name else ""
+        cells = f"{self.population:,} cell{'' if self.population == 1 else 's'}"
+        return f"<Pattern{name}: {cells}, shape {self.shape}, {join_rule(self.rule, self.grid)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = ("states", "rule", "grid", "name", "comments", "generation")
+        options = {name: getattr(self, name) for name in fields}
+        return partial(Pattern.from_coords, **options), (self._coords,)
+
+
+def as_pattern(pattern: object) -> Pattern:
+    """Return a `pattern` argument, checked."""
+    if isinstance(pattern, Pattern):
+        return pattern
+    remedy = "make one with Pattern.named, Pattern.load, Pattern.parse or Pattern.from_array"
+    if hasattr(pattern, "to_pattern"):
+        remedy = "use its to_pattern()"
+    raise PatternError(f"pattern must be a Pattern, not {type(pattern).__name__}; {remedy}")
+
+
+def require_states(pattern: Pattern, rule: Rule) -> None:
+    """Raise a PatternError unless `rule` has every state of the pattern's cells."""
+    if pattern.rule.states <= rule.states:
+        return
+    if (highest := int(pattern.states.max(initial=0))) >= rule.states:
+        raise PatternError(
+            f"the pattern has cells in state {highest}, which {rule} lacks; use its own rule, "
+            f"{pattern.rule}, or another with at least {highest + 1} states"
+        )
+
+
+def assemble(coords: Coords, states: States, about: About, bounds: Bounds | None = None) -> Pattern:
+    """Make a pattern that takes over a valid list of cells (see coords.py), without a copy."""
+    pattern = object.__new__(Pattern)
+    for array in (coords, states, coords.base, states.base):
+        if isinstance(array, np.ndarray):
+            array.flags.writeable = False
+    pattern._coords, pattern._states, pattern._about = coords, states, about
+    pattern._bounds = bounds or bounds_of(coords)
+    if about.grid and pattern._bounds:
+        about.grid.require_inside(pattern._bounds)
+    return pattern

@@ -1,0 +1,80 @@
+"""The built-in patterns."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from cellsim._support.checks import suggestion
+from cellsim.errors import PatternError
+from cellsim.life.rule.parser import name_key
+
+
+class CatalogueEntry(NamedTuple):
+    """What the catalogue knows of a pattern."""
+
+    family: str
+    """One of "still life", "oscillator", "spaceship", "gun" and "methuselah"."""
+    room: tuple[int, int]
+    """The rows and columns of a board on which it works, centred, with dead or wrapped edges.
+
+    A spaceship has room to start moving, and a methuselah for its first 100 generations.
+    """
+    rle: str
+    """Its cells."""
+
+
+_PULSAR = (
+    "2b3o3b3o2$o4bobo4bo$o4bobo4bo$o4bobo4bo$2b3o3b3o2$"
+    "2b3o3b3o$o4bobo4bo$o4bobo4bo$o4bobo4bo2$2b3o3b3o!"
+)
+_GOSPER_GUN = (
+    "24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$"
+    "2o8bo3bob2o4bobo$10bo5bo7bo$11bo3bo$12b2o!"
+)
+
+CATALOGUE: Mapping[str, CatalogueEntry] = MappingProxyType(
+    {
+        "block": CatalogueEntry("still life", (4, 4), "2o$2o!"),
+        "beehive": CatalogueEntry("still life", (5, 6), "b2o$o2bo$b2o!"),
+        "blinker": CatalogueEntry("oscillator", (5, 5), "3o!"),
+        "toad": CatalogueEntry("oscillator", (6, 6), "b3o$3o!"),
+        "beacon": CatalogueEntry("oscillator", (6, 6), "2o$2o$2b2o$2b2o!"),
+        "pulsar": CatalogueEntry("oscillator", (17, 17), _PULSAR),
+        "pentadecathlon": CatalogueEntry("oscillator", (11, 18), "2bo4bo$2ob4ob2o$2bo4bo!"),
+        "glider": CatalogueEntry("spaceship", (8, 8), "bo$2bo$3o!"),
+        "lwss": CatalogueEntry("spaceship", (8, 12), "bo2bo$o$o3bo$4o!"),
+        "gosper-gun": CatalogueEntry("gun", (48, 48), _GOSPER_GUN),
+        "r-pentomino": CatalogueEntry("methuselah", (48, 80), "b2o$2o$bo!"),
+        "acorn": CatalogueEntry("methuselah", (48, 80), "bo$3bo$2o2b3o!"),
+        "diehard": CatalogueEntry("methuselah", (48, 48), "6bo$2o$bo3b3o!"),
+    }
+)
+"""The built-in patterns by name, family by family. `Pattern.named` makes one."""
+
+_OTHER_NAMES = {"gosperglidergun": "gosper-gun", "lightweightspaceship": "lwss"}
+
+
+def find_entry(name: str) -> tuple[str, CatalogueEntry]:
+    """Look a name up, whatever its case, spaces and hyphens."""
+    by_key = {name_key(known): known for known in CATALOGUE} | _OTHER_NAMES
+    if found := by_key.get(name_key(str(name))):
+        return found, CATALOGUE[found]
+    raise PatternError(
+        f"there is no built-in pattern {name!r}; the names are {', '.join(CATALOGUE)}"
+        + suggestion(str(name), CATALOGUE)
+    )
+
+
+def names_in(family: str | None) -> list[str]:
+    if family is None:
+        return list(CATALOGUE)
+    families = list(dict.fromkeys(entry.family for entry in CATALOGUE.values()))
+    key = name_key(str(family)).removesuffix("s")
+    # "still" is what `identify` calls a still life.
+    key = "stilllife" if key in ("still", "stilllive") else key
+    if names := [name for name, entry in CATALOGUE.items() if name_key(entry.family) == key]:
+        return names
+    raise PatternError(
+        f"there is no family {family!r}; the families are {', '.join(map(repr, families))}"
+        + suggestion(str(family), families)
+    )

@@ -1,0 +1,271 @@
+"""The infinite plane."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim._notebook import ShownInNotebook
+from cellsim._support.checks import brief, whole_number
+from cellsim._support.files import PathLike
+from cellsim._support.memory import require_memory
+from cellsim.errors import ConfigError, PatternError, RuleError
+from cellsim.life import formats
+from cellsim.life.formats import macrocell
+from cellsim.life.grid import Grid
+from cellsim.life.outcome import Outcome
+from cellsim.life.pattern import About, Pattern, as_pattern, assemble, require_states
+from cellsim.life.pattern.cells import as_pair, as_shape
+from cellsim.life.plane.engine import Engine, Moment
+from cellsim.life.plane.settling import settle
+from cellsim.life.quadtree import survey, trees
+from cellsim.life.quadtree.patterns import CENTRE_ROW, bounds_of, cells_of, new_store, tree_of
+from cellsim.life.quadtree.store import Tree
+from cellsim.life.rule import Rule, RuleLike, as_rule
+
+DEFAULT_MEMORY = 1 << 30
+
+
+class Plane(ShownInNotebook):
+    """Cells with no edges, stepped by HashLife. Every count and position is an exact Python int.
+
+    Args:
+        pattern: The cells to start from. Their position, generation, name and comments are kept.
+        rule: Any rule without B0. None is the pattern's rule, or Life.
+        max_memory: The bytes that the cells and their remembered futures may take. The plane
+            takes them as it needs them, and at the limit forgets what it can work out again.
+
+    Raises:
+        RuleError: The rule has B0.
+        PatternError: The pattern has a bounded grid, or states that the rule lacks.
+        LimitError: The cells do not fit in `max_memory`.
+    """
+
+    __slots__ = ("__weakref__", "_about", "_engine")
+
+    # Python would otherwise iterate by index, for ever.
+    __iter__ = None
+
+    def __init__(
+        self,
+        pattern: Pattern | None = None,
+        *,
+        rule: RuleLike | None = None,
+        max_memory: int = DEFAULT_MEMORY,
+    ) -> None:
+        pattern = Pattern.from_coords([]) if pattern is None else as_pattern(pattern)
+        about = _on_plane(pattern._about, rule)
+        require_states(pattern, about.rule)
+        store = new_store(about.rule, whole_number("max_memory", max_memory, 1))
+        self._start(about, tree_of(store, pattern))
+
+    def _start(self, about: About, tree: Tree) -> "Plane":
+        self._about = about
+        self._engine = Engine(about.rule, Moment(tree, about.generation))
+        return self
+
+    @classmethod
+    def load(
+        cls, path: PathLike, *, rule: RuleLike | None = None, max_memory: int = DEFAULT_MEMORY
+    ) -> "Plane":
+        """Read any file that `Pattern.load` does. A macrocell file is never expanded into cells."""
+        rule = None if rule is None else _without_b0(as_rule(rule))
+        max_memory = whole_number("max_memory", max_memory, 1)
+        return cls.__new__(cls)._read(formats.read_text(path), str(path), rule, max_memory)
+
+    def _read(self, text: str, source: str, rule: Rule | None, max_memory: int) -> "Plane":
+        is_tree = formats.detect(text, source) == "macrocell"
+        content = macrocell.Reader(text, source) if is_tree else formats.parse(text, source)
+        try:
+            if isinstance(content, Pattern):
+                Plane.__init__(self, content, rule=rule, max_memory=max_memory)
+                return self
+            about = _on_plane(content.about, rule)
+        except (PatternError, RuleError) as error:
+            raise PatternError(f"{source}: {error}") from None
+        return self._start(about, content.tree(new_store(about.rule, max_memory), about.rule))
+
+    def save(self, path: PathLike) -> None:
+        """Write a file as `Pattern.save` does. A .mc file holds a plane of any size."""
+        if formats.format_for(path) == "macrocell":
+            formats.write_text(path, self._macrocell())
+        else:
+            self.to_pattern().save(path)
+
+    def _macrocell(self) -> str:
+        return self._engine.read(lambda now: macrocell.write_tree(now.tree, self._about_at(now)))
+
+    def _about_at(self, now: Moment) -> About:
+        return replace(self._about, generation=now.generation)
+
+    @property
+    def rule(self) -> Rule:
+        """The rule that it runs."""
+        return self._about.rule
+
+    @property
+    def max_memory(self) -> int:
+        """The bytes that it may take."""
+        return self._engine.now.tree.store.max_memory
+
+    @property
+    def generation(self) -> int:
+        """The generation that it has reached."""
+        return self._engine.now.generation
+
+    @property
+    def population(self) -> int:
+        """The number of cells that are not dead."""
+        return self._engine.read(lambda now: survey.population(now.tree))
+
+    @property
+    def bounds(self) -> tuple[int, int, int, int] | None:
+        """(top, left, bottom, right), the last two exclusive; None if there are no cells."""
+        return self._engine.read(lambda now: bounds_of(now.tree))
+
+    def step(self, n: int = 1) -> None:
+        """Go `n` generations on. One large step is much faster than many small ones.
+
+        After Ctrl-C or a LimitError the plane is at a whole generation, and can go on from there.
+        """
+        n = whole_number("n", n)
+        self._engine.edit(lambda: self._engine.advance(n))
+
+    def settle(self, limit: int, *, confirm: int = 300) -> Outcome:
+        """Run until the population repeats, and leave the plane where it began to.
+
+        This is a heuristic, so that escaping gliders do not count. The outcome is "settled" once
+        the population has kept a period of at most 60 for `confirm` generations, "extinct" once it
+        is 0, and "running" if neither is seen within `limit` more generations.
+        """
+        limit, confirm = whole_number("limit", limit), whole_number("confirm", confirm, 1)
+        return self._engine.edit(lambda: settle(self._engine, limit, confirm))
+
+    def __getitem__(self, position: tuple[int, int]) -> int:
+        """Return the state of the cell at (row, col). Negative numbers are positions too."""
+        return int(self.window(*_position(position), (1, 1))[0, 0])
+
+    def __setitem__(self, position: tuple[int, int], state: int) -> None:
+        at = _position(position)
+        state = whole_number("a state", int(state) if isinstance(state, bool | np.bool_) else state)
+        if state >= self.rule.states:
+            raise PatternError(f"{self.rule} has states 0 to {self.rule.states - 1}, not {state}")
+        cell = Pattern.from_coords([(0, 0)], states=[state or 1], rule=self.rule)
+        self._overlay(cell, at, erase=not state)
+
+    def place(self, pattern: Pattern, *, at: tuple[int, int] | None = None) -> None:
+        """Add a pattern's live cells, which then follow the plane's rule.
+
+        `at` is the top-left of its bounds. None keeps the pattern's coordinates.
+        """
+        _refuse_grid(as_pattern(pattern)._about.grid)
+        require_states(pattern, self.rule)
+        at = None if at is None else as_pair("at", at, "(row, col)", None)
+        self._overlay(pattern, at, erase=False)
+
+    def _overlay(self, pattern: Pattern, at: tuple[int, int] | None, erase: bool) -> None:
+        def change() -> None:
+            tree, generation = self._engine.now
+            store = tree.store
+            tree = store.retrying(lambda: trees.overlay(tree, tree_of(store, pattern, at), erase))
+            self._engine.now = Moment(tree, generation)
+
+        self._engine.edit(change)
+
+    def window(self, top: int, left: int, shape: int | tuple[int, int]) -> NDArray[np.uint8]:
+        """Return the states of a rectangle of cells, as a new array. One number is a square."""
+        top, left = whole_number("top", top, None), whole_number("left", left, None)
+        cells = _zeros(shape, np.uint8)
+        self._engine.read(lambda now: survey.window(now.tree, top - CENTRE_ROW, left, cells))
+        return cells
+
+    def _density(
+        self, top: int, left: int, shape: tuple[int, int], block: int
+    ) -> NDArray[np.float64]:
+        """Return the cells that are not dead in each of `shape` squares of side `block`.
+
+        From 256 up, the squares' edges are rounded by less than an eighth of a block.
+        """
+        counts = _zeros(shape, np.float64)
+        self._engine.read(
+            lambda now: survey.density(now.tree, top - CENTRE_ROW, left, block, counts)
+        )
+        return counts
+
+    def to_pattern(self) -> Pattern:
+        """Return the cells as a list. If they are too many or too far, save a .mc file instead."""
+
+        def listed(now: Moment) -> Pattern:
+            remedy = "save it as a .mc file, or take a part with window()"
+            coords, states, bounds = cells_of(now.tree, "the plane", remedy)
+            return assemble(coords, states, self._about_at(now), bounds)
+
+        return self._engine.read(listed)
+
+    def copy(self) -> "Plane":
+        """Return an independent plane with the same cells, and its own `max_memory`."""
+
+        def copied(now: Moment) -> Plane:
+            tree = trees.transplant(now.tree, self.max_memory)
+            return object.__new__(type(self))._start(self._about_at(now), tree)
+
+        return self._engine.read(copied)
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Plane":
+        return self.copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A macrocell file is a format that every later release reads.
+        about = self._about
+        fields = {"name": about.name, "comments": about.comments, "max_memory": self.max_memory}
+        return {"macrocell": self._macrocell(), **fields}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._read(state["macrocell"], "a pickled plane", None, state["max_memory"])
+        self._about = replace(self._about, name=state["name"], comments=state["comments"])
+
+    def __repr__(self) -> str:
+        generation, population = self._engine.read(
+            lambda now: (now.generation, survey.population(now.tree))
+        )
+        cells = f"{brief(population)} cell{'' if population == 1 else 's'}"
+        return f"<Plane: {cells}, generation {brief(generation)}, {self.rule}>"
+
+
+def _on_plane(about: About, rule: RuleLike | None) -> About:
+    _refuse_grid(about.grid)
+    return replace(about, rule=_without_b0(about.rule if rule is None else as_rule(rule)))
+
+
+def _refuse_grid(grid: Grid | None) -> None:
+    if grid:
+        raise PatternError(
+            f"the pattern has the bounded grid {grid}, and a Plane has no edges; "
+            "use Board.from_pattern, or drop the grid with pattern.replace(grid=None)"
+        )
+
+
+def _without_b0(rule: Rule) -> Rule:
+    if 0 in rule.birth:
+        raise RuleError(
+            f"{rule} has B0, which would fill the whole infinite plane in one generation; "
+            "run it on a Board"
+        )
+    return rule
+
+
+def _position(position: Any) -> tuple[int, int]:
+    parts = position if isinstance(position, tuple) else (position,)
+    if any(isinstance(part, slice) for part in parts):
+        raise ConfigError("a plane cannot be sliced; use plane.window(top, left, shape)")
+    return as_pair("a position", position, "(row, col)", None)
+
+
+def _zeros(shape: Any, dtype: Any) -> NDArray[Any]:
+    rows, cols = as_shape(shape, minimum=0)
+    what = f"a window of {brief(rows)} rows and {brief(cols)} columns"
+    require_memory((rows or 1) * (cols or 1) * np.dtype(dtype).itemsize, what, "take a smaller one")
+    return np.zeros((rows, cols), dtype)

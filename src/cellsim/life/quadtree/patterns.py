@@ -1,0 +1,46 @@
+"""Between patterns and the quadtrees that planes and macrocell files hold."""
+
+import numpy as np
+
+from cellsim.errors import LimitError
+from cellsim.life.pattern import Pattern
+from cellsim.life.pattern.coords import HIGHEST, LOWEST, Bounds, Coords, States, require_cells
+from cellsim.life.quadtree import survey, trees
+from cellsim.life.quadtree.store import Store, Tree
+from cellsim.life.rule import Rule
+from cellsim.life.rule.program import decay_planes
+
+# A tree's centre is at the top-left of this row's column 0, as in a macrocell file.
+CENTRE_ROW = 1
+
+
+def new_store(rule: Rule, max_memory: int) -> Store:
+    return Store(1 + decay_planes(rule.states), max_memory)
+
+
+def tree_of(store: Store, pattern: Pattern, at: tuple[int, int] | None = None) -> Tree:
+    """Return a pattern's cells, with the top-left of its bounds at `at` or else where it is."""
+    top, left = at or (pattern.bounds or (0, 0))[:2]
+    cells = pattern.coords, pattern.states, pattern.bounds
+    return trees.from_cells(store, *cells, top - CENTRE_ROW, left)
+
+
+def bounds_of(tree: Tree) -> Bounds | None:
+    if not (bounds := survey.bounds(tree)):
+        return None
+    top, left, bottom, right = bounds
+    return top + CENTRE_ROW, left, bottom + CENTRE_ROW, right
+
+
+def cells_of(tree: Tree, what: str, remedy: str) -> tuple[Coords, States, Bounds | None]:
+    """List a tree's cells, or raise a LimitError that names `what` and the remedy."""
+    population = survey.population(tree)
+    require_cells(population, what, remedy)
+    bounds = bounds_of(tree)
+    if bounds and (min(bounds[:2]) < LOWEST or max(bounds[2:]) > HIGHEST + 1):
+        raise LimitError(
+            f"{what} has cells beyond the limit of a Pattern's 64-bit coordinates; {remedy}"
+        )
+    coords, states = np.empty((population, 2), np.int64), np.empty(population, np.uint8)
+    survey.list_cells(tree, CENTRE_ROW, coords, states)
+    return coords, states, bounds

@@ -1,0 +1,244 @@
+# The plane is a quadtree in which equal squares are stored once, so a square is known by its id.
+#
+# A square of level L has side 2**L. Level 5 is a leaf: a bit plane of live cells, and then any
+# planes of decay (see program.h). A plane is 32 words of 32 cells, with column c in bit c and row r
+# in word `word_of_row(r)`, an order that suits leaf.h.
+#
+# Anything larger is a node: the ids of its quarters, in the order NW, NE, SW, SE. An id is a place
+# in one of two arrays, with the top bit set for a leaf. Id 0 is the empty square of every level,
+# and place 0 of each array is all zeros, so reading an empty square needs no special case.
+#
+# Squares are only ever appended, and collection keeps their order. So a node comes after its
+# quarters, one backward sweep finds all that is in use, and the newest squares are the last ones.
+#
+# Each array has a hash table, at most half full, with linear probing. A slot holds a place in its
+# low bits and part of the hash in the rest, so a wrong square is seldom fetched.
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp
+
+ctypedef uint32_t Id
+
+cdef extern from "life/quadtree/memory.h" nogil:
+    """
+    #define LEAF_BIT 0x80000000u
+    #define UNKNOWN 0xFFFFFFFFu
+    """
+    const uint32_t LEAF_BIT
+    const uint32_t UNKNOWN
+    void prefetch(const void *address)
+    void prefer_huge_pages(void *block, size_t size)
+
+cdef enum:
+    LEAF_LEVEL = 5
+    LEAF_SIDE = 32
+    MOST_PLANES = 9
+    # Walks recurse once per level, and this many take under 2 MB of stack.
+    DEEPEST = 4096
+    # The free places that stepping wants in each array before it works on a node.
+    MARGIN = 16
+
+cdef enum Phase:
+    WHOLE
+    MOVING_NODES
+    MOVING_LEAVES
+    RENUMBERING
+
+cdef struct Node:
+    Id quarters[4]
+    # The centre of the square, 2**(level - 2) generations on, or UNKNOWN.
+    Id leap
+    # The centre after fewer generations, and a label for how many (0 for none yet).
+    Id hop
+    uint32_t hop_label
+    # 0 until it is counted, and UNKNOWN if it does not fit.
+    uint32_t population
+
+cdef struct Pool:
+    char *items  # `block`, rounded up to a cache line
+    void *block
+    uint32_t *slots
+    size_t item_size
+    uint32_t count
+    uint32_t capacity
+    uint32_t indexed  # UNKNOWN if the table is whole, or else how many items are in it
+    uint32_t place_mask
+
+
+cdef class Tree:
+    cdef readonly Store store
+    cdef readonly int level
+    cdef Id root
+    cdef void *previous
+    cdef void *following
+
+
+cdef class Store:
+    cdef Pool nodes
+    cdef Pool leaves
+    cdef Pool *pools[2]
+    cdef readonly int planes
+    cdef readonly object max_memory
+    cdef readonly size_t collections
+    cdef size_t limit
+    cdef bint refused
+    cdef void *first_tree
+    # How far a collection has come.
+    cdef Phase phase
+    cdef uint32_t cursor, kept
+    # Where a leaf is put together. On the stack, it could be inlined into each frame of a walk.
+    cdef uint32_t scratch[MOST_PLANES * LEAF_SIDE]
+
+    cdef Tree tree(self, Id root, int level)
+    cdef Id join(self, Id nw, Id ne, Id sw, Id se) except UNKNOWN nogil
+    cdef Id leaf(self, const uint32_t *words) except UNKNOWN nogil
+    cdef int make_room(self, Id *pins, size_t pin_count) except -1
+    cpdef void resume(self)
+    cdef int _prepare(self, Pool *pool) except -1
+    cdef int _grow(self, Pool *pool) except -1
+    cdef int _index(self, Pool *pool) except -1
+    cdef size_t _mark(self, Id *pins, size_t pin_count, bint generous) except? 0
+    cdef int _compact(self, Id *pins, size_t pin_count) except -1
+    cdef void _compact_batch(self) noexcept
+    cdef object _full(self)
+
+
+cdef inline int word_of_row(int row) noexcept nogil:
+    return (row & 7) * 4 + (row >> 3)
+
+
+cdef inline Node *node_at(const Pool *nodes, Id square) noexcept nogil:
+    return <Node *>nodes.items + square
+
+
+cdef inline uint32_t *leaf_at(const Pool *leaves, Id square) noexcept nogil:
+    return <uint32_t *>(leaves.items + (square & ~LEAF_BIT) * leaves.item_size)
+
+
+cdef inline uint64_t _scramble(uint64_t value) noexcept nogil:
+    return (value ^ (value >> 32)) * 0xD6E8FEB86659FD93ULL
+
+
+cdef inline uint64_t hash_node(const Id *quarters) noexcept nogil:
+    return _scramble(
+        (quarters[0] | <uint64_t>quarters[1] << 32) * 0x9E3779B97F4A7C15ULL
+        + (quarters[2] | <uint64_t>quarters[3] << 32) * 0xC2B2AE3D27D4EB4FULL
+    )
+
+
+cdef inline uint64_t hash_leaf(const uint32_t *words, size_t size) noexcept nogil:
+    # Products of keyed halves, as in UMAC's NH: they vectorise, and no bit is weak.
+    cdef uint64_t total = 0
+    cdef uint32_t i, key
+    cdef size_t _
+    for _ in range(size // (4 * LEAF_SIDE)):
+        for i in range(16):
+            key = (i + 1) * 0x9E3779B9U
+            total += <uint64_t>(words[i] ^ key) * (words[i + 16] ^ (key * key + 0x7F4A7C15U))
+        total = _scramble(total)
+        words += LEAF_SIDE
+    return total
+
+
+cdef inline size_t home_slot(const Pool *pool, uint64_t code) noexcept nogil:
+    return ((code >> 32) * pool.capacity) >> 31
+
+
+cdef inline size_t next_slot(const Pool *pool, size_t slot) noexcept nogil:
+    return 0 if slot + 1 == 2 * <size_t>pool.capacity else slot + 1
+
+
+cdef inline uint32_t slot_tag(const Pool *pool, uint64_t code) noexcept nogil:
+    return <uint32_t>code & ~pool.place_mask
+
+
+cdef inline Id intern_node(Pool *nodes, const Id *quarters, uint64_t code) noexcept nogil:
+    """Return the id of this node, which is not empty. The pool must have room for one more."""
+    cdef size_t slot = home_slot(nodes, code)
+    cdef uint32_t tag = slot_tag(nodes, code)
+    cdef Id place
+    cdef int i
+    while nodes.slots[slot]:
+        place = nodes.slots[slot] ^ tag
+        if place <= nodes.place_mask and not memcmp(node_at(nodes, place).quarters, quarters, 16):
+            return place
+        slot = next_slot(nodes, slot)
+    place = nodes.count
+    cdef Node *node = node_at(nodes, place)
+    for i in range(4):
+        node.quarters[i] = quarters[i]
+    node.leap = UNKNOWN
+    node.hop = node.hop_label = node.population = 0
+    nodes.slots[slot] = tag | place
+    nodes.count = place + 1
+    return place
+
+
+cdef inline bint _same_leaf(const uint32_t *a, const uint32_t *b, size_t size) noexcept nogil:
+    cdef uint32_t difference = 0
+    cdef size_t _
+    cdef int i
+    for _ in range(size // (4 * LEAF_SIDE)):
+        for i in range(LEAF_SIDE):
+            difference |= a[i] ^ b[i]
+        a += LEAF_SIDE
+        b += LEAF_SIDE
+    return difference == 0
+
+
+cdef inline Id intern_leaf(Pool *leaves, const uint32_t *words, uint64_t code) noexcept nogil:
+    """Return the id of this leaf. The pool must have room for one more."""
+    cdef size_t size = leaves.item_size, slot = home_slot(leaves, code), i
+    cdef uint32_t tag = slot_tag(leaves, code)
+    cdef Id place
+    if _same_leaf(leaf_at(leaves, 0), words, size):
+        return 0
+    while leaves.slots[slot]:
+        place = leaves.slots[slot] ^ tag
+        if place <= leaves.place_mask and _same_leaf(leaf_at(leaves, place), words, size):
+            return place | LEAF_BIT
+        slot = next_slot(leaves, slot)
+    place = leaves.count
+    cdef uint32_t *copy = leaf_at(leaves, place)
+    for i in range(size // 4):
+        copy[i] = words[i]
+    leaves.slots[slot] = tag | place
+    leaves.count = place + 1
+    return place | LEAF_BIT
+
+
+cdef inline void set_cell(uint32_t *words, int row, int col, uint8_t state) noexcept nogil:
+    """Set a cell of a leaf that is dead so far."""
+    cdef uint32_t bits = state if state < 2 else (state - 1) << 1
+    words += word_of_row(row)
+    while bits:
+        words[0] |= (bits & 1) << col
+        words += LEAF_SIDE
+        bits >>= 1
+
+
+cdef inline uint8_t get_cell(const uint32_t *words, int planes, int row, int col) noexcept nogil:
+    cdef uint32_t bits = 0
+    cdef int plane
+    for plane in range(planes):
+        bits |= (words[plane * LEAF_SIDE + word_of_row(row)] >> col & 1) << plane
+    return <uint8_t>(bits if bits < 2 else (bits >> 1) + 1)
+
+
+cdef inline uint32_t occupied(const uint32_t *words, int planes, int row) noexcept nogil:
+    """Return the cells of one row of a leaf that are not dead."""
+    cdef uint32_t cells = 0
+    cdef int plane
+    for plane in range(planes):
+        cells |= words[plane * LEAF_SIDE + word_of_row(row)]
+    return cells
+
+
+cdef inline uint32_t count_bits(uint32_t bits) noexcept nogil:
+    bits -= bits >> 1 & 0x55555555U
+    bits = (bits & 0x33333333U) + (bits >> 2 & 0x33333333U)
+    return ((bits + (bits >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24
+
+
+cdef inline int lowest_bit(uint32_t bits) noexcept nogil:
+    return count_bits(~bits & (bits - 1))

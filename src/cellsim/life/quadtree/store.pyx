@@ -1,0 +1,341 @@
+"""The memory of a plane: it grows up to a limit, and then collects garbage. See store.pxd."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
+from libc.stdint cimport SIZE_MAX, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memmove, memset
+
+from cellsim.life.quadtree.marks cimport (
+    close_gaps, count_marks, mark, mark_of, mark_within, marks_of, moved, renumber,
+)
+
+from collections.abc import Callable
+
+from cellsim._support.memory import format_bytes, require_memory
+from cellsim.errors import LimitError
+
+cdef enum:
+    CACHE_LINE = 64
+    SLOT_BYTES = 8  # two slots for each item
+    FIRST_CAPACITY = 2 * MARGIN
+    MOST_ITEMS = 0x7FFFFFF0
+    # Housekeeping looks for Ctrl-C after this many items.
+    BATCH = 1 << 18
+    LOOK_AHEAD = 16
+
+DEEPEST_LEVEL = DEEPEST
+
+
+cdef size_t bytes_for(const Pool *pool, size_t items) noexcept:
+    return items * (pool.item_size + SLOT_BYTES)
+
+
+cdef bint resize(Pool *pool, uint32_t capacity) noexcept:
+    """Change the capacity, or return False with every item kept."""
+    cdef size_t offset = pool.items - <char *>pool.block if pool.block else 0
+    cdef size_t size = capacity * pool.item_size + CACHE_LINE
+    cdef void *block = PyMem_RawRealloc(pool.block, size)
+    if not block:
+        return False
+    prefer_huge_pages(block, size)
+    pool.block = block
+    pool.items = <char *>block + (CACHE_LINE - <uintptr_t>block % CACHE_LINE) % CACHE_LINE
+    if pool.items != <char *>block + offset:
+        memmove(pool.items, <char *>block + offset, pool.count * pool.item_size)
+
+    size = <size_t>capacity * SLOT_BYTES
+    block = PyMem_RawRealloc(pool.slots, size)
+    if block:
+        prefer_huge_pages(block, size)
+        pool.slots = <uint32_t *>block
+    elif capacity > pool.capacity:
+        return False
+    pool.capacity = capacity
+    pool.indexed = 0
+    pool.place_mask = 1
+    while pool.place_mask < capacity - 1:
+        pool.place_mask = pool.place_mask << 1 | 1
+    return True
+
+
+cdef void index_items(Pool *pool, bint are_leaves, uint32_t start, uint32_t stop) noexcept nogil:
+    cdef uint64_t codes[LOOK_AHEAD]
+    cdef uint32_t i, count
+    cdef size_t slot
+    while start < stop:
+        count = min(<uint32_t>LOOK_AHEAD, stop - start)
+        for i in range(count):
+            if are_leaves:
+                codes[i] = hash_leaf(leaf_at(pool, start + i), pool.item_size)
+            else:
+                codes[i] = hash_node(node_at(pool, start + i).quarters)
+            prefetch(pool.slots + home_slot(pool, codes[i]))
+        for i in range(count):
+            slot = home_slot(pool, codes[i])
+            while pool.slots[slot]:
+                slot = next_slot(pool, slot)
+            pool.slots[slot] = slot_tag(pool, codes[i]) | (start + i)
+        start += count
+
+
+@cython.final
+@cython.no_gc
+@cython.auto_pickle(False)
+cdef class Tree:
+    """An unchanging square centred on the origin, which collection keeps while this lives."""
+
+    def __dealloc__(self):
+        if self.previous:
+            (<Tree>self.previous).following = self.following
+        elif self.store is not None:
+            self.store.first_tree = self.following
+        if self.following:
+            (<Tree>self.following).previous = self.previous
+
+    def __bool__(self) -> bool:
+        return self.root != 0
+
+
+@cython.final
+@cython.no_gc
+@cython.auto_pickle(False)
+cdef class Store:
+    """Squares with `planes` bits to a cell, in at most `max_memory` bytes."""
+
+    def __cinit__(self, int planes, max_memory: int):
+        self.pools[:] = [&self.nodes, &self.leaves]
+        if not 1 <= planes <= MOST_PLANES:
+            raise ValueError(f"a cell cannot have {planes} bits")
+        self.planes = planes
+        self.max_memory = max_memory
+        self.limit = min(max_memory, SIZE_MAX // 4)
+        self.nodes.item_size = sizeof(Node)
+        self.leaves.item_size = planes * LEAF_SIDE * 4
+        cdef Pool *pool
+        for pool in self.pools[:2]:
+            if not resize(pool, FIRST_CAPACITY):
+                self.refused = True
+                raise self._full()
+            memset(pool.items, 0, pool.item_size)
+            pool.count = 1
+        if self.allocated > self.limit:
+            raise self._full()
+
+    def __dealloc__(self):
+        cdef Pool *pool
+        for pool in self.pools[:2]:
+            PyMem_RawFree(pool.block)
+            PyMem_RawFree(pool.slots)
+
+    @property
+    def allocated(self) -> int:
+        return (
+            bytes_for(&self.nodes, self.nodes.capacity)
+            + bytes_for(&self.leaves, self.leaves.capacity)
+        )
+
+    def empty(self) -> Tree:
+        return self.tree(0, LEAF_LEVEL + 1)
+
+    def collect(self) -> None:
+        """Drop every square that is not part of a living tree."""
+        self._mark(NULL, 0, False)
+        self._compact(NULL, 0)
+
+    def retrying(self, make: Callable[[], Tree]) -> Tree:
+        """Call `make`, and if it runs out of room, collect garbage and call it once more."""
+        try:
+            return make()
+        except LimitError:
+            self.collect()
+        return make()
+
+    cdef Tree tree(self, Id root, int level):
+        cdef Tree tree = Tree.__new__(Tree)
+        tree.store, tree.root, tree.level = self, root, level
+        tree.following = self.first_tree
+        if self.first_tree:
+            (<Tree>self.first_tree).previous = <void *>tree
+        self.first_tree = <void *>tree
+        return tree
+
+    # `join` and `leaf` never collect, so ids stay good across them. Pointers do not.
+
+    cdef Id join(self, Id nw, Id ne, Id sw, Id se) except UNKNOWN nogil:
+        cdef Id quarters[4]
+        if not nw | ne | sw | se:
+            return 0
+        if self.nodes.count == self.nodes.capacity or self.nodes.indexed != UNKNOWN:
+            with gil:
+                self._prepare(&self.nodes)
+        quarters[:] = [nw, ne, sw, se]
+        return intern_node(&self.nodes, quarters, hash_node(quarters))
+
+    cdef Id leaf(self, const uint32_t *words) except UNKNOWN nogil:
+        if self.leaves.count == self.leaves.capacity or self.leaves.indexed != UNKNOWN:
+            with gil:
+                self._prepare(&self.leaves)
+        return intern_leaf(&self.leaves, words, hash_leaf(words, self.leaves.item_size))
+
+    cdef int make_room(self, Id *pins, size_t pin_count) except -1:
+        """Leave MARGIN free places in each pool, keeping the pinned nodes and their futures."""
+        cdef Pool *pool
+        cdef size_t used, wanted
+        for pool in self.pools[:2]:
+            if pool.capacity - pool.count >= MARGIN or self._grow(pool):
+                continue
+            used = (
+                bytes_for(&self.nodes, self.nodes.count)
+                + bytes_for(&self.leaves, self.leaves.count)
+            )
+            if self._mark(pins, pin_count, True) > used // 3 * 2:
+                self._mark(pins, pin_count, False)
+            self._compact(pins, pin_count)
+            # With less than this free, nearly all the time would go into collecting.
+            wanted = 2 * MARGIN + pool.capacity // 16
+            if pool.capacity - pool.count < wanted and not self._grow(pool):
+                raise self._full()
+        self._index(&self.nodes)
+        return self._index(&self.leaves)
+
+    cdef int _prepare(self, Pool *pool) except -1:
+        if pool.count == pool.capacity and not self._grow(pool):
+            raise self._full()
+        return self._index(pool)
+
+    cdef int _grow(self, Pool *pool) except -1:
+        """Enlarge a pool, at the other's cost if need be. Return whether that could be done."""
+        cdef Pool *other = &self.leaves if pool == &self.nodes else &self.nodes
+        cdef size_t mine = bytes_for(pool, pool.count + MARGIN)
+        cdef size_t theirs = bytes_for(other, other.count + MARGIN)
+        self.refused = False
+        if mine + theirs > self.limit - self.limit // 16:
+            return False
+
+        # Share what is left in the proportions so far, so that both pools fill at about one time.
+        cdef size_t spare = self.limit - mine - theirs
+        cdef size_t share = <size_t>(spare * max(0.25, <double>mine / (mine + theirs)))
+        share = max(mine + share, self.limit - bytes_for(other, other.capacity))
+        cdef size_t wanted = <size_t>pool.capacity * (4 if mine < 1 << 24 else 2)
+        cdef size_t capacity = min(wanted, share // bytes_for(pool, 1), <size_t>MOST_ITEMS)
+        if capacity <= pool.capacity or capacity < pool.count + MARGIN:
+            return False
+
+        cdef size_t left = (self.limit - bytes_for(pool, capacity)) // bytes_for(other, 1)
+        self.refused = True
+        try:
+            require_memory(bytes_for(pool, capacity - pool.capacity), "the plane", "")
+        except LimitError:
+            return False
+        if left < other.capacity and not resize(other, <uint32_t>left):
+            return False
+        self.refused = not resize(pool, <uint32_t>capacity)
+        return not self.refused
+
+    cdef int _index(self, Pool *pool) except -1:
+        """Finish the hash table. After Ctrl-C, the next call goes on from where this one was."""
+        cdef bint are_leaves = pool == &self.leaves
+        cdef uint32_t start, stop
+        if pool.indexed == 0:
+            for start in range(0, pool.capacity, BATCH):
+                stop = min(pool.capacity, start + BATCH)
+                memset(pool.slots + 2 * <size_t>start, 0, <size_t>(stop - start) * SLOT_BYTES)
+                PyErr_CheckSignals()
+            pool.indexed = 1
+        while pool.indexed != UNKNOWN:
+            with nogil:
+                stop = min(pool.count, pool.indexed + BATCH)
+                index_items(pool, are_leaves, pool.indexed, stop)
+                pool.indexed = UNKNOWN if stop == pool.count else stop
+            PyErr_CheckSignals()
+        return 0
+
+    cdef size_t _mark(self, Id *pins, size_t pin_count, bint generous) except? 0:
+        """Mark the trees and the pins, and return the bytes that they hold.
+
+        If `generous`, also the newest nodes, and the known futures of all that is marked.
+        """
+        cdef Pool *nodes = &self.nodes
+        cdef Pool *leaves = &self.leaves
+        cdef Pool *pool
+        for pool in self.pools[:2]:
+            pool.indexed = 0
+            memset(marks_of(pool), 0, pool.count)
+            marks_of(pool)[0] = 1
+
+        cdef void *tree = self.first_tree
+        while tree:
+            mark(nodes, leaves, (<Tree>tree).root, UNKNOWN)
+            tree = (<Tree>tree).following
+        cdef size_t i
+        for i in range(pin_count):
+            mark(nodes, leaves, pins[i], UNKNOWN)
+            if pins[i] < LEAF_BIT:
+                mark_within(nodes, leaves, node_at(nodes, pins[i]), UNKNOWN)
+        cdef uint8_t *marks = marks_of(nodes)
+        if generous:
+            memset(marks + (nodes.count - nodes.count // 4), 1, nodes.count // 4)
+
+        cdef Id sweep = nodes.count
+        cdef size_t _
+        while sweep:
+            with nogil:
+                for _ in range(min(sweep, <Id>BATCH)):
+                    sweep -= 1
+                    if marks[sweep] and generous:
+                        mark_within(nodes, leaves, node_at(nodes, sweep), sweep)
+                    elif marks[sweep]:
+                        for i in range(4):
+                            mark_of(nodes, leaves, node_at(nodes, sweep).quarters[i])[0] = 1
+            PyErr_CheckSignals()
+        return bytes_for(nodes, count_marks(nodes)) + bytes_for(leaves, count_marks(leaves))
+
+    cdef int _compact(self, Id *pins, size_t pin_count) except -1:
+        cdef size_t i
+        self.phase, self.cursor, self.kept = MOVING_NODES, 0, 0
+        self.resume()
+        for i in range(pin_count):
+            pins[i] = moved(&self.nodes, &self.leaves, pins[i])
+        return 0
+
+    cpdef void resume(self):
+        """Finish a collection that Ctrl-C or a fork cut short. Until then, ids mean nothing."""
+        while self.phase != WHOLE:
+            # With the GIL, so that a fork sees only whole batches.
+            self._compact_batch()
+            PyErr_CheckSignals()
+
+    cdef void _compact_batch(self) noexcept:
+        cdef Pool *pool = &self.leaves if self.phase == MOVING_LEAVES else &self.nodes
+        cdef uint32_t place, stop = min(pool.count, self.cursor + BATCH)
+        if self.phase == RENUMBERING:
+            for place in range(self.cursor, stop):
+                renumber(&self.nodes, &self.leaves, node_at(pool, place))
+        else:
+            self.kept = close_gaps(pool, self.cursor, stop, self.kept)
+        self.cursor = stop
+        if stop < pool.count:
+            return
+        if self.phase != RENUMBERING:
+            pool.count = self.kept
+            self.phase = MOVING_LEAVES if self.phase == MOVING_NODES else RENUMBERING
+            self.cursor = self.kept = 0
+            return
+        cdef void *tree = self.first_tree
+        while tree:
+            (<Tree>tree).root = moved(&self.nodes, &self.leaves, (<Tree>tree).root)
+            tree = (<Tree>tree).following
+        self.phase = WHOLE
+        self.collections += 1
+
+    cdef object _full(self):
+        if self.refused:
+            return LimitError(
+                f"the plane holds {format_bytes(self.allocated)} and the system has no more memory "
+                "to give it; free some, or save the plane as .mc and go on elsewhere"
+            )
+        return LimitError(
+            f"the plane needs more than its max_memory of {self.max_memory:,} bytes; "
+            f"allow more, as in max_memory={max(4 * self.max_memory, 1 << 20):_}"
+        )

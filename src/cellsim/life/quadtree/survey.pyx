@@ -1,0 +1,318 @@
+"""Questions about a tree. Positions count from its centre, and may be of any size."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+
+from cellsim.life.quadtree.store cimport (
+    LEAF_BIT, LEAF_LEVEL, LEAF_SIDE, UNKNOWN, Id, Node, Store, Tree,
+    count_bits, get_cell, leaf_at, lowest_bit, node_at, occupied,
+)
+
+import numpy as np
+
+
+cdef uint32_t count_cells(Store store, Id square) noexcept nogil:
+    """Return the population, or UNKNOWN if it is that much or more."""
+    cdef uint64_t total = 0
+    cdef uint32_t merged[LEAF_SIDE]
+    cdef const uint32_t *words
+    cdef int i, plane
+    if not square:
+        return 0
+    if square & LEAF_BIT:
+        words = leaf_at(&store.leaves, square)
+        for i in range(LEAF_SIDE):
+            merged[i] = words[i]
+        for plane in range(1, store.planes):
+            for i in range(LEAF_SIDE):
+                merged[i] |= words[plane * LEAF_SIDE + i]
+        for i in range(LEAF_SIDE):
+            total += count_bits(merged[i])
+        return <uint32_t>total
+    cdef Node *node = node_at(&store.nodes, square)
+    if not node.population:
+        for i in range(4):
+            total += count_cells(store, node.quarters[i])
+        node.population = <uint32_t>min(total, <uint64_t>UNKNOWN)
+    return node.population
+
+
+cdef object count_exactly(Store store, Id square, dict known):
+    cdef uint32_t small = count_cells(store, square)
+    cdef int i
+    if small != UNKNOWN:
+        return small
+    total = known.get(square, 0)
+    if not total:
+        for i in range(4):
+            total += count_exactly(store, node_at(&store.nodes, square).quarters[i], known)
+        known[square] = total
+    return total
+
+
+def population(Tree tree not None) -> int:
+    return count_exactly(tree.store, tree.root, {})
+
+
+cdef object margin(Tree tree, int axis, int far):
+    """Return how many empty rows (axis 0) or columns lie along the near or the far side."""
+    cdef Store store = tree.store
+    cdef int across = 1 if axis else 2, along = 3 - across, _, inward, row
+    cdef const Id *quarters
+    cdef Id square
+    cdef set outermost = {tree.root}, found = set()
+    gap = 0
+    for _ in range(tree.level - LEAF_LEVEL):
+        for inward in range(2):
+            found = set()
+            for square in outermost:
+                quarters = node_at(&store.nodes, square).quarters + across * (far ^ inward)
+                found.add(quarters[0])
+                found.add(quarters[along])
+            found.discard(0)
+            if found:
+                break
+        gap = 2 * gap + inward
+        outermost = found
+
+    cdef uint32_t lines = 0, cells
+    for square in outermost:
+        for row in range(LEAF_SIDE):
+            cells = occupied(leaf_at(&store.leaves, square), store.planes, row)
+            lines |= cells if axis else <uint32_t>(cells != 0) << row
+    return gap * LEAF_SIDE + (LEAF_SIDE - int(lines).bit_length() if far else lowest_bit(lines))
+
+
+def bounds(Tree tree not None) -> tuple | None:
+    """Return (top, left, bottom, right), the last two exclusive."""
+    if not tree.root:
+        return None
+    half = <object>1 << (tree.level - 1)
+    return (
+        margin(tree, 0, 0) - half,
+        margin(tree, 1, 0) - half,
+        half - margin(tree, 0, 1),
+        half - margin(tree, 1, 1),
+    )
+
+
+cdef list squares_over(Tree tree, top, left, height, width):
+    """Return (square, level, row, col) for a few squares that cover a rectangle.
+
+    None is much larger than the rectangle, from whose corner the positions are counted.
+    """
+    cdef int level = tree.level, wanted = max(<int>LEAF_LEVEL, max(height, width).bit_length()), i
+    cdef Id square
+    side = <object>1 << level
+    squares = [(tree.root, level, -(side >> 1) - top, -(side >> 1) - left)]
+    while True:
+        squares = [
+            (square, level, row, col)
+            for square, _, row, col in squares
+            if square and -side < row < height and -side < col < width
+        ]
+        if level <= wanted:
+            return squares
+        level -= 1
+        side >>= 1
+        squares = [
+            (
+                node_at(&tree.store.nodes, square).quarters[i],
+                level,
+                row + side * (i >> 1),
+                col + side * (i & 1),
+            )
+            for square, _, row, col in squares
+            for i in range(4)
+        ]
+
+
+cdef void paint(
+    Store store, Id square, int level, int64_t top, int64_t left, uint8_t[:, ::1] out
+) noexcept nogil:
+    cdef int64_t side = <int64_t>1 << level
+    cdef const uint32_t *words
+    cdef uint32_t cells
+    cdef int i, row, col
+    if not (square and -side < top < out.shape[0] and -side < left < out.shape[1]):
+        return
+    if level > LEAF_LEVEL:
+        side >>= 1
+        for i in range(4):
+            paint(
+                store, node_at(&store.nodes, square).quarters[i], level - 1,
+                top + side * (i >> 1), left + side * (i & 1), out,
+            )
+        return
+    words = leaf_at(&store.leaves, square)
+    for row in range(max(0, -top), min(side, out.shape[0] - top)):
+        cells = occupied(words, store.planes, row)
+        while cells:
+            col = lowest_bit(cells)
+            cells &= cells - 1
+            if 0 <= left + col < out.shape[1]:
+                out[top + row, left + col] = get_cell(words, store.planes, row, col)
+
+
+def window(Tree tree not None, top: int, left: int, uint8_t[:, ::1] out not None) -> None:
+    """Put the states of a rectangle's cells into `out`, which must hold zeros."""
+    cdef Id square
+    cdef int level
+    cdef int64_t row, col
+    for square, level, row, col in squares_over(tree, top, left, out.shape[0], out.shape[1]):
+        with nogil:
+            paint(tree.store, square, level, row, col, out)
+
+
+@cython.internal
+@cython.final
+@cython.auto_pickle(False)
+cdef class Tally:
+    """Adds up cells by block. Positions are in grains: squares of side 2**grain."""
+
+    cdef Store store
+    cdef int grain
+    cdef dict known
+    # The block that each row and each column of grains belongs to.
+    cdef const int64_t[::1] row_block, col_block
+    cdef double[:, ::1] out
+
+    cdef int add(self, Id square, int level, int64_t top, int64_t left) except -1:
+        cdef int64_t side = <int64_t>1 << (level - self.grain)
+        cdef int64_t height = self.row_block.shape[0], width = self.col_block.shape[0]
+        cdef int i
+        if not (square and -side < top < height and -side < left < width):
+            return 0
+        if (
+            0 <= top <= height - side
+            and 0 <= left <= width - side
+            and self.row_block[top] == self.row_block[top + side - 1]
+            and self.col_block[left] == self.col_block[left + side - 1]
+        ):
+            self.out[self.row_block[top], self.col_block[left]] += self.weigh(square)
+        elif level == LEAF_LEVEL:
+            self.add_leaf(leaf_at(&self.store.leaves, square), top, left)
+        else:
+            PyErr_CheckSignals()
+            side >>= 1
+            for i in range(4):
+                self.add(
+                    node_at(&self.store.nodes, square).quarters[i], level - 1,
+                    top + side * (i >> 1), left + side * (i & 1),
+                )
+        return 0
+
+    cdef double weigh(self, Id square) except -1:
+        cdef uint32_t small = count_cells(self.store, square)
+        if small != UNKNOWN:
+            return small
+        # Beyond this, sums would overflow a double.
+        return min(count_exactly(self.store, square, self.known), <object>1e300)
+
+    cdef void add_leaf(self, const uint32_t *words, int64_t top, int64_t left) noexcept:
+        cdef int64_t row, col = max(0, -left), block
+        cdef int64_t stop = min(<int64_t>LEAF_SIDE, self.col_block.shape[0] - left)
+        cdef uint32_t columns, cells
+        while col < stop:
+            block, columns = self.col_block[left + col], 0
+            while col < stop and self.col_block[left + col] == block:
+                columns |= <uint32_t>1 << col
+                col += 1
+            for row in range(max(0, -top), min(<int64_t>LEAF_SIDE, self.row_block.shape[0] - top)):
+                cells = occupied(words, self.store.planes, <int>row) & columns
+                if cells:
+                    self.out[self.row_block[top + row], block] += count_bits(cells)
+
+
+cdef object blocks_of_grains(start, Py_ssize_t count, block, int grain):
+    edges = [-(-(start + i * block) >> grain) - (start >> grain) for i in range(count + 1)]
+    edges[0] = 0
+    return np.repeat(np.arange(count, dtype=np.int64), np.diff(edges))
+
+
+def density(Tree tree not None, top: int, left: int, block: int, double[:, ::1] out not None):
+    """Add the population of each `block` × `block` square to `out`.
+
+    From blocks of 256 up, the edges between them are rounded, by less than an eighth of a block,
+    to the tree's own squares. The work then follows the size of `out`, whatever the tree's.
+    """
+    cdef Tally tally = Tally.__new__(Tally)
+    cdef int grain = block.bit_length() - 4 if block >= 256 else 0
+    tally.store, tally.grain, tally.known, tally.out = tree.store, grain, {}, out
+    tally.row_block = blocks_of_grains(top, out.shape[0], block, grain)
+    tally.col_block = blocks_of_grains(left, out.shape[1], block, grain)
+    height = <object>tally.row_block.shape[0] << grain
+    width = <object>tally.col_block.shape[0] << grain
+    top, left = top >> grain << grain, left >> grain << grain
+    cdef int i
+    # The root straddles the origin, where grains meet, so start from its quarters.
+    for square, level, row, col in squares_over(tree, top, left, height, width):
+        half = <object>1 << (level - 1)
+        if level == tree.level:
+            for i in range(4):
+                tally.add(
+                    node_at(&tree.store.nodes, square).quarters[i], max(level - 1, grain),
+                    (row + half * (i >> 1)) >> grain, (col + half * (i & 1)) >> grain,
+                )
+        else:
+            tally.add(square, level, row >> grain, col >> grain)
+
+
+cdef Py_ssize_t place_leaves(
+    Store store, Id square, int level, uint64_t row, uint64_t col,
+    uint64_t[:, ::1] out, Py_ssize_t count,
+) noexcept nogil:
+    """List (row, col, leaf), in units of leaves modulo 2**64, as far as `out` has room."""
+    cdef int i
+    if not square:
+        return count
+    if level == LEAF_LEVEL:
+        if count < out.shape[0]:
+            out[count, 0], out[count, 1], out[count, 2] = row, col, square
+        return count + 1
+    for i in range(4):
+        count = place_leaves(
+            store, node_at(&store.nodes, square).quarters[i], level - 1,
+            2 * row + (i >> 1), 2 * col + (i & 1), out, count,
+        )
+    return count
+
+
+def list_cells(
+    Tree tree not None, int64_t first_row, int64_t[:, ::1] coords, uint8_t[::1] states
+) -> None:
+    """Fill arrays of the population's length, in reading order, adding `first_row` to each row.
+
+    Every position must fit an int64.
+    """
+    cdef Store store = tree.store
+    cdef uint64_t[:, ::1] leaves = np.empty((0, 3), np.uint64)
+    cdef Py_ssize_t count = place_leaves(store, tree.root, tree.level, 0, 0, leaves, 0)
+    leaves = table = np.empty((count, 3), np.uint64)
+    place_leaves(store, tree.root, tree.level, 0, 0, leaves, 0)
+    table[:, :2] -= np.uint64((<object>1 << (tree.level - 1 - LEAF_LEVEL)) % 2**64)
+    # The walk met the leaves of each strip from left to right.
+    leaves = table[np.argsort(table[:, 0].view(np.int64), kind="stable")]
+
+    cdef Py_ssize_t start = 0, stop = 0, done = 0, i
+    cdef const uint32_t *words
+    cdef uint32_t cells
+    cdef int row, col
+    while start < count:
+        with nogil:
+            while stop < count and leaves[stop, 0] == leaves[start, 0]:
+                stop += 1
+            for row in range(LEAF_SIDE):
+                for i in range(start, stop):
+                    words = leaf_at(&store.leaves, <Id>leaves[i, 2])
+                    cells = occupied(words, store.planes, row)
+                    while cells:
+                        col = lowest_bit(cells)
+                        cells &= cells - 1
+                        coords[done, 0] = <int64_t>(leaves[i, 0] * LEAF_SIDE + row + first_row)
+                        coords[done, 1] = <int64_t>(leaves[i, 1] * LEAF_SIDE + col)
+                        states[done] = get_cell(words, store.planes, row, col)
+                        done += 1
+        start = stop
+        PyErr_CheckSignals()

@@ -1,0 +1,5 @@
+from cellsim.life.quadtree.store cimport Tree
+
+cdef int check_depth(level) except -1
+cdef Tree expanded(Tree tree, int level)
+cdef Tree cropped(Tree tree)

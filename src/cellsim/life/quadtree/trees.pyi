@@ -1,0 +1,18 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim.life.quadtree.store import Store, Tree
+
+# The C functions that other kernels import.
+__pyx_capi__: dict[str, object]
+
+def from_cells(
+    store: Store,
+    coords: NDArray[np.int64],
+    states: NDArray[np.uint8],
+    bounds: tuple[int, int, int, int] | None,
+    top: int,
+    left: int,
+) -> Tree: ...
+def overlay(under: Tree, over: Tree, erase: bool = False) -> Tree: ...
+def transplant(tree: Tree, max_memory: int) -> Tree: ...

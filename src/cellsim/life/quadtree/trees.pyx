@@ -1,0 +1,219 @@
+"""Making trees: from cells, and from other trees. Positions count from the tree's centre."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport UINT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from cellsim.life.quadtree.store cimport (
+    DEEPEST, LEAF_BIT, LEAF_LEVEL, LEAF_SIDE, UNKNOWN, Id, Node, Store, Tree,
+    leaf_at, node_at, occupied, set_cell, word_of_row,
+)
+
+import numpy as np
+
+from cellsim.errors import LimitError
+
+
+cdef int check_depth(level) except -1:
+    if level > DEEPEST:
+        raise LimitError(
+            f"a plane is limited to 2^{DEEPEST} cells across, and this would reach further; "
+            "take fewer generations, or stay nearer to the origin"
+        )
+    return 0
+
+
+cdef Tree expanded(Tree tree, int level):
+    """Return the same cells in a tree of at least this level."""
+    cdef Store store = tree.store
+    cdef Node root = node_at(&store.nodes, tree.root)[0]
+    cdef Id *quarters = root.quarters
+    cdef int _
+    if level <= tree.level:
+        return tree
+    for _ in range(level - tree.level):
+        quarters[0] = store.join(0, 0, 0, quarters[0])
+        quarters[1] = store.join(0, 0, quarters[1], 0)
+        quarters[2] = store.join(0, quarters[2], 0, 0)
+        quarters[3] = store.join(quarters[3], 0, 0, 0)
+    return store.tree(store.join(quarters[0], quarters[1], quarters[2], quarters[3]), level)
+
+
+cdef Tree cropped(Tree tree):
+    """Return the same cells in the smallest tree that holds them."""
+    cdef Store store = tree.store
+    cdef Node root = node_at(&store.nodes, tree.root)[0]
+    cdef Id *quarters = root.quarters
+    cdef Id outer = 0
+    cdef int level = tree.level, i, j
+    while level > LEAF_LEVEL + 1:
+        for i in range(4):
+            for j in range(4):
+                if i + j != 3:
+                    outer |= node_at(&store.nodes, quarters[i]).quarters[j]
+        if outer:
+            break
+        for i in range(4):
+            quarters[i] = node_at(&store.nodes, quarters[i]).quarters[3 - i]
+        level -= 1
+    check_depth(level)
+    return store.tree(store.join(quarters[0], quarters[1], quarters[2], quarters[3]), level)
+
+
+cdef inline uint64_t group_of(uint64_t position, uint64_t offset, int bits) noexcept nogil:
+    """Return (position + offset) >> bits, with no overflow."""
+    return (position >> bits) + (((position & ((1U << bits) - 1)) + offset) >> bits)
+
+
+cdef struct Strip:
+    # The items of each row of a strip that are still to be taken.
+    Py_ssize_t start[LEAF_SIDE]
+    Py_ssize_t stop[LEAF_SIDE]
+
+
+cdef Py_ssize_t gather(
+    Store store, const int64_t[:, ::1] coords, const uint8_t[::1] states,
+    const Id[::1] squares, const uint64_t *corner, const uint64_t *offset,
+    int64_t[:, ::1] new_coords, Id[::1] new_squares,
+) except -1 nogil:
+    """Group cells into leaves or, if there are no states, squares into nodes.
+
+    Items come and go in reading order. Positions are taken relative to `corner`, modulo 2**64,
+    and moved by `offset`, which is less than a group. Return the number of groups.
+    """
+    cdef bint cells = states is not None
+    cdef int bits = LEAF_LEVEL if cells else 1, side = 1 << bits, line, place
+    cdef Py_ssize_t count = coords.shape[0], taken = 0, made = 0, i
+    cdef uint64_t top = corner[0], left = corner[1], row, col, following, x
+    cdef uint32_t *words = store.scratch
+    cdef Strip strip
+    while taken < count:
+        row = group_of(coords[taken, 0] - top, offset[0], bits)
+        col = UINT64_MAX
+        for line in range(side):
+            strip.start[line] = taken
+            x = top + (row << bits) + line - offset[0]
+            while taken < count and <uint64_t>coords[taken, 0] == x:
+                taken += 1
+            strip.stop[line] = taken
+            if strip.start[line] < taken:
+                col = min(col, group_of(coords[strip.start[line], 1] - left, offset[1], bits))
+        while col != UINT64_MAX:
+            memset(words, 0, store.leaves.item_size if cells else 4 * sizeof(Id))
+            following = UINT64_MAX
+            for line in range(side):
+                i = strip.start[line]
+                while i < strip.stop[line]:
+                    x = coords[i, 1] - left
+                    if group_of(x, offset[1], bits) != col:
+                        following = min(following, group_of(x, offset[1], bits))
+                        break
+                    place = <int>((x + offset[1]) & (side - 1))
+                    if cells:
+                        set_cell(words, line, place, states[i])
+                    else:
+                        words[2 * line + place] = squares[i]
+                    i += 1
+                strip.start[line] = i
+            new_coords[made, 0], new_coords[made, 1] = row, col
+            if cells:
+                new_squares[made] = store.leaf(words)
+            else:
+                new_squares[made] = store.join(words[0], words[1], words[2], words[3])
+            made += 1
+            col = following
+    return made
+
+
+def from_cells(
+    Store store not None, const int64_t[:, ::1] coords not None, const uint8_t[::1] states not None,
+    bounds: tuple | None, top: int, left: int,
+) -> Tree:
+    """Return the tree of sorted cells, with the corner of their `bounds` at (top, left)."""
+    if bounds is None:
+        return store.empty()
+    height, width = bounds[2] - bounds[0], bounds[3] - bounds[1]
+    reach = max(-top - 1, -left - 1, top + height - 1, left + width - 1)
+    check_depth(reach.bit_length() + 1)
+    cdef int level = max(LEAF_LEVEL + 1, reach.bit_length() + 1), done = 0, bits
+    top += <object>1 << (level - 1)
+    left += <object>1 << (level - 1)
+
+    cdef Py_ssize_t count = min(
+        coords.shape[0], (height // LEAF_SIDE + 2) * (width // LEAF_SIDE + 2)
+    )
+    cdef uint64_t corner[2]
+    cdef uint64_t offset[2]
+    cdef int64_t[:, ::1] new_coords
+    cdef Id[::1] squares = None, new_squares
+    corner[:] = [bounds[0] % 2**64, bounds[1] % 2**64]
+    while done < level:
+        bits = 1 if done else LEAF_LEVEL
+        offset[:] = [top >> done & ((1 << bits) - 1), left >> done & ((1 << bits) - 1)]
+        new_coords, new_squares = np.empty((count, 2), np.int64), np.empty(count, np.uint32)
+        with nogil:
+            count = gather(store, coords, states, squares, corner, offset, new_coords, new_squares)
+        coords, states, squares = new_coords[:count], None, new_squares
+        corner[:] = [0, 0]
+        done += bits
+        PyErr_CheckSignals()
+    return store.tree(squares[0], level)
+
+
+cdef Id cover_leaf(Store store, Id under, Id over, bint erase) except UNKNOWN nogil:
+    cdef uint32_t *words = store.scratch
+    cdef uint32_t hidden
+    cdef int i, row, plane
+    for row in range(LEAF_SIDE):
+        hidden = occupied(leaf_at(&store.leaves, over), store.planes, row)
+        for plane in range(store.planes):
+            i = plane * LEAF_SIDE + word_of_row(row)
+            words[i] = leaf_at(&store.leaves, under)[i] & ~hidden
+            if not erase:
+                words[i] |= leaf_at(&store.leaves, over)[i]
+    return store.leaf(words)
+
+
+cdef Id cover(Store store, Id under, Id over, bint erase) except UNKNOWN nogil:
+    cdef Id quarters[4]
+    cdef int i
+    if not over:
+        return under
+    if not under:
+        return 0 if erase else over
+    if over & LEAF_BIT:
+        return cover_leaf(store, under, over, erase)
+    for i in range(4):
+        quarters[i] = cover(
+            store, node_at(&store.nodes, under).quarters[i],
+            node_at(&store.nodes, over).quarters[i], erase,
+        )
+    return store.join(quarters[0], quarters[1], quarters[2], quarters[3])
+
+
+def overlay(Tree under not None, Tree over not None, bint erase=False) -> Tree:
+    """Return `under` with the live cells of `over` put on it, or rubbed out of it."""
+    under, over = expanded(under, over.level), expanded(over, under.level)
+    return cropped(under.store.tree(cover(under.store, under.root, over.root, erase), under.level))
+
+
+cdef Id carry(Store source, Store target, Id square, Id *nodes) except UNKNOWN nogil:
+    cdef Id quarters[4]
+    cdef int i
+    if square & LEAF_BIT:
+        return target.leaf(leaf_at(&source.leaves, square))
+    if square and not nodes[square]:
+        for i in range(4):
+            quarters[i] = carry(source, target, node_at(&source.nodes, square).quarters[i], nodes)
+        nodes[square] = target.join(quarters[0], quarters[1], quarters[2], quarters[3])
+    return nodes[square]
+
+
+def transplant(Tree tree not None, max_memory: int) -> Tree:
+    """Return the same tree, alone in a new store."""
+    cdef Store source = tree.store, target = Store(source.planes, max_memory)
+    cdef Id[::1] nodes = np.zeros(tree.root + 1, np.uint32)
+    cdef Id root
+    with nogil:
+        root = carry(source, target, tree.root, &nodes[0])
+    return target.tree(root, tree.level)

@@ -1,0 +1,237 @@
+"""From any spelling of a rule to its table and its number of states."""
+
+import re
+import string
+from collections.abc import Iterator
+from typing import NoReturn
+
+from cellsim._support.checks import suggestion
+from cellsim.errors import RuleError
+from cellsim.life.rule.neighbourhoods import (
+    ARRANGEMENTS,
+    CENTRE,
+    HEXAGONAL,
+    MOORE,
+    VON_NEUMANN,
+    hensel_shapes,
+    map_bits,
+    table_of,
+    with_count,
+)
+
+MOST_STATES = 256
+BASE64 = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
+
+NAMED_RULES = {
+    "Life": "B3/S23",
+    "HighLife": "B36/S23",
+    "Seeds": "B2/S",
+    "Maze": "B3/S12345",
+    "Mazectric": "B3/S1234",
+    "Day & Night": "B3678/S34678",
+    "2x2": "B36/S125",
+    "34 Life": "B34/S34",
+    "Morley": "B368/S245",
+    "Life without Death": "B3/S012345678",
+    "Replicator": "B1357/S1357",
+    "Diamoeba": "B35678/S5678",
+    "Anneal": "B4678/S35678",
+    "Coral": "B3/S45678",
+    "DryLife": "B37/S23",
+    "Brian's Brain": "/2/3",
+    "Star Wars": "345/2/4",
+}
+_OTHER_NAMES = {
+    "Conway": "Life",
+    "Conway's Life": "Life",
+    "Game of Life": "Life",
+    "Conway's Game of Life": "Life",
+    "Day and Night": "Day & Night",
+}
+
+# Far above any spelling, and low enough that a file of one long line is refused at once.
+_LONGEST = 2000
+_MAP_LENGTHS = {86: MOORE, 22: HEXAGONAL, 6: VON_NEUMANN}
+_NEIGHBOURHOODS = {"v": VON_NEUMANN, "h": HEXAGONAL}
+_NEIGHBOURHOOD_NAMES = {MOORE: "Moore", VON_NEUMANN: "von Neumann", HEXAGONAL: "hexagonal"}
+_HISTORY = re.compile(r"(?<=.)history\s*$", re.IGNORECASE | re.ASCII)
+_STARTS_WITH_COUNTS = re.compile(r"[bsg]?[0-9/_]|[bs]{1,2}([0-9/_-]|[vh]?$)")
+_PART_OF_NAME = re.compile(r"li[fv]|^[0-9]+x")
+_OTHER_FAMILIES = {
+    r"r[0-9]+,|[0-9]+(,[0-9]+){4}$|(g[0-9]+)?r[0-9]+b": "a Larger than Life rule",
+    r"w[0-9]+$": "one of Wolfram's elementary rules",
+    r"m[0-9]+(,[0-9]+){15}$|ms,d": "a Margolus rule",
+    r".+(super|investigator)$": "a rule table",
+    r"[bs0-9/_-]*[234]-?[omp][omp0-9bscg/_-]*h$": "an isotropic hexagonal rule",
+    r"[bs][0-9xyz]*/[bs][0-9xyz]*(/[cg]?[0-9]+)?(l[eiov]?|ht)$": "a rule on a triangular lattice",
+}
+
+
+def name_key(name: str) -> str:
+    """Return a name without its case, spaces and punctuation."""
+    return re.sub(r"[\s'’&_-]", "", name.lower().replace("×", "x"))
+
+
+_BY_NAME = {name_key(name): rule for name, rule in NAMED_RULES.items()}
+_BY_NAME |= {name_key(other): NAMED_RULES[name] for other, name in _OTHER_NAMES.items()}
+
+
+def is_history(text: str) -> bool:
+    """Tell whether the text is `<rule>History`, whose extra states only mark cells."""
+    return _HISTORY.search(text) is not None
+
+
+def parse_rule(text: str) -> tuple[bytes, int]:
+    """Return the table and the number of states."""
+    if not text.strip():
+        raise RuleError("the rule is empty; write one such as 'B3/S23' or 'Life'")
+    if len(text) > _LONGEST:
+        raise RuleError(f"rule {text[:30]!r}... has {len(text):,} characters, more than any rule")
+    parser = _Parser(text)
+    table, states = parser.parse()
+    if states > 2 and table[0]:
+        parser.fail("B0 (birth on empty ground) is not allowed in a Generations rule; remove it")
+    if states > 2 and is_history(text):
+        parser.fail("History goes only with two-state rules")
+    return table, states
+
+
+class _Parser:
+    """Reads `letters`, the text without case or spaces, and reports places in the text as typed."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.plain = _HISTORY.sub("", text)
+        self.places = [place for place, char in enumerate(self.plain) if not char.isspace()]
+        self.letters = "".join(self.plain[place].lower()[0] for place in self.places)
+
+    def fail(self, problem: str) -> NoReturn:
+        raise RuleError(f"rule {self.text!r}: {problem}")
+
+    def fail_at(self, index: int, problem: str) -> NoReturn:
+        place = self.places[index]
+        self.fail(f"{self.text[place]!r} at character {place + 1} {problem}")
+
+    def parse(self) -> tuple[bytes, int]:
+        if named := _BY_NAME.get(name_key(self.plain)):
+            return _Parser(named).counts()
+        if ":" in self.letters:
+            self.fail_at(
+                self.letters.index(":"),
+                "starts a grid, which is not part of a rule; "
+                "give it as a board's edges= or a pattern's grid=",
+            )
+        if self.letters.startswith("map"):
+            return self.map()
+        for shape, family in _OTHER_FAMILIES.items():
+            if re.match(shape, self.letters):
+                self.fail(f"this is {family}, which cellsim does not run; try Golly or LifeViewer")
+        if not _STARTS_WITH_COUNTS.match(self.letters) or _PART_OF_NAME.search(self.letters):
+            self.fail(
+                "this is neither a rule such as 'B3/S23' nor one of Rule.names(), and cellsim "
+                f"does not run rule tables{suggestion(self.plain.strip(), NAMED_RULES)}"
+            )
+        return self.counts()
+
+    def map(self) -> tuple[bytes, int]:
+        start = self.places[3] if len(self.places) > 3 else len(self.plain)
+        code, states = self.plain[start:].rstrip(), 2
+        suffix = re.search(r"/\s*[CGcg]?([0-9]+)$", code)
+        generations = False
+        if suffix and len(code.removesuffix("==")) not in _MAP_LENGTHS:
+            generations = True
+            code, states = code[: suffix.start()].rstrip(), self.state_count(suffix[1])
+        code = code.removesuffix("==")
+        for place, char in enumerate(code, start + 1):
+            if char not in BASE64:
+                self.fail(f"{char!r} at character {place} is not base64 (A-Z, a-z, 0-9, + and /)")
+        if len(code) not in _MAP_LENGTHS:
+            self.fail(
+                f"this MAP has a length of {len(code)} base64 characters, "
+                "and needs 86 (Moore), 22 (hexagonal) or 6 (von Neumann)"
+            )
+        neighbourhood = _MAP_LENGTHS[len(code)]
+        bits = "".join(f"{BASE64.index(char):06b}" for char in code)
+        result = dict(zip(map_bits(neighbourhood, generations), map(int, bits), strict=False))
+        return bytes(result[cells & (neighbourhood | CENTRE)] for cells in ARRANGEMENTS), states
+
+    def state_count(self, digits: str) -> int:
+        if not 2 <= int(digits) <= MOST_STATES:
+            self.fail(f"a Generations rule has 2 to {MOST_STATES} states, not {int(digits)}")
+        return int(digits)
+
+    def counts(self) -> tuple[bytes, int]:
+        neighbourhood = _NEIGHBOURHOODS.get(self.letters[-1], MOORE)
+        start, end, states = 0, len(self.letters) - (neighbourhood != MOORE), 2
+        if first := re.match(r"g([0-9]+)[/_]?", self.letters):
+            start, states = first.end(), self.state_count(first[1])
+        elif (last := re.search(r"(?:([/_])[cg]?|g)([0-9]+)$", self.letters[:end])) and (
+            # In `B3/23` the last number is a list; it counts states only after both lists.
+            not last[1] or len(list(self.lists(0, last.start()))) >= 2
+        ):
+            end, states = last.start(), self.state_count(last[2])
+
+        lists = list(self.lists(start, end))
+        if len(lists) > 2:
+            self.fail_at(
+                lists[2][1] - 1,
+                "starts a third part, which can only be a number of states, as in 'B2/S345/4'",
+            )
+        found = {}
+        for label, list_start, list_end in lists:
+            if label and label in found:
+                self.fail_at(list_start - 1, "appears twice; write one B list and one S list")
+            found[label] = list_start, list_end
+        if len(lists) == 1 and "" in found:
+            self.arrangements(start, end, neighbourhood)
+            self.fail("it needs a slash, a B or an S, as in 'B3/S23' or '23/3'")
+        # Lists without a letter take the roles left over, survival first.
+        spare = [role for role in "sb" if role not in found]
+        roles = {
+            label or spare.pop(0): self.arrangements(list_start, list_end, neighbourhood)
+            for label, list_start, list_end in lists
+        }
+        return table_of(roles.get("b", frozenset()), roles.get("s", frozenset())), states
+
+    def lists(self, start: int, end: int) -> Iterator[tuple[str, int, int]]:
+        """Yield the letter (b, s or none), start and end of each list of counts."""
+        for part in re.split("[/_]", self.letters[start:end]):
+            if not part:
+                yield "", start, start
+            for found in re.finditer("(?=.)([bs]?)([^bs]*)", part):
+                yield found[1], start + found.start(2), start + found.end(2)
+            start += len(part) + 1
+
+    def arrangements(self, start: int, end: int, neighbourhood: int) -> frozenset[int]:
+        chosen: set[int] = set()
+        term = re.compile("([0-9])(-?)([aceijknqrtwyz]*)")
+        while start < end:
+            found = term.match(self.letters, start, end)
+            if not found:
+                if self.letters[start] in _NEIGHBOURHOODS:
+                    self.fail_at(start, "must come last, as in 'B2/S34H'")
+                self.fail_at(start, "does not belong there; a rule looks like 'B3/S23'")
+            chosen |= self.term(found, neighbourhood)
+            start = found.end()
+        return frozenset(chosen)
+
+    def term(self, found: re.Match[str], neighbourhood: int) -> frozenset[int]:
+        """Return the arrangements that one count and its letters stand for."""
+        count, most = int(found[1]), neighbourhood.bit_count()
+        if count > most:
+            self.fail_at(
+                found.start(),
+                f"is too high: the {_NEIGHBOURHOOD_NAMES[neighbourhood]} neighbourhood has "
+                f"{most} cells, so use counts from 0 to {most}",
+            )
+        if not found[3]:
+            return with_count(neighbourhood, count)
+        if neighbourhood != MOORE:
+            self.fail_at(found.start(3), "is a Hensel letter, which a V or H rule cannot have")
+        shapes = hensel_shapes(count)
+        for index, letter in enumerate(found[3], found.start(3)):
+            if letter not in shapes:
+                known = ", ".join(shapes) or "none"
+                self.fail_at(index, f"is not a letter of the count {count}, which has {known}")
+        named = frozenset().union(*(shapes[letter] for letter in found[3]))
+        return with_count(MOORE, count) - named if found[2] else named

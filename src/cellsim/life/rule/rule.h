@@ -1,0 +1,159 @@
+/* One generation of a vector of cells, given their neighbours. See program.h. */
+#include "program.h"
+
+/* The live cells among three in a line, and among its two ends alone. Each line's sum serves the
+ * three squares that hold it. */
+typedef struct {
+    vec ones, twos, end_ones, end_twos;
+} FN(Sum);
+
+INLINE FN(Sum) FN(sum)(vec end, vec other_end, vec middle) {
+    FN(Sum) sum;
+    FN(add)(end, other_end, middle, &sum.ones, &sum.twos);
+    sum.end_ones = end ^ other_end;
+    sum.end_twos = end & other_end;
+    return sum;
+}
+
+/* The three lines of a square. Each ending adds them up in its own way. */
+typedef struct {
+    FN(Sum) first, middle, last;
+} FN(Count);
+
+INLINE FN(Count) FN(count)(FN(Sum) first, FN(Sum) middle, FN(Sum) last) {
+    const FN(Count) count = {first, middle, last};
+    return count;
+}
+
+INLINE vec FN(next_by_life)(FN(Count) n, vec centre) {
+#if BACKEND == BACKEND_AVX512
+    /* Found by search: eight instructions with the line's sum. The first operand is overwritten,
+     * so it is always one that has no further use. */
+    const vec odd = FN(parity)(n.first.ones, n.middle.ones, n.last.ones);
+    const vec mixed = TERNARY(0x7E, n.middle.ones, n.last.ones, odd);
+    const vec by_mixed = TERNARY(0x9E, mixed, n.first.twos, n.last.twos);
+    const vec by_odd = TERNARY(0xE8, n.first.twos, n.last.twos, odd);
+    const vec three_or_four = TERNARY(0x25, by_mixed, by_odd, n.middle.twos);
+    return TERNARY(0xE0, three_or_four, centre, odd);
+#else
+    /* Two or three neighbours make exactly one pair, among the three lines and the carry. */
+    vec odd, carry;
+    FN(add)(n.first.ones, n.last.ones, n.middle.end_ones, &odd, &carry);
+    const vec odd_pairs = n.first.twos ^ n.last.twos ^ n.middle.end_twos ^ carry;
+    const vec on_one_side = (n.first.twos | n.last.twos) ^ (n.middle.end_twos | carry);
+    return odd_pairs & on_one_side & (odd | centre);
+#endif
+}
+
+/* The count of all nine cells, as the factors of program.h. */
+typedef struct {
+    vec odd, twos, four_up, eight_up;
+} FN(Factors);
+
+INLINE FN(Factors) FN(factors)(FN(Count) n) {
+    FN(Factors) f;
+    vec carry, pairs, fours;
+    FN(add)(n.first.ones, n.middle.ones, n.last.ones, &f.odd, &carry);
+    FN(add)(n.first.twos, n.middle.twos, n.last.twos, &pairs, &fours);
+    f.twos = carry ^ pairs;
+    f.four_up = LOGIC(0xEA, carry, pairs, fours, (carry & pairs) | fours);
+    f.eight_up = LOGIC(0x20, pairs, f.twos, fours, (carry & pairs) & fours);
+    return f;
+}
+
+/* CountTerms are set up once, outside the loop. With 32 registers every coefficient has its own. */
+#if BACKEND == BACKEND_AVX512
+typedef struct {
+    vec bit[5][4];
+} FN(CountTerms);
+
+INLINE void FN(load_count_terms)(FN(CountTerms) *terms, const Program *program) {
+    UNROLLED for (int i = 0; i < 20; i++)
+        terms->bit[i / 4][i % 4] = FN(splat)(0 - (uint64_t)(program->count_terms[i / 2] >> i % 2 & 1));
+}
+
+/* (sum + one part) * factor, in four instructions that overwrite only the sum. */
+INLINE vec FN(add_part)(vec sum, const vec bit[4], vec centre, vec odd, vec factor) {
+    sum = FN(xor_and)(FN(xor_and)(sum, bit[2], odd), bit[3], centre & odd);
+    return TERNARY(0x28, FN(xor_and)(sum, bit[1], centre), bit[0], factor);
+}
+
+INLINE vec FN(next_by_counts)(const FN(CountTerms) *terms, FN(Count) n, vec centre) {
+    const FN(Factors) f = FN(factors)(n);
+    const vec(*bit)[4] = terms->bit;
+    /* Two chains, so that neither waits long. */
+    vec with_twos = FN(xor_and)(FN(xor_and)(bit[3][1] & centre, bit[3][2], f.odd), bit[3][3], centre & f.odd);
+    with_twos = FN(add_part)(TERNARY(0x28, with_twos, bit[3][0], f.four_up), bit[1], centre, f.odd, f.twos);
+    vec rest = TERNARY(0x28, FN(xor_and)(bit[4][1] & centre, bit[4][2], f.odd), bit[4][0], f.eight_up);
+    rest = FN(add_part)(rest, bit[2], centre, f.odd, f.four_up);
+    rest = FN(xor_and)(FN(xor_and)(rest, bit[0][2], f.odd), bit[0][3], centre & f.odd);
+    return FN(parity)(rest, with_twos, bit[0][0]);
+}
+
+#else
+/* Each term points at one of the four functions of the centre, so choosing costs only a load. */
+typedef struct {
+    vec storage[4];
+    vec *of_centre;
+    const vec *term[10];
+} FN(CountTerms);
+
+INLINE void FN(load_count_terms)(FN(CountTerms) *terms, const Program *program) {
+    terms->of_centre = terms->storage;
+    terms->of_centre[0] = FN(splat)(0);
+    terms->of_centre[1] = FN(splat)(~(uint64_t)0);
+    UNROLLED for (int n = 0; n < 10; n++) terms->term[n] = terms->of_centre + program->count_terms[n];
+}
+
+INLINE vec FN(next_by_counts)(const FN(CountTerms) *terms, FN(Count) n, vec centre) {
+    terms->of_centre[2] = centre;
+    terms->of_centre[3] = ~centre;
+    const FN(Factors) f = FN(factors)(n);
+    vec part[5];
+    UNROLLED for (int i = 0; i < 5; i++) part[i] = *terms->term[2 * i] ^ (f.odd & *terms->term[2 * i + 1]);
+    const vec from_four = part[2] ^ (part[3] & f.twos) ^ (part[4] & f.eight_up);
+    return part[0] ^ (part[1] & f.twos) ^ (from_four & f.four_up);
+}
+#endif
+
+/* Horner's scheme over three cells: `part[i]` multiplies those of (a, b, c) that are set in i. */
+INLINE vec FN(fold)(const vec part[8], vec a, vec b, vec c) {
+    const vec low = FN(xor_and)(FN(xor_and)(part[0], part[1], c), FN(xor_and)(part[2], part[3], c), b);
+    const vec high = FN(xor_and)(FN(xor_and)(part[4], part[5], c), FN(xor_and)(part[6], part[7], c), b);
+    return FN(xor_and)(low, high, a);
+}
+
+/* `cell` is the square in reading order, from NW to SE. */
+INLINE vec FN(next_by_table)(const Program *program, const vec cell[9]) {
+    const vec factor[4] = {FN(splat)(~(uint64_t)0), cell[8], cell[7], cell[7] & cell[8]};
+    vec of_last_two[16], of_last_five[16], part[8];
+    of_last_two[0] = FN(splat)(0);
+    UNROLLED for (int bit = 0; bit < 4; bit++) {
+        const int known = 1 << bit;
+        UNROLLED for (int i = 0; i < known; i++) of_last_two[known + i] = of_last_two[i] ^ factor[bit];
+    }
+    UNROLLED for (int group = 0; group < 16; group++) {
+        UNROLLED for (int i = 0; i < 8; i++) part[i] = of_last_two[program->table_terms[8 * group + i]];
+        of_last_five[group] = FN(fold)(part, cell[4], cell[5], cell[6]);
+    }
+    return FN(xor_and)(FN(fold)(of_last_five, cell[1], cell[2], cell[3]),
+                       FN(fold)(of_last_five + 8, cell[1], cell[2], cell[3]), cell[0]);
+}
+
+/* Finish a Generations step. `next` is what the rule gave for the cells that are `alive`.
+ * Advances the `planes` vectors of `decay`, lowest bit first, and returns the live cells. */
+INLINE vec FN(next_with_decay)(uint64_t states, int planes, vec *decay, vec alive, vec next) {
+    vec dying = FN(splat)(0), expired = FN(splat)(~(uint64_t)0);
+    for (int bit = 0; bit < planes; bit++) {
+        dying |= decay[bit];
+        /* No count passes the last, so one that has all of its bits is the last. */
+        expired &= decay[bit] | FN(splat)(((states - 2) >> bit & 1) - 1);
+    }
+    vec carry = LOGIC(0xBA, alive, next, dying, dying | (alive & ~next));
+    for (int bit = 0; bit < planes; bit++) {
+        const vec old = decay[bit];
+        decay[bit] = LOGIC(0x14, carry, old, expired, (carry ^ old) & ~expired);
+        carry = bit ? carry & old : old;
+    }
+    return next & ~dying;
+}

@@ -1,0 +1,181 @@
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from cellsim import LimitError
+from cellsim.life.pattern import Pattern
+from cellsim.life.plane import Plane
+from tests.life.plane.test_plane import GLIDER, GUN, soup
+
+# It grows at the speed of light, and never repeats itself.
+EXPLOSION = Pattern.from_array(soup(1, (20, 20)), rule="B34/S34")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.001)
+
+
+@pytest.mark.parametrize("call", [Plane.step, Plane.settle])
+@pytest.mark.parametrize("max_memory", [1 << 22, 1 << 30])
+def test_ctrl_c_leaves_a_whole_generation(call, max_memory):
+    plane = Plane(EXPLOSION, max_memory=max_memory)
+
+    def interrupt():
+        wait_until(lambda: plane.generation >= 512)
+        signal.raise_signal(signal.SIGINT)
+
+    thread = threading.Thread(target=interrupt)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        thread.start()
+        call(plane, 10**9)
+    thread.join()
+    signal.signal(signal.SIGINT, previous)
+    assert plane.generation >= 512
+    plane.step(5)
+    assert plane.to_pattern() == EXPLOSION.step(plane.generation)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+def test_an_interrupt_at_any_point_of_a_collection_does_no_harm():
+    start = Pattern.from_array(soup(3, (150, 150)))
+    plane = Plane(start, max_memory=100_000)
+
+    def interrupt(_, frame):
+        if frame.f_code.co_name == "_stride":
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGALRM, interrupt)
+    interrupts = 0
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.0003, 0.0003)
+        while interrupts < 1000:
+            try:
+                plane.step(1 + interrupts % 40)
+            except KeyboardInterrupt:
+                interrupts += 1
+                assert plane.bounds
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert plane._engine.now.tree.store.collections > 10
+    assert plane.to_pattern() == start.step(plane.generation)
+
+
+def test_two_threads_lose_no_generation():
+    plane = Plane(GUN, max_memory=200_000)
+
+    def work(thread):
+        for turn in range(100):
+            plane.step(30 * (turn % 7 + thread))
+            seen = plane.to_pattern()
+            assert seen.population == 36 + seen.generation // 6
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(work, range(3)))
+    assert plane.generation == sum(30 * (turn % 7 + i) for turn in range(100) for i in range(3))
+    assert plane._engine.now.tree.store.collections
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_child_can_use_the_plane_even_if_another_thread_was(busy):
+    plane = Plane(EXPLOSION)
+    thread = threading.Thread(target=lambda: plane._engine.edit(hold))
+    forked = threading.Event()
+
+    def hold():
+        while busy and not forked.is_set():
+            plane._engine.advance(16)
+
+    thread.start()
+    wait_until(lambda: plane.generation >= 64 or not thread.is_alive())
+    if not (child := os.fork()):
+        try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(60)
+            plane.step(40)
+            os._exit(plane.to_pattern() != EXPLOSION.step(plane.generation))
+        finally:
+            os._exit(2)
+    forked.set()
+    thread.join()
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_outgrowing_max_memory_leaves_a_whole_generation():
+    plane = Plane(EXPLOSION, max_memory=100_000)
+    with pytest.raises(LimitError, match="max_memory of 100,000 bytes"):
+        plane.step(10**4)
+    assert plane.generation > 100
+    expected = EXPLOSION.step(plane.generation)
+    with pytest.raises(LimitError, match="max_memory"):
+        plane.place(Pattern.from_array(soup(2, (1000, 1000))))
+    assert plane.to_pattern() == pickle.loads(pickle.dumps(plane)).to_pattern() == expected
+
+
+OUT_OF_MEMORY = """
+import resource
+from cellsim import LimitError
+from cellsim.life.pattern import Pattern
+from cellsim.life.plane import Plane
+
+start = Pattern.parse("2o$obo$b3o!").replace(rule="B2/S23/256")
+plane = Plane(start)
+with open("/proc/self/statm") as file:
+    size = int(file.read().split()[0]) * resource.getpagesize()
+_, hard = resource.getrlimit(resource.RLIMIT_AS)
+resource.setrlimit(resource.RLIMIT_AS, (size + (4 << 20), hard))
+try:
+    bytearray(64 << 20)
+    raise SystemExit("no limit")
+except MemoryError:
+    pass
+try:
+    plane.step(10**9)
+except LimitError as error:
+    print(error)
+resource.setrlimit(resource.RLIMIT_AS, (hard, hard))
+plane.step(3)
+assert plane.to_pattern() == start.step(plane.generation)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan maps its own memory")
+def test_a_failed_allocation_is_an_error_that_loses_nothing():
+    run = subprocess.run([sys.executable, "-c", OUT_OF_MEMORY], capture_output=True, text=True)
+    if "no limit" in run.stderr:
+        pytest.skip("this system does not enforce the limit")
+    assert run.returncode == 0, run.stderr
+    assert "the system has no more memory" in run.stdout
+
+
+def test_memory_does_not_grow_over_a_long_run():
+    limit = 300_000
+    tracemalloc.start()
+    try:
+        plane = Plane(GUN, max_memory=limit)
+        sizes = []
+        for _ in range(4):
+            for n in range(400):
+                plane.step(n)
+                assert plane.population and plane.bounds
+            Plane(GLIDER).copy().settle(400)
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+    assert plane._engine.now.tree.store.collections > 10
+    assert limit / 2 < max(sizes) < limit + 100_000
+    assert sizes[-1] - sizes[0] < 20_000

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cellsim.life.outcome import Outcome
+from cellsim.life.pattern import Pattern
+from cellsim.life.plane import Plane, settling
+from tests.life.plane.test_plane import GLIDER, GUN
+
+R_PENTOMINO = Pattern.parse("b2o$2o$bo!")
+DIEHARD = Pattern.parse("6bo$2o$bo3b3o!")
+
+
+@pytest.mark.parametrize("limit", [40_000, 10**30])
+@pytest.mark.parametrize(
+    ("rle", "lifespan", "population"),
+    [
+        pytest.param("b2o$2o$bo!", 1103, 116, id="r-pentomino"),
+        pytest.param("bo$3bo$2o2b3o!", 5206, 633, id="acorn"),
+        pytest.param("6bo$2o$bo3b3o!", 130, 0, id="diehard"),
+        pytest.param("ob2o$3o$bo!", 148, 28, id="b-heptomino"),
+        pytest.param("3o$obo$obo!", 173, 55, id="pi-heptomino"),
+        pytest.param("o3b3o$3o2bo$bo!", 17331, 1744, id="rabbits"),
+        pytest.param("10b3o2$11b2obo$12bobo$14bo2$bo$obo$bo!", 29055, 1625, id="lidka"),
+    ],
+)
+def test_published_lifespans(rle, lifespan, population, limit):
+    plane = Plane(Pattern.parse(rle))
+    outcome = plane.settle(limit)
+    assert (outcome.kind, outcome.generation) == ("settled" if population else "extinct", lifespan)
+    assert (plane.generation, plane.population) == (lifespan, population)
+
+
+def by_definition(pattern, limit, confirm):
+    plane, populations = Plane(pattern), []
+    for _ in range(limit + 1):
+        populations.append(plane.population)
+        plane.step()
+    if not populations[-1]:
+        populations += [0] * (confirm + 60)
+    for first in range(limit + 1):
+        if not populations[first]:
+            return Outcome("extinct", first, 1)
+        for period in range(1, 61):
+            if populations[first : first + confirm] == populations[first + period :][:confirm] and (
+                first + period + confirm <= len(populations)
+            ):
+                return Outcome("settled", first, period)
+    return Outcome("running", limit, None)
+
+
+@settings(max_examples=40)
+@given(st.integers(0), st.integers(0, 700), st.sampled_from([1, 7, 40, 300]))
+def test_equals_looking_at_every_generation(seed, limit, confirm):
+    pattern = Pattern.from_array(np.random.default_rng(seed).random((6, 6)) < 0.45)
+    plane = Plane(pattern)
+    outcome = plane.settle(limit, confirm=confirm)
+    assert outcome == by_definition(pattern, limit, confirm)
+    assert plane.generation == outcome.generation
+    assert plane.to_pattern() == pattern.step(outcome.generation)
+
+
+@pytest.mark.parametrize("opening", [-1, 4096], ids=["probing", "scanning"])
+@pytest.mark.parametrize(
+    ("pattern", "limit", "outcome"),
+    [
+        (GLIDER, 1000, Outcome("settled", 0, 1)),
+        (Pattern.named("pentadecathlon"), 1000, Outcome("settled", 0, 15)),
+        (Pattern.from_coords([]), 0, Outcome("extinct", 0, 1)),
+        (DIEHARD, 130, Outcome("extinct", 130, 1)),
+        (DIEHARD, 10**9, Outcome("extinct", 130, 1)),
+        (DIEHARD, 129, Outcome("running", 129, None)),
+        (R_PENTOMINO, 1403, Outcome("settled", 1103, 1)),
+        (R_PENTOMINO, 1402, Outcome("running", 1402, None)),
+        (R_PENTOMINO.replace(generation=10**20), 2000, Outcome("settled", 10**20 + 1103, 1)),
+        (GUN, 10**12, Outcome("running", 10**12, None)),
+    ],
+)
+def test_outcomes(monkeypatch, opening, pattern, limit, outcome):
+    monkeypatch.setattr(settling, "_OPENING", opening)
+    plane = Plane(pattern)
+    assert plane.settle(limit) == outcome
+    assert plane.generation == outcome.generation
+
+
+def test_a_long_life_is_found_in_little_memory():
+    plane = Plane(Pattern.parse("bo$3bo$2o2b3o!"), max_memory=200_000)
+    assert plane.settle(5600).generation == 5206
+    assert plane._engine.now.tree.store.collections

@@ -1,0 +1,103 @@
+import errno
+import os
+import signal
+from fractions import Fraction
+
+import pytest
+
+from cellsim import Board, CellsimError
+from cellsim._support import memory, threads
+from cellsim._support.extras import needs
+from cellsim._support.files import decode_text, replacing, require_writable
+from cellsim._support.signals import uninterrupted
+from cellsim._support.threads import run_tasks
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_text_reads_alike_however_it_was_saved(encoding, newline):
+    assert decode_text(f"café{newline}x = 1{newline}".encode(encoding)) == "café\nx = 1\n"
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path):
+    path = tmp_path / "kept"
+    path.write_bytes(b"old")
+    with pytest.raises(OSError, match="kept"), replacing(path) as file:
+        file.write(b"new")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [found.read_bytes() for found in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
+def test_a_save_keeps_links_and_modes(tmp_path):
+    target, link = tmp_path / "target", tmp_path / "link"
+    target.touch(0o600)
+    link.symlink_to(target)
+    with replacing(link) as file:
+        file.write(b"new")
+    assert link.is_symlink()
+    assert (target.read_bytes(), target.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+def test_a_place_that_cannot_be_saved_to_is_refused_early(tmp_path):
+    (tmp_path / "file").touch()
+    require_writable(tmp_path / "file")
+    for path in (tmp_path, tmp_path / "no" / "new", tmp_path / "file" / "new"):
+        with pytest.raises(OSError, match=path.name):
+            require_writable(path)
+
+
+def test_ctrl_c_waits_for_the_end_of_the_block():
+    reached = []
+    with pytest.raises(KeyboardInterrupt), uninterrupted():
+        signal.raise_signal(signal.SIGINT)
+        reached.append(True)
+    assert reached
+
+
+def test_every_task_ends_before_an_error_is_raised():
+    ended = []
+    with pytest.raises(ZeroDivisionError):
+        run_tasks([lambda: 1 / 0, *[lambda: ended.append(sum(range(10**5)))] * 3])
+    assert len(ended) == 3
+
+
+def test_tasks_run_once_even_if_no_thread_can_start(monkeypatch):
+    def queue_and_fail(job):
+        queued.append(job)
+        raise RuntimeError("can't start new thread")
+
+    queued, ran = [], []
+    monkeypatch.setattr(threads._pool, "submit", queue_and_fail)
+    assert run_tasks([lambda: ran.append(1) or "a", lambda: ran.append(2) or "b"]) == ["a", "b"]
+    (late,) = queued
+    late()
+    assert ran == [1, 2]
+
+
+def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):
+    (tmp_path / "limit").write_text("50000000\n")
+    monkeypatch.setattr(memory, "_CGROUP_LIMITS", [str(tmp_path / "limit")])
+    with pytest.raises(CellsimError, match=r"it needs 57\.2 MiB.*47\.7 MiB is free; shrink it"):
+        memory.require_memory(60_000_000, "it", "shrink it")
+
+
+def test_a_missing_extra_names_its_package():
+    with pytest.raises(ImportError, match="pip install pillow"), needs("pillow", "a picture"):
+        raise ModuleNotFoundError
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda: Board(10**5000),
+        lambda: Board(1).step(-(10**5000)),
+        lambda: Board.random(1, density=10**5000),
+        lambda: Board.random(1, density=Fraction(3, 2)),
+    ],
+)
+def test_any_number_can_be_named_in_an_error(act):
+    with pytest.raises(CellsimError):
+        act()
