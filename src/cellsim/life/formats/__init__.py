@@ -5,24 +5,28 @@
 
 from importlib import import_module
 
-from cellsim.life.formats.detection import NO_FILE, detect, format_for
-from cellsim.life.formats.storage import as_text, read_text, write_text
+from cellsim.life.formats.detection import detect, format_for
+from cellsim.life.formats.source import NO_FILE, Source
+from cellsim.life.formats.storage import as_text, read_content, read_file, read_text, write_text
 from cellsim.life.pattern import Pattern
 from cellsim.life.pattern.coords import require_cells
 
 __all__ = [
     "NO_FILE",
+    "Source",
     "as_text",
     "detect",
     "format_for",
     "parse",
+    "read_content",
+    "read_file",
     "read_text",
     "write",
     "write_text",
 ]
 
 
-def parse(text: str, source: str = NO_FILE) -> Pattern:
+def parse(text: str, source: Source | str = NO_FILE) -> Pattern:
     """Read a pattern in whichever format it is."""
     pattern: Pattern = import_module(f"{__name__}.{detect(text, source)}").read(text, source)
     return pattern

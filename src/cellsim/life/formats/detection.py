@@ -6,8 +6,8 @@ from pathlib import Path
 from cellsim._support.files import PathLike
 from cellsim.errors import PatternError
 from cellsim.life.formats.header import Header
+from cellsim.life.formats.source import NO_FILE, Source
 
-NO_FILE = "pattern text"
 FORMATS_READ = "RLE, plaintext, Life 1.05, Life 1.06 or macrocell"
 
 _SUFFIXES = {
@@ -39,7 +39,7 @@ _PICTURE = re.compile(r"[.O*oXx\s]+$|[.O*][^0-9$!A-NP-W]*$")
 _ROW_MARK = re.compile(r"^[^#!$\n]*\$", re.MULTILINE)
 
 
-def detect(text: str, source: str = NO_FILE) -> str:
+def detect(text: str, source: Source | str = NO_FILE) -> str:
     """Return "rle", "plaintext", "life105", "life106" or "macrocell"."""
     first = re.compile(r"\S").search(text)
     if not first:

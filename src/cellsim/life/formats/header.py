@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from cellsim.errors import CellsimError, LimitError, PatternError
+from cellsim.life.formats.source import Source
 from cellsim.life.grid import Grid, split_rule
 from cellsim.life.pattern import About, Pattern, assemble
 from cellsim.life.pattern.coords import Bounds, Coords, States
@@ -28,9 +29,9 @@ _POSITION = re.compile(r"\s*([+-]?[0-9]+)[\s,]+([+-]?[0-9]+)\s*")
 class Header:
     """Gathers a file's rule, name and comments. Places are indices into its text."""
 
-    def __init__(self, text: str, source: str) -> None:
+    def __init__(self, text: str, source: Source | str) -> None:
         self.text = text
-        self.source = source
+        self.source = Source(source) if isinstance(source, str) else source
         self.name: str | None = None
         self.comments: list[str] = []
         self.generation = 0
@@ -155,6 +156,11 @@ def titled_comments(pattern: Pattern) -> list[str]:
     if name or any(comment[:5].lower() == "name:" for comment in comments):
         return [f"Name: {name}".rstrip(), *comments]
     return comments
+
+
+def rule_comments(rule: Rule) -> list[str]:
+    """Return `#` lines that carry a rule which its name alone would not give back."""
+    return []
 
 
 def generation_digits(generation: int) -> str:

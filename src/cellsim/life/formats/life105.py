@@ -6,6 +6,7 @@ import numpy as np
 
 from cellsim.life.formats.header import Header, split_tag
 from cellsim.life.formats.pictures import picture_coords, require_picture_cells, split_at_comments
+from cellsim.life.formats.source import Source
 from cellsim.life.pattern import Pattern
 from cellsim.life.pattern.coords import moved, ordered
 
@@ -30,7 +31,7 @@ def block_corner(header: Header, line: str, place: int) -> tuple[int, int] | Non
     return corner
 
 
-def read(text: str, source: str) -> Pattern:
+def read(text: str, source: Source) -> Pattern:
     header = Header(text, source)
     blocks: list[tuple[tuple[int, int], int, list[str]]] = [((0, 0), 0, [])]
     for comment, place, rows in split_at_comments(header):
@@ -45,7 +46,7 @@ def read(text: str, source: str) -> Pattern:
     pictures = [_BLANK_LINE.sub("", "".join(rows)) for _, _, rows in blocks]
     if not any(map(str.strip, pictures)):
         header.fail_without_cells("one '.'")
-    require_picture_cells(pictures, source)
+    require_picture_cells(pictures, str(source))
     parts = []
     for (corner, place, _), picture in zip(blocks, pictures, strict=True):
         with header.placing(place):

@@ -8,6 +8,7 @@ import numpy as np
 from cellsim.errors import LimitError
 from cellsim.life.formats.header import LIFE, Header, require_two_states, titled_comments
 from cellsim.life.formats.life105 import block_corner, take_comment
+from cellsim.life.formats.source import Source
 from cellsim.life.formats.storage import require_size
 from cellsim.life.grid import join_rule
 from cellsim.life.pattern import Pattern
@@ -23,7 +24,7 @@ _SEPARATOR = re.compile(r"[^\S \n]|,")
 _LINES_AT_ONCE = 1 << 16
 
 
-def read(text: str, source: str) -> Pattern:
+def read(text: str, source: Source) -> Pattern:
     header = Header(text, source)
     for comment in _COMMENT.finditer(text):
         corner = block_corner(header, comment[0], comment.start())
@@ -41,7 +42,9 @@ def read(text: str, source: str) -> Pattern:
             header.fail(line.start(), f"the cell lies {BEYOND_INT64}", LimitError)
 
     pairs = _SEPARATOR.sub(" ", _COMMENT.sub("", text)).strip()
-    require_cells(pairs.count("\n"), source, "keep so large a pattern as a macrocell (.mc) file")
+    require_cells(
+        pairs.count("\n"), str(source), "keep so large a pattern as a macrocell (.mc) file"
+    )
     coords = np.empty((0, 2), np.int64)
     if pairs:
         coords = np.loadtxt(io.BytesIO(pairs.encode()), np.int64, usecols=(1, 0), ndmin=2)

@@ -5,11 +5,12 @@ import numpy as np
 from cellsim.errors import LimitError
 from cellsim.life.formats.header import Header, require_two_states, split_tag, titled_comments
 from cellsim.life.formats.pictures import picture_coords, require_picture_cells, split_at_comments
+from cellsim.life.formats.source import Source
 from cellsim.life.formats.storage import MOST_BYTES
 from cellsim.life.pattern import Pattern
 
 
-def read(text: str, source: str) -> Pattern:
+def read(text: str, source: Source) -> Pattern:
     header = Header(text, source)
     picture: list[str] = []
     has_begun = False
@@ -24,7 +25,7 @@ def read(text: str, source: str) -> Pattern:
             picture.append(rows)
     if not has_begun:
         header.fail_without_cells("one '.'")
-    require_picture_cells(picture, source)
+    require_picture_cells(picture, str(source))
     coords = picture_coords("".join(picture))
     return header.pattern(coords, np.ones(len(coords), np.uint8))
 

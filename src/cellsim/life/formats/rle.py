@@ -7,7 +7,7 @@ import numpy as np
 
 from cellsim.errors import LimitError
 from cellsim.life.formats._rle import Decoder, encode
-from cellsim.life.formats.detection import FORMATS_READ, NO_FILE
+from cellsim.life.formats.detection import FORMATS_READ
 from cellsim.life.formats.header import (
     AUTHOR,
     Header,
@@ -16,6 +16,7 @@ from cellsim.life.formats.header import (
     name_line,
     split_tag,
 )
+from cellsim.life.formats.source import NO_FILE, Source
 from cellsim.life.grid import Grid, join_rule
 from cellsim.life.pattern import Pattern
 from cellsim.life.pattern.coords import BEYOND_INT64, HIGHEST, LOWEST, MOST_CELLS, require_cells
@@ -38,7 +39,7 @@ _EXTENSION = re.compile(r"\b(pos|gen)\s*=\s*(\S*(?:(?<=,)\s+[+-]?[0-9]+)?)", re.
 
 
 class _Reader(Header):
-    def __init__(self, text: str, source: str) -> None:
+    def __init__(self, text: str, source: Source) -> None:
         super().__init__(text, source)
         self.size: dict[str, int] = {}
         self.corner: tuple[int, int] | None = None
@@ -63,7 +64,7 @@ class _Reader(Header):
         last = top + cells.last_row, left + cells.last_col
         if cells.population and (min(first) < LOWEST or max(last) > HIGHEST):
             self.fail(start, f"the cells lie {BEYOND_INT64}", LimitError)
-        require_cells(cells.population, self.source, _USE_PLANE)
+        require_cells(cells.population, self.source.name, _USE_PLANE)
         coords = np.empty((cells.population, 2), np.int64)
         states = np.empty(cells.population, np.uint8)
         cells.fill(coords, states, top % (1 << 64), left % (1 << 64))
@@ -179,13 +180,13 @@ class _Reader(Header):
             self.fail_on_character(
                 place, "does not belong among RLE cells, which are counts, b, o, $ and a final !"
             )
-        hint = "; to read a file use Pattern.load" if self.source == NO_FILE else ""
+        hint = "; to read a file use Pattern.load" if self.source.name == NO_FILE else ""
         self.fail_on_character(
             place, f"does not belong in {FORMATS_READ}; comments start with '#'{hint}"
         )
 
 
-def read(text: str, source: str) -> Pattern:
+def read(text: str, source: Source) -> Pattern:
     return _Reader(text, source).read()
 
 

@@ -10,7 +10,9 @@ from typing import Any, BinaryIO
 
 from cellsim._support.files import PathLike, decode_text, replacing
 from cellsim.errors import LimitError, PatternError
-from cellsim.life.formats.detection import FORMATS_READ, NO_FILE
+from cellsim.life.formats.detection import FORMATS_READ
+from cellsim.life.formats.source import NO_FILE, Source
+from cellsim.life.rule import Rule
 
 MOST_BYTES = 128 << 20
 
@@ -43,6 +45,18 @@ def require_size(size: int, what: str) -> None:
             f"{what} is over the limit of {MOST_BYTES >> 20} MiB for a pattern file; "
             "a regular pattern is much smaller as a macrocell (.mc) file"
         )
+
+
+def read_file(
+    path: PathLike, *, marks: bool = False, stand_in: Rule | None = None
+) -> tuple[str, Source]:
+    """Return a file's text, and what a reader needs to know about it."""
+    return read_text(path), Source(str(path), Path(path).parent, {}, marks, stand_in)
+
+
+def read_content(content: Any, *, marks: bool = False) -> tuple[str, Source]:
+    """Return a string, or the bytes of a file, as `read_file` would."""
+    return as_text(content), Source(marks=marks)
 
 
 def read_text(path: PathLike) -> str:

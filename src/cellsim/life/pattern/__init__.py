@@ -14,6 +14,7 @@ from cellsim._support.checks import whole_number
 from cellsim._support.files import PathLike
 from cellsim._support.memory import require_memory
 from cellsim.errors import ConfigError, PatternError
+from cellsim.life import _upward
 from cellsim.life.grid import Grid, join_rule
 from cellsim.life.pattern.catalogue import find_entry, names_in
 from cellsim.life.pattern.cells import as_cells
@@ -78,16 +79,12 @@ class Pattern(ShownInNotebook):
     @staticmethod
     def load(path: PathLike) -> "Pattern":
         """Read an RLE, plaintext, Life 1.05, Life 1.06 or macrocell file, gzipped or not."""
-        from cellsim.life import formats
-
-        return formats.parse(formats.read_text(path), str(path))
+        return _upward.load(path, marks=False)
 
     @staticmethod
     def parse(text: str | bytes) -> "Pattern":
         """Read what a file would hold, in any format that `load` takes."""
-        from cellsim.life import formats
-
-        return formats.parse(formats.as_text(text), formats.NO_FILE)
+        return _upward.parse(text, marks=False)
 
     @staticmethod
     def named(name: str) -> "Pattern":
@@ -230,15 +227,11 @@ class Pattern(ShownInNotebook):
 
     def to_rle(self) -> str:
         """Return the text of its RLE file."""
-        from cellsim.life import formats
-
-        return formats.write(self, "rle")
+        return _upward.to_rle(self)
 
     def save(self, path: PathLike) -> None:
         """Write a file whose suffix is .rle, .cells, .lif or .mc, with or without a last .gz."""
-        from cellsim.life import formats
-
-        formats.write_text(path, formats.write(self, formats.format_for(path)))
+        _upward.save(self, path)
 
     def shift(self, rows: int, cols: int) -> "Pattern":
         """Return the pattern moved down by `rows` and right by `cols`."""
@@ -285,21 +278,14 @@ class Pattern(ShownInNotebook):
 
     def step(self, n: int = 1) -> "Pattern":
         """Return the pattern `n` generations later, on its grid or else on the infinite plane."""
-        from cellsim.life.board import Board
-        from cellsim.life.plane import Plane
-
         n = whole_number("n", n)
-        engine = Board.from_pattern(self) if self.grid else Plane(self)
-        engine.step(n)
-        later = engine.to_pattern()
+        later = _upward.step(self, n)
         about = replace(self._about, generation=self.generation + n)
         return assemble(later._coords, later._states, about, later._bounds)
 
     def identify(self, limit: int = 1000) -> "Identity":
         """Tell what the pattern is or becomes, running it for at most `limit` generations."""
-        from cellsim.life.analysis.identify import identify
-
-        return identify(self, whole_number("limit", limit))
+        return _upward.identify(self, whole_number("limit", limit))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Pattern):
@@ -332,6 +318,11 @@ def as_pattern(pattern: object) -> Pattern:
     if hasattr(pattern, "to_pattern"):
         remedy = "use its to_pattern()"
     raise PatternError(f"pattern must be a Pattern, not {type(pattern).__name__}; {remedy}")
+
+
+def about_of(pattern: Pattern) -> About:
+    """Return all of a pattern but its cells, with the grid parsed."""
+    return pattern._about
 
 
 def require_states(pattern: Pattern, rule: Rule) -> None:

@@ -1,0 +1,51 @@
+"""What the conveniences of `Pattern` and `Plane` need from the layers above them.
+
+Each function imports when it is called. No other module of `life` may import upward.
+"""
+
+from typing import TYPE_CHECKING
+
+from cellsim._support.files import PathLike
+
+if TYPE_CHECKING:
+    from cellsim.life.analysis.identify import Identity
+    from cellsim.life.pattern import Pattern
+
+
+def load(path: PathLike, *, marks: bool) -> "Pattern":
+    from cellsim.life import formats
+
+    return formats.parse(*formats.read_file(path, marks=marks))
+
+
+def parse(text: str | bytes, *, marks: bool) -> "Pattern":
+    from cellsim.life import formats
+
+    return formats.parse(*formats.read_content(text, marks=marks))
+
+
+def to_rle(pattern: "Pattern") -> str:
+    from cellsim.life import formats
+
+    return formats.write(pattern, "rle")
+
+
+def save(pattern: "Pattern", path: PathLike) -> None:
+    from cellsim.life import formats
+
+    formats.write_text(path, formats.write(pattern, formats.format_for(path)))
+
+
+def step(pattern: "Pattern", n: int) -> "Pattern":
+    from cellsim.life.board import Board
+    from cellsim.life.plane import Plane
+
+    world = Board.from_pattern(pattern) if pattern.grid else Plane(pattern)
+    world.step(n)
+    return world.to_pattern()
+
+
+def identify(pattern: "Pattern", limit: int) -> "Identity":
+    from cellsim.life.analysis.identify import identify
+
+    return identify(pattern, limit)
