@@ -1,0 +1,84 @@
+/* One location, as a species' method reaches it: all that the kernel and the interpreter share.
+ *
+ * An animal is a species number and a slot in that species' block. Slots stay put throughout a
+ * step, and the dead keep theirs, but a birth may move a block, so read its `start` afresh.
+ * herd.pxd describes the arena. The deeds trust their arguments: the caller checks what
+ * animal.py and location.py check.
+ */
+#ifndef CELLSIM_ISLAND_HERE_H
+#define CELLSIM_ISLAND_HERE_H
+
+#include <stdint.h>
+
+typedef struct {
+    int64_t start;
+    int32_t room;
+    int32_t size; /* slots in use, by the dead too */
+    int32_t living;
+    /* The rest means something only within a tick. */
+    int32_t began;  /* those who keep arrivals out, though they may be leaving */
+    int32_t coming; /* young about to be born, and later walkers about to arrive */
+    int32_t fed : 1;   /* for a species that never eats: some of its food stood here */
+    int32_t born : 31; /* in this tick, which numbers the next id */
+} Block;
+
+typedef struct {
+    Block *blocks;  /* by location */
+    uint32_t *ages; /* the top bit marks the dead */
+    int64_t *words; /* column c starts at c * length */
+    int64_t length, used, columns;
+    int64_t most; /* no block ever needs more room */
+} Arena;
+
+typedef struct Here Here;
+
+struct Here {
+    int64_t location;
+    uint64_t stream; /* the state of SplitMix64 */
+    Arena **arenas;  /* by species */
+    int64_t width, height, locations, wraps, tick, species, plants, place_columns;
+    const uint8_t *terrain;
+    int64_t *masses; /* milligrams, as (locations, plants) */
+    double *places;  /* (locations, place_columns) */
+    /* As the step began. They are kept only for a program that looks around. */
+    const int32_t *counts_before; /* (species, locations) */
+    const int64_t *masses_before;
+    const double *places_before;
+    /* Whose turn to eat this is. Outside `eat`, the species is -1. */
+    int64_t eater_kind, eater_slot;
+    /* This thread's own memory for the interpreter. */
+    void *scratch;
+    /* A program spends fuel on each turn of a loop. Below 0 it calls `breathe`, which gives more,
+     * or returns non-zero if the program must fail at once, as after Ctrl-C. */
+    int64_t fuel;
+    int (*breathe)(Here *);
+
+    /* Returns the young's slot, or -1 if the location is full, or -2 if the program must fail.
+     * The caller then runs its `at_birth`. */
+    int64_t (*give_birth)(Here *, int64_t kind);
+    /* Each offset is within FARTHEST_JUMP of 0. */
+    void (*move_by)(Here *, int64_t kind, int64_t slot, int64_t rows, int64_t cols);
+    /* `cause` is the killer's species, or else what Model.cause gives for a word. */
+    void (*kill)(Here *, int64_t kind, int64_t slot, int64_t cause);
+    /* Returns a slot or -1. `but` is a slot of that species, or -1. */
+    int64_t (*pick)(Here *, int64_t kind, int64_t but);
+    /* These are the eater's. `hunt` says whether it caught, and `graze` gives milligrams.
+     * `forage` is the whole default `eat`, for a class that has the default `hunt` and `graze`. */
+    int64_t (*hunt)(Here *, int64_t kind, int64_t slot);
+    int64_t (*graze)(Here *, int64_t plant);
+    void (*forage)(Here *);
+};
+
+#define FARTHEST_JUMP 1000000000
+
+/* A compiled method starts with this. `run` returns 0, or non-zero to give the step to Python.
+ * For a place's method the slot is -1. `first` and `second` are the slots of the mate, or of the
+ * mother and father, or -1. The answer is as calls.py gives it: checked, and a number. */
+typedef struct Program Program;
+
+struct Program {
+    int (*run)(const Program *, Here *, int64_t slot, int64_t first, int64_t second,
+               int64_t *answer);
+};
+
+#endif
