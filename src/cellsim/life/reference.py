@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from cellsim.errors import PatternError
 from cellsim.life.grid import Grid
-from cellsim.life.grid.edges import edges_to_grid
-from cellsim.life.rule import Rule
+from cellsim.life.grid.edges import edges_to_grid, require_edges
+from cellsim.life.rule import Rule, family_of
 
 __all__ = ["step"]
 
@@ -25,35 +25,33 @@ def step(
         raise PatternError(f"the rule {rule} has no state {strange.pop()!r}")
     grid = edges_to_grid(edges, (len(cells), len(cells[0])))
 
-    def alive(row: int, col: int) -> bool:
-        place = _joined(grid, row, col)
-        return place is not None and cells[place[0]][place[1]] == 1
+    family = family_of(rule)
+    reach = family.range
+    require_edges(rule, grid)
 
-    # With a border of one cell, so that every cell has eight neighbours.
-    live = [[alive(r, c) for c in range(-1, grid.width + 1)] for r in range(-1, grid.height + 1)]
+    def state_at(row: int, col: int) -> int:
+        place = _joined(grid, row, col)
+        return 0 if place is None else int(cells[place[0]][place[1]])
+
+    # With a border, so that every cell has all its neighbours.
+    bordered = [
+        [state_at(row, col) for col in range(-reach, grid.width + reach)]
+        for row in range(-reach, grid.height + reach)
+    ]
+
+    def next_state(row: int, col: int) -> int:
+        return family.next_state(lambda down, right: bordered[row + down][col + right])
+
     return [
-        [
-            _next_state(
-                rule, int(state), [cell for row in live[r : r + 3] for cell in row[c : c + 3]]
-            )
-            for c, state in enumerate(states)
-        ]
-        for r, states in enumerate(cells)
+        [next_state(reach + row, reach + col) for col in range(grid.width)]
+        for row in range(grid.height)
     ]
 
 
-def _next_state(rule: Rule, state: int, square: list[bool]) -> int:
-    """`square` says which of the nine cells are alive, in reading order."""
-    lives = rule._table[sum(256 >> place for place, alive in enumerate(square) if alive)]
-    if state == 0 or (state == 1 and lives):
-        return lives
-    return (state + 1) % rule.states
-
-
 def _joined(grid: Grid, row: int, col: int) -> tuple[int, int] | None:
-    """Return the cell that stands at a place on the grid or just off it, or None."""
+    """Return the cell that stands at a place on the grid or near it, or None."""
     rows, cols = grid.shape
-    # -1 or 1 for a place beyond an edge, and otherwise 0.
+    # Negative or positive for a place beyond an edge, and otherwise 0.
     down, across = row // rows, col // cols
     if not down and not across:
         return row, col

@@ -70,8 +70,6 @@ def test_spellings(text, canonical):
         ("B2o/S2m34H", "isotropic hexagonal"),
         ("B4/S345L", "triangular"),
         ("B2/S13LV", "triangular"),
-        ("R5,C0,M1,S34..58,B34..45,NM", "Larger than Life"),
-        ("5,34,45,34,58", "Larger than Life"),
         ("WireWorld", "'WireWorld'"),
         ("Banks-IV", "rule tables"),
         ("LifeOnTheEdge", "rule tables"),

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from cellsim._support.checks import suggestion
-from cellsim.errors import ConfigError
+from cellsim.errors import ConfigError, RuleError
 from cellsim.life.grid import Grid
+from cellsim.life.rule import Rule
 
 _KINDS = {"dead": "P", "wrap": "T"}
 
@@ -30,6 +31,15 @@ def edges_to_grid(edges: str, shape: tuple[int, int]) -> Grid:
             f"this one is {cols} wide and {rows} high; {remedy}"
         )
     return grid
+
+
+def require_edges(rule: Rule, grid: Grid) -> None:
+    """Raise a RuleError if the rule cannot run with the edges joined in this way."""
+    if rule.range > 1 and grid_to_edges(grid) not in _KINDS:
+        raise RuleError(
+            f"the rule {rule} has a range of {rule.range}, and the grid {grid} says only which "
+            "cells lie just beyond its edges; use edges='dead' or 'wrap'"
+        )
 
 
 def named_grid(edges: object) -> Grid | None:

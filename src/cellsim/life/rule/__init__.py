@@ -6,9 +6,12 @@ from typing import Any, NoReturn, TypeAlias
 
 from cellsim._support.checks import whole_number
 from cellsim.errors import ConfigError, RuleError
-from cellsim.life.rule.neighbourhoods import CENTRE, live_after
+from cellsim.life.rule.decided import Decided
+from cellsim.life.rule.family import MOST_STATES, Family
+from cellsim.life.rule.function import Transition, function_tree
+from cellsim.life.rule.larger import LOOKS_LARGER, parse_larger
 from cellsim.life.rule.parser import NAMED_RULES, parse_rule
-from cellsim.life.rule.spelling import neighbourhood_of, spell, whole_counts
+from cellsim.life.rule.square import Square
 
 
 class Rule:
@@ -25,14 +28,9 @@ class Rule:
         RuleError: The rule is misspelt, or of a family that cellsim does not run.
     """
 
-    __slots__ = ("_birth", "_spelling", "_states", "_survival", "_table")
+    __slots__ = ("_family",)
 
-    _birth: frozenset[int]
-    _spelling: str
-    _states: int
-    _survival: frozenset[int]
-    # 1 where a cell will be in state 1, for each arrangement (see neighbourhoods.py).
-    _table: bytes
+    _family: Family
 
     def __new__(cls, rule: "Rule | str") -> "Rule":
         return as_rule(rule)
@@ -49,6 +47,22 @@ class Rule:
         count = _number("states", states)
         return cls(lists if count == 2 else f"{lists}/{count}")
 
+    @classmethod
+    def from_function(
+        cls,
+        f: Transition,
+        states: int = 2,
+        *,
+        neighbourhood: str = "moore",
+        name: str = "Mine",
+        by_count: bool = False,
+    ) -> "Rule":
+        """Return the rule in which a cell becomes `f(centre, neighbours)`."""
+        count = _number("states", states)
+        if not 2 <= count <= MOST_STATES:
+            raise RuleError(f"a rule has 2 to {MOST_STATES} states, not {count}")
+        return rule_of(Decided(name, function_tree(f, count, neighbourhood, by_count)).simplest())
+
     @staticmethod
     def names() -> list[str]:
         """Return the names that stand for a rule."""
@@ -61,32 +75,46 @@ class Rule:
         A V or H rule counts its own four or six neighbours. In an isotropic or MAP rule, a count
         at which only some arrangements give birth is left out.
         """
-        return self._birth
+        return self._family.counts[0]
 
     @property
     def survival(self) -> frozenset[int]:
         """The counts of live neighbours at which a live cell always survives; see `birth`."""
-        return self._survival
+        return self._family.counts[1]
 
     @property
     def states(self) -> int:
         """The number of states: 2, or up to 256 for a Generations rule."""
-        return self._states
+        return self._family.states
+
+    @property
+    def range(self) -> int:
+        """How many rows or columns away a neighbour can be: 1, but for Larger than Life."""
+        return self._family.range
+
+    @property
+    def _table(self) -> bytes:
+        assert isinstance(self._family, Square)
+        return self._family.table
 
     def __str__(self) -> str:
-        return self._spelling
+        return self._family.spelling
 
     def __repr__(self) -> str:
-        return f"Rule({self._spelling!r})"
+        return f"Rule({str(self)!r})"
 
     def __eq__(self, other: object) -> bool:
-        return self._spelling == other._spelling if isinstance(other, Rule) else NotImplemented
+        if not isinstance(other, Rule):
+            return NotImplemented
+        return self is other or self._family.behaviour == other._family.behaviour
 
     def __hash__(self) -> int:
-        return hash(self._spelling)
+        return hash(self._family.behaviour)
 
-    def __reduce__(self) -> tuple[type["Rule"], tuple[str]]:
-        return Rule, (self._spelling,)
+    def __reduce__(self) -> tuple[Any, ...]:
+        if isinstance(self._family, Decided):
+            return rule_of, (self._family,)
+        return Rule, (str(self),)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Rule cannot be changed; make a new one")
@@ -109,18 +137,21 @@ def as_rule(rule: RuleLike) -> Rule:
 
 @lru_cache(maxsize=1024)
 def _parsed(text: str) -> Rule:
-    table, states = parse_rule(text)
-    neighbourhood = neighbourhood_of(table)
-    fields = {
-        "_birth": whole_counts(live_after(table, 0), neighbourhood),
-        "_spelling": spell(table, states, neighbourhood),
-        "_states": states,
-        "_survival": whole_counts(live_after(table, CENTRE), neighbourhood),
-        "_table": table,
-    }
+    if text == "Bugs":
+        text = "R5,C0,M1,S34..58,B34..45,NM"
+    if LOOKS_LARGER.match("".join(text.split()).lower()):
+        return rule_of(parse_larger(text))
+    return rule_of(Square(*parse_rule(text)))
+
+
+def family_of(rule: Rule) -> Family:
+    """Return what the engines, files and pictures need to know about a rule."""
+    return rule._family
+
+
+def rule_of(family: Family) -> Rule:
     rule = object.__new__(Rule)
-    for name, value in fields.items():
-        object.__setattr__(rule, name, value)
+    object.__setattr__(rule, "_family", family)
     return rule
 
 

@@ -15,6 +15,8 @@ from itertools import product
 
 NW, N, NE, W, CENTRE, E, SW, S, SE = (256 >> place for place in range(9))
 ARRANGEMENTS = range(512)
+# By rows down and columns right of the centre.
+BITS = {(place // 3 - 1, place % 3 - 1): 256 >> place for place in range(9)}
 
 MOORE = NW | N | NE | W | E | SW | S | SE
 HEXAGONAL = MOORE & ~(NE | SW)

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from cellsim._support.checks import suggestion
 from cellsim.errors import RuleError
+from cellsim.life.rule.family import MOST_STATES
 from cellsim.life.rule.neighbourhoods import (
     ARRANGEMENTS,
     CENTRE,
@@ -19,7 +20,6 @@ from cellsim.life.rule.neighbourhoods import (
     with_count,
 )
 
-MOST_STATES = 256
 BASE64 = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 
 NAMED_RULES = {

@@ -4,10 +4,14 @@ import struct
 from collections.abc import Sequence
 from functools import lru_cache
 
-from cellsim.life.rule import Rule
+from cellsim.errors import RuleError
+from cellsim.life.rule import Rule, family_of
+from cellsim.life.rule.forms import SquareForm
 from cellsim.life.rule.neighbourhoods import CENTRE
+from cellsim.life.rule.parser import parse_rule
 
 LIFE, COUNTS, TABLE = range(3)
+_LIFE_TABLE, _ = parse_rule("B3/S23")
 
 
 def decay_planes(states: int) -> int:
@@ -23,9 +27,12 @@ def relative_cost(rule: Rule) -> int:
 
 @lru_cache(maxsize=1024)
 def compile_rule(rule: Rule) -> bytes:
-    table = rule._table
+    form = family_of(rule).form
+    if not isinstance(form, SquareForm):
+        raise RuleError(f"the rule {rule} does not run on the bit-sliced kernels")
+    table = form.table
     by_count = _by_count_and_centre(table)
-    kind = TABLE if by_count is None else LIFE if table == Rule("Life")._table else COUNTS
+    kind = TABLE if by_count is None else LIFE if table == _LIFE_TABLE else COUNTS
     header = struct.pack("=3Q", kind, rule.states, decay_planes(rule.states))
     return (
         header + _grouped(_count_terms(by_count or [0] * 32), 2) + _grouped(_coefficients(table), 4)

@@ -1,0 +1,101 @@
+"""Rules that a decision tree decides: any next state, from any states in the 3×3 square."""
+
+from functools import cached_property
+
+import numpy as np
+
+from cellsim.errors import LimitError
+from cellsim.life.rule import trees
+from cellsim.life.rule.family import (
+    HEXAGONAL_RING,
+    MOORE_RING,
+    VON_NEUMANN_RING,
+    Family,
+    Look,
+    Orientation,
+    decayed,
+    lattice_moves,
+)
+from cellsim.life.rule.forms import Offset, TreeForm
+from cellsim.life.rule.neighbourhoods import ARRANGEMENTS, BITS
+from cellsim.life.rule.square import Square
+from cellsim.life.rule.trees import HERE
+
+
+class Decided(Family):
+    decays = False
+
+    def __init__(self, name: str, tree: TreeForm) -> None:
+        self.spelling, self.tree, self.states = name, tree, tree.states
+
+    @property
+    def offsets(self) -> tuple[Offset, ...]:
+        return self.tree.offsets
+
+    def next_state(self, look: Look) -> int:
+        at = 0
+        for (row, col), level in zip(self.tree.offsets, self.tree.levels, strict=True):
+            at = level.item(at, look(row, col))
+        return at
+
+    @property
+    def form(self) -> TreeForm:
+        return self.tree
+
+    @cached_property
+    def behaviour(self) -> trees.Behaviour:
+        return trees.Behaviour(self.tree)
+
+    @cached_property
+    def symmetries(self) -> tuple[Orientation, ...]:
+        seen = set(self.offsets) - {HERE}
+        hexagonal = seen <= set(HEXAGONAL_RING) and not seen <= set(VON_NEUMANN_RING)
+        moves = lattice_moves(HEXAGONAL_RING if hexagonal else MOORE_RING)
+        return tuple(orientation for orientation, move in moves if self._unchanged_by(move))
+
+    def _unchanged_by(self, move: dict[Offset, Offset]) -> bool:
+        tree, cells = self.tree, trees.samples(self.states)
+        moved = TreeForm(tuple(move[offset] for offset in tree.offsets), tree.levels)
+        if set(moved.offsets) != set(tree.offsets):
+            return False
+        if (trees.results_of(moved, cells) != trees.results_of(tree, cells)).any():
+            return False
+        try:
+            again = trees.reordered(moved, tree.offsets)
+        except LimitError:
+            # A symmetry that is left out only makes turned copies count as different objects.
+            return False
+        return trees.identical(trees.reduced(again.offsets, again.levels), tree)
+
+    def simplest(self) -> Family:
+        """Return the same rule in the 3×3 family, if that can say it."""
+        tree, states = self.tree, self.states
+        live = {place: np.array(ARRANGEMENTS, np.int32) // bit % 2 for place, bit in BITS.items()}
+        table = (trees.results_of(tree, live) == 1).astype(np.uint8).tobytes()
+        if states > 2 and table[0]:
+            return self
+        # In that family a neighbour that is not in state 1 is as good as dead.
+        for offset, level in zip(tree.offsets, tree.levels, strict=True):
+            if offset != HERE and (level[:, 2:] != level[:, :1]).any():
+                return self
+        if trees.Behaviour(square_tree(table, states)) != self.behaviour:
+            return self
+        square = Square(table, states)
+        square.colours = dict(self.colours)
+        return square
+
+
+def square_tree(table: bytes, states: int) -> TreeForm:
+    """Return the tree of a rule of the 3×3 family."""
+    offsets = (*trees.ORDER, HERE)
+    alive = (np.arange(states) == 1).astype(np.int32)
+    levels = [2 * np.arange(2**depth, dtype=np.int32)[:, None] + alive for depth in range(8)]
+    around = [
+        sum(BITS[offset] for bit, offset in enumerate(reversed(trees.ORDER)) if node >> bit & 1)
+        for node in range(256)
+    ]
+    last = np.tile((np.arange(states, dtype=np.int32) + 1) % states, (256, 1))
+    for state in (0, 1):
+        lives = (table[cells + state * BITS[HERE]] == 1 for cells in around)
+        last[:, state] = [decayed(state, one, states) for one in lives]
+    return trees.reduced(offsets, [*levels, last])

@@ -1,0 +1,78 @@
+"""The three forms that a rule compiles to. Engines choose a kernel by form, never by family."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Rows down and columns right of the cell whose next state is wanted.
+Offset: TypeAlias = tuple[int, int]
+Level: TypeAlias = NDArray[np.int32]
+# The first and last column offsets of a stretch of cells in one row.
+Span: TypeAlias = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class SquareForm:
+    """Which cells of the 3×3 square are in state 1 decides, and other states decay."""
+
+    states: int
+    # 1 where a cell will be in state 1, for each arrangement (see neighbourhoods.py).
+    table: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class TreeForm:
+    """A decision tree that asks for the state at each offset in turn.
+
+    A level has a row for each node and a column for each state. Its entries are rows of the next
+    level, and in the last level they are next states. The first level has one row.
+    """
+
+    offsets: tuple[Offset, ...]
+    levels: tuple[Level, ...]
+
+    @property
+    def states(self) -> int:
+        return int(self.levels[0].shape[1])
+
+    @cached_property
+    def nodes(self) -> Level:
+        """The levels in one array: from `at = 0`, do `at = nodes[at + state]` for each offset."""
+        ends = np.cumsum([level.size for level in self.levels]).tolist()
+        inner = [
+            level * self.states + end for level, end in zip(self.levels[:-1], ends, strict=False)
+        ]
+        nodes: Level = np.concatenate([*inner, self.levels[-1]], axis=None, dtype=np.int32)
+        nodes.flags.writeable = False
+        return nodes
+
+    def results(self, cells: NDArray[np.integer[Any]]) -> Level:
+        """Return the next state for each row of `cells`, which has a column for each offset."""
+        at = np.zeros(len(cells), np.int32)
+        for level, states in zip(self.levels, cells.T, strict=True):
+            at = level[at, states]
+        return at
+
+
+@dataclass(frozen=True)
+class RangeForm:
+    """How many cells of a mask are in state 1 decides, and other states decay.
+
+    The centre is always in the mask, and always counts.
+    """
+
+    states: int
+    range: int
+    # The mask's letter, one of `MNC2+X*`, for kernels that have a quicker way for some.
+    shape: str
+    # For each row of the mask, from the top.
+    spans: tuple[tuple[Span, ...], ...]
+    # By count, from 0 to the size of the mask: 1 where a cell will be in state 1.
+    birth: bytes
+    survival: bytes
+
+
+Form: TypeAlias = SquareForm | TreeForm | RangeForm

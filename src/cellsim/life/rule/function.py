@@ -1,0 +1,115 @@
+"""A rule from a Python function, which is asked about every case once."""
+
+import operator
+from collections.abc import Callable, Iterable
+from itertools import combinations_with_replacement, islice, product
+from math import comb
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cellsim._support.checks import brief
+from cellsim._support.values import shown, unknown
+from cellsim.errors import LimitError, RuleError
+from cellsim.life.rule import trees
+from cellsim.life.rule.family import HEXAGONAL_RING, MOORE_RING, VON_NEUMANN_RING
+from cellsim.life.rule.forms import Level, Offset, TreeForm
+from cellsim.life.rule.parser import name_key
+from cellsim.life.rule.trees import HERE
+
+Transition: TypeAlias = Callable[[int, tuple[int, ...]], int]
+
+# Some seconds of calls. It allows 6 states with eight neighbours, 11 with six and 28 with four.
+MOST_CASES = 20_000_000
+
+_RINGS = {"moore": MOORE_RING, "von-neumann": VON_NEUMANN_RING, "hexagonal": HEXAGONAL_RING}
+_BATCH = 4096
+
+
+def function_tree(f: Transition, states: int, neighbourhood: str, by_count: bool) -> TreeForm:
+    if not callable(f):
+        raise RuleError(f"f must be a function of (centre, neighbours), not {shown(f)}")
+    key = name_key(neighbourhood) if isinstance(neighbourhood, str) else None
+    ring = next((ring for name, ring in _RINGS.items() if name_key(name) == key), None)
+    if ring is None:
+        raise RuleError(unknown("neighbourhood", neighbourhood, _RINGS))
+
+    counted = states * comb(states + len(ring) - 1, len(ring))
+    cases = counted if by_count else states ** (len(ring) + 1)
+    if cases > MOST_CASES:
+        remedy = "use fewer states or a smaller neighbourhood, or write a rule table"
+        if not by_count:
+            remedy = (
+                "if only the number of neighbours in each state matters, by_count=True makes it "
+                f"{brief(counted)}; otherwise {remedy}"
+            )
+        raise LimitError(
+            f"{states} states and {len(ring)} neighbours make {brief(cases)} cases, and the limit "
+            f"is {MOST_CASES:,}; {remedy}"
+        )
+    return (_by_count if by_count else _by_place)(f, states, ring)
+
+
+def _by_place(f: Transition, states: int, ring: tuple[Offset, ...]) -> TreeForm:
+    results = _ask(f, states, product(range(states), repeat=len(ring)))
+    offsets = (*trees.in_order(ring), HERE)
+    axes = [(*ring, HERE).index(offset) for offset in offsets]
+    return trees.tabulated(offsets, results.reshape((states,) * len(offsets)).transpose(axes))
+
+
+def _by_count(f: Transition, states: int, ring: tuple[Offset, ...]) -> TreeForm:
+    # A node stands for the states seen so far, sorted.
+    seen: list[tuple[int, ...]] = [()]
+    levels = []
+    for depth in range(1, len(ring) + 1):
+        later = list(combinations_with_replacement(range(states), depth))
+        numbers = {cells: number for number, cells in enumerate(later)}
+        rows = [
+            numbers[tuple(sorted((*cells, state)))] for cells in seen for state in range(states)
+        ]
+        levels.append(np.array(rows, np.int32).reshape(-1, states))
+        seen = later
+    results = _ask(f, states, (tuple(map(cells.count, range(states))) for cells in seen))
+    return trees.reduced((*trees.in_order(ring), HERE), [*levels, results])
+
+
+def _ask(f: Transition, states: int, cases: Iterable[tuple[int, ...]]) -> Level:
+    """Return the results, with a row for each case of neighbours and a column for each centre."""
+    results, centres, remaining = bytearray(), range(states), iter(cases)
+    while batch := list(islice(remaining, _BATCH)):
+        answers: list[Any] = []
+        try:
+            for neighbours in batch:
+                for centre in centres:
+                    answers.append(f(centre, neighbours))
+        except Exception as error:
+            case, centre = divmod(len(answers), states)
+            error.add_note(f"The rule's function was given {_inputs(centre, batch[case])}.")
+            raise
+        try:
+            if max(quick := bytes(answers)) < states:
+                results += quick
+                continue
+        except (TypeError, ValueError):
+            pass
+        for (neighbours, centre), answer in zip(product(batch, centres), answers, strict=True):
+            results.append(_state(answer, states, centre, neighbours))
+    return np.frombuffer(results, np.uint8).astype(np.int32).reshape(-1, states)
+
+
+def _state(answer: Any, states: int, centre: int, neighbours: tuple[int, ...]) -> int:
+    try:
+        state = int(answer) if isinstance(answer, np.bool_) else operator.index(answer)
+    except TypeError:
+        state = -1
+    if not 0 <= state < states:
+        hint = "; does every path end in a return?" if answer is None else ""
+        raise RuleError(
+            f"the function returned {shown(answer)} for {_inputs(centre, neighbours)}, "
+            f"and a state is a whole number from 0 to {states - 1}{hint}"
+        )
+    return state
+
+
+def _inputs(centre: int, neighbours: tuple[int, ...]) -> str:
+    return f"centre={centre}, neighbours={neighbours}"

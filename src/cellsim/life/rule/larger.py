@@ -1,0 +1,212 @@
+"""Larger than Life: rules that count the live cells of a wide neighbourhood."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import groupby
+from math import isqrt
+from typing import NoReturn
+
+from cellsim.errors import RuleError
+from cellsim.life.rule.family import (
+    MOORE_RING,
+    MOST_STATES,
+    Family,
+    Look,
+    Orientation,
+    decayed,
+    lattice_moves,
+)
+from cellsim.life.rule.forms import Offset, RangeForm, Span
+from cellsim.life.rule.neighbourhoods import ARRANGEMENTS, BITS, CENTRE
+from cellsim.life.rule.square import Square
+
+MOST_RANGE = 500
+LOOKS_LARGER = re.compile(r"r[0-9]+,|[0-9]+(,[0-9]+){4}$")
+
+
+def _within(reach: int) -> list[Span]:
+    return [(-reach, reach)]
+
+
+def _at(*cols: int) -> list[Span]:
+    """Return single columns as spans, joining those that touch."""
+    return _runs(set(cols))
+
+
+# The spans of a neighbourhood of range r, in the row that is y from its centre.
+_SHAPES: dict[str, Callable[[int, int], list[Span]]] = {
+    "M": lambda r, y: _within(r),
+    "N": lambda r, y: _within(r - y),
+    "C": lambda r, y: _within(isqrt(r * r + r - y * y)),
+    "2": lambda r, y: _within(isqrt(r * r - y * y)),
+    "+": lambda r, y: _at(0) if y else _within(r),
+    "X": lambda r, y: _at(-y, y),
+    "*": lambda r, y: _at(-y, 0, y) if y else _within(r),
+}
+_OTHER_SHAPES = {
+    "#": "hash",
+    "@": "custom",
+    "3": "tripod",
+    "A": "asterisk",
+    "B": "checkerboard",
+    "D": "aligned checkerboard",
+    "G": "Gaussian",
+    "H": "hexagonal",
+    "L": "triangular",
+    "W": "weighted",
+}
+_EVANS = re.compile(r"([0-9]+),([0-9]+),([0-9]+),([0-9]+),([0-9]+)")
+_LIST = r"((?:[0-9]+(?:(?:-|\.\.)[0-9]+)?(?:,(?=[0-9]))?)*)"
+_FIELDS = re.compile(rf"R([0-9]+),C([0-9]+),(?:M([0-9]+),)?S{_LIST},B{_LIST},?(?:(?<=,)N(.+))?")
+
+
+class Larger(Family):
+    """`birth` and `survival` are counts as written: with the centre if `middle`."""
+
+    def __init__(
+        self,
+        reach: int,
+        shape: str,
+        states: int,
+        middle: bool,
+        birth: frozenset[int],
+        survival: frozenset[int],
+    ) -> None:
+        self.range, self.shape, self.states = reach, shape, states
+        self.middle, self.birth, self.survival = middle, birth, survival
+        self.spans = _spans(reach, shape)
+        self.spelling = self._spell()
+
+    @cached_property
+    def offsets(self) -> tuple[Offset, ...]:
+        return tuple(
+            (row, col)
+            for row, spans in enumerate(self.spans, -self.range)
+            for first, last in spans
+            for col in range(first, last + 1)
+        )
+
+    def next_state(self, look: Look) -> int:
+        state = look(0, 0)
+        count = sum(look(row, col) == 1 for row, col in self.offsets)
+        if state == 1 and not self.middle:
+            count -= 1
+        return decayed(state, count in (self.survival if state else self.birth), self.states)
+
+    @cached_property
+    def births_on_empty(self) -> bool:
+        return 0 in self.birth
+
+    @cached_property
+    def form(self) -> RangeForm:
+        size = _size(self.spans)
+        birth, survival = bytearray(size + 1), bytearray(size + 1)
+        for count in self.counts[0]:
+            birth[count] = 1
+        for count in self.counts[1]:
+            survival[count + 1] = 1
+        return RangeForm(
+            self.states, self.range, self.shape, self.spans, bytes(birth), bytes(survival)
+        )
+
+    @cached_property
+    def behaviour(self) -> tuple[object, ...]:
+        return self.states, self.spans, self.form.birth, self.form.survival
+
+    @cached_property
+    def symmetries(self) -> tuple[Orientation, ...]:
+        return tuple(orientation for orientation, _ in lattice_moves(MOORE_RING))
+
+    @cached_property
+    def counts(self) -> tuple[frozenset[int], frozenset[int]]:
+        most = _size(self.spans) - 1
+        survival = frozenset(count - self.middle for count in self.survival)
+        return self.birth - {most + 1}, survival - {-1, most + 1}
+
+    def simplest(self) -> Family:
+        """Return the same rule in the 3×3 family, if that can say it."""
+        birth, survival = self.counts
+        blind = all(len(counts) in (0, _size(self.spans)) for counts in self.counts)
+        if (self.range > 1 and not blind) or (0 in birth and self.states > 2):
+            return self
+        mask = 0 if blind else sum(BITS[place] for place in self.offsets) - CENTRE
+        table = bytes(
+            (cells & mask).bit_count() in (survival if cells & CENTRE else birth)
+            for cells in ARRANGEMENTS
+        )
+        return Square(table, self.states)
+
+    def _spell(self) -> str:
+        """Prefer the spelling that every version of Golly reads."""
+        birth, survival = _runs(self.birth), _runs(self.survival)
+        if len(birth) == len(survival) == 1 and self.shape in "MNC":
+            return (
+                f"R{self.range},C{self.states if self.states > 2 else 0},M{self.middle:d},"
+                f"S{survival[0][0]}..{survival[0][1]},B{birth[0][0]}..{birth[0][1]},N{self.shape}"
+            )
+        born, survives = (
+            ",".join(f"{low}-{high}" if high > low else str(low) for low, high in _runs(counts))
+            for counts in self.counts
+        )
+        shape = "" if self.shape == "M" else f",N{self.shape}"
+        return f"R{self.range},C{self.states},S{survives},B{born}{shape}"
+
+
+def parse_larger(text: str) -> Family:
+    """Read any of the three spellings."""
+
+    def fail(problem: str) -> NoReturn:
+        raise RuleError(f"rule {text!r}: {problem}")
+
+    letters = "".join(text.split()).upper()
+    if evans := _EVANS.fullmatch(letters):
+        letters = evans.expand(r"R\1,C0,M1,S\4..\5,B\2..\3,NM")
+    fields = _FIELDS.fullmatch(letters)
+    if not fields:
+        fail(
+            "a Larger than Life rule looks like 'R5,C0,M1,S34..58,B34..45,NM', "
+            "'R2,C2,S6-9,12,B7-8,NN' or '5,34,45,34,58'"
+        )
+    reach, states, middle = int(fields[1]), max(2, int(fields[2])), int(fields[3] or 0)
+    shape = fields[6] or "M"
+    if not 1 <= reach <= MOST_RANGE:
+        fail(f"the range R must be from 1 to {MOST_RANGE}, not {reach}")
+    if states > MOST_STATES:
+        fail(f"the number of states C can be at most {MOST_STATES}, not {states}")
+    if middle > 1:
+        fail(f"M is 1 if the middle cell counts and 0 if not, and cannot be {middle}")
+    if shape not in _SHAPES:
+        known = ", ".join(f"N{letter}" for letter in _SHAPES)
+        if name := _OTHER_SHAPES.get(shape[0]):
+            fail(f"cellsim does not run Larger than Life's {name} neighbourhood; it has {known}")
+        fail(f"there is no neighbourhood N{shape}; choose from {known}")
+    size = _size(_spans(reach, shape))
+
+    def counts(label: str, written: str) -> frozenset[int]:
+        chosen = bytearray(size + 1)
+        for first, last in re.findall(r"([0-9]+)(?:[-.]+([0-9]+))?", written):
+            low, high = int(first), int(last or first)
+            if high > size:
+                fail(f"the {label} count {high} is too high: this neighbourhood has {size} cells")
+            if low > high:
+                fail(f"the {label} counts run from {low} down to {high}; put the lower first")
+            chosen[low : high + 1] = b"\1" * (high + 1 - low)
+        return frozenset(count for count, there in enumerate(chosen) if there)
+
+    birth, survival = counts("B", fields[5]), counts("S", fields[4])
+    return Larger(reach, shape, states, bool(middle), birth, survival).simplest()
+
+
+def _spans(reach: int, shape: str) -> tuple[tuple[Span, ...], ...]:
+    return tuple(tuple(_SHAPES[shape](reach, abs(row))) for row in range(-reach, reach + 1))
+
+
+def _size(spans: Iterable[Iterable[Span]]) -> int:
+    return sum(last + 1 - first for row in spans for first, last in row)
+
+
+def _runs(numbers: Iterable[int]) -> list[Span]:
+    """Return the first and last of each stretch of consecutive numbers."""
+    stretches = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    return [(run[0][1], run[-1][1]) for run in (list(pairs) for _, pairs in stretches)]
