@@ -1,17 +1,6 @@
-# SplitMix64 (Steele, Lea and Flood, 2014). Its nth output is a hash of key + n * gamma, so
-# `branch` can give any output without those before it.
-
 from libc.stdint cimport uint64_t
 
 
-cdef inline uint64_t draw(uint64_t* state) noexcept nogil:
-    state[0] += 0x9E3779B97F4A7C15ULL
-    cdef uint64_t z = state[0]
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
-    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
-    return z ^ (z >> 31)
-
-
-cdef inline uint64_t branch(uint64_t key, uint64_t index) noexcept nogil:
-    key += index * 0x9E3779B97F4A7C15ULL
-    return draw(&key)
+cdef extern from "_native/splitmix.h" nogil:
+    uint64_t draw(uint64_t* state)
+    uint64_t branch(uint64_t key, uint64_t index)

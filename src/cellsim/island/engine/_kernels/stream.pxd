@@ -1,26 +1,28 @@
 # A stream's key is found by taking the tick-th output of SplitMix64 under the seed, the step-th
 # output under that, and so on through species and location.
 
-from libc.math cimport ceil, ldexp
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from cellsim._native.machine cimport high_product
 from cellsim._native.splitmix cimport branch, draw
 
 
-cdef inline uint64_t below(uint64_t* state, uint64_t bound) noexcept nogil:
-    # Lemire's method: exactly uniform, and it almost never divides. What is certain takes no draw.
-    if bound == 1:
-        return 0
-    cdef uint64_t bits = draw(state)
-    while bits * bound < bound and bits * bound < (0 - bound) % bound:
-        bits = draw(state)
-    return high_product(bits, bound)
+cdef extern from "island/engine/_kernels/draws.h" nogil:
+    uint64_t below(uint64_t* stream, uint64_t bound)
+    uint64_t threshold_of(double chance)
+    bint happens(uint64_t* stream, uint64_t threshold)
+    double draw_random(uint64_t* stream)
+    double draw_uniform(uint64_t* stream, double low, double high)
+    double draw_normal(uint64_t* stream, double mean, double sd)
+    double draw_exponential(uint64_t* stream, double mean)
+    int64_t draw_poisson(uint64_t* stream, double mean)
+    int64_t draw_binomial(uint64_t* stream, int64_t n, double p)
 
 
-cdef inline bint happens(uint64_t* state, uint64_t threshold) noexcept nogil:
-    # A threshold is a chance times 2**53, rounded up, so this is `random() < chance`.
-    return threshold >> 53 != 0 or draw(state) >> 11 < threshold
+cdef inline void shuffle(int32_t* items, int64_t count, uint64_t* state) noexcept nogil:
+    cdef int64_t i, j
+    for i in range(1, count):
+        j = <int64_t>below(state, i + 1)
+        items[i], items[j] = items[j], items[i]
 
 
 cdef inline uint64_t many_happen(
@@ -38,10 +40,6 @@ cdef inline uint64_t many_happen(
         undecided &= ~(bits ^ digit)
         digits <<= 1
     return happened
-
-
-cdef inline uint64_t threshold_of(double chance) noexcept nogil:
-    return <uint64_t>ceil(ldexp(chance, 53))
 
 
 cdef inline uint64_t lowest_bits(int64_t count) noexcept nogil:

@@ -18,7 +18,28 @@ cdef class Stream:
         return draw(&self.state)
 
     def random(self):
-        return (draw(&self.state) >> 11) / 9007199254740992.0
+        return draw_random(&self.state)
+
+    def uniform(self, double low, double high):
+        return draw_uniform(&self.state, low, high)
+
+    def normal(self, double mean, double sd):
+        return draw_normal(&self.state, mean, sd)
+
+    def exponential(self, double mean):
+        return draw_exponential(&self.state, mean)
+
+    def poisson(self, double mean):
+        return draw_poisson(&self.state, mean)
+
+    def binomial(self, int64_t n, double p):
+        return draw_binomial(&self.state, n, p)
+
+    def shuffle(self, list items):
+        cdef Py_ssize_t last, other
+        for last in range(1, len(items)):
+            other = <Py_ssize_t>below(&self.state, last + 1)
+            items[last], items[other] = items[other], items[last]
 
     def below(self, uint64_t bound):
         if bound == 0:
