@@ -1,15 +1,13 @@
 import errno
 import os
-import signal
 from fractions import Fraction
 
 import pytest
 
 from cellsim import Board, CellsimError
-from cellsim._support import memory, threads
+from cellsim._support import threads
 from cellsim._support.extras import needs
 from cellsim._support.files import decode_text, replacing, require_writable
-from cellsim._support.signals import uninterrupted
 from cellsim._support.threads import run_tasks
 
 
@@ -49,14 +47,6 @@ def test_a_place_that_cannot_be_saved_to_is_refused_early(tmp_path):
             require_writable(path)
 
 
-def test_ctrl_c_waits_for_the_end_of_the_block():
-    reached = []
-    with pytest.raises(KeyboardInterrupt), uninterrupted():
-        signal.raise_signal(signal.SIGINT)
-        reached.append(True)
-    assert reached
-
-
 def test_every_task_ends_before_an_error_is_raised():
     ended = []
     with pytest.raises(ZeroDivisionError):
@@ -77,13 +67,6 @@ def test_tasks_run_once_even_if_no_thread_can_start(monkeypatch):
     assert ran == [1, 2]
 
 
-def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):
-    (tmp_path / "limit").write_text("50000000\n")
-    monkeypatch.setattr(memory, "_CGROUP_LIMITS", [str(tmp_path / "limit")])
-    with pytest.raises(CellsimError, match=r"it needs 57\.2 MiB.*47\.7 MiB is free; shrink it"):
-        memory.require_memory(60_000_000, "it", "shrink it")
-
-
 def test_a_missing_extra_names_its_package():
     with pytest.raises(ImportError, match="pip install pillow"), needs("pillow", "a picture"):
         raise ModuleNotFoundError
@@ -101,3 +84,15 @@ def test_a_missing_extra_names_its_package():
 def test_any_number_can_be_named_in_an_error(act):
     with pytest.raises(CellsimError):
         act()
+
+
+def test_a_save_removes_the_drafts_of_killed_saves_but_not_of_running_ones(tmp_path):
+    others = [".other.0123abcd.part", ".kept.mine.part"]
+    for name in [".kept.0123abcd.part", *others]:
+        (tmp_path / name).touch()
+    with replacing(tmp_path / "kept") as slow:
+        slow.write(b"slow")
+        with replacing(tmp_path / "kept") as quick:
+            quick.write(b"quick")
+    assert (tmp_path / "kept").read_bytes() == b"slow"
+    assert {file.name for file in tmp_path.iterdir()} == {"kept", *others}

@@ -19,7 +19,7 @@ def brief(number: int) -> str:
     return f"{Decimal(number):.3e}"
 
 
-def whole_number(name: str, value: Any, minimum: int | None = 0) -> int:
+def whole_number(name: str, value: Any, minimum: int | None = 0, maximum: int | None = None) -> int:
     """Return `value` as an int. NumPy's integers pass; floats and bools do not."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise ConfigError(f"{name} must be a whole number, not {value!r}")
@@ -29,6 +29,8 @@ def whole_number(name: str, value: Any, minimum: int | None = 0) -> int:
         raise ConfigError(f"{name} must be a whole number, not {value!r}") from None
     if minimum is not None and number < minimum:
         raise ConfigError(f"{name} must be {minimum} or more, not {brief(number)}")
+    if maximum is not None and number > maximum:
+        raise ConfigError(f"{name} must be at most {maximum:,}, not {brief(number)}")
     return number
 
 

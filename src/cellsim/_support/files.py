@@ -3,12 +3,13 @@
 import codecs
 import errno
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
+
+from cellsim._support import drafts
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -68,15 +69,16 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             yield stream
         return
     target = given.resolve()
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+    drafts.remove_abandoned(target.parent, of=target.name)
+    draft = drafts.name_for(target)
     try:
-        with draft.open("xb") as file:
+        with drafts.create(draft) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+            if target.exists():
+                shutil.copymode(target, draft)
+            drafts.promote(file, draft, target)
     except OSError as error:
         if error.errno is None or error.filename not in (None, str(draft)):
             raise

@@ -1,32 +1,79 @@
 """Refuse an allocation that the machine cannot hold, before making it."""
 
 import os
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from cellsim.errors import LimitError
 
-# Below this, asking the system costs more than the allocation.
-_ALWAYS_FITS = 32 << 20
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_PROC = Path("/proc")
+_CGROUPS = Path("/sys/fs/cgroup")
+# By version: the folder, the files of the limit and of the use, and the prefix in memory.stat.
+_CGROUP_2 = ("", "memory.max", "memory.current", "")
+_CGROUP_1 = ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
+_NO_LIMIT = 1 << 60
+# Asking the system costs more than a small allocation, so those draw on an allowance.
+_SMALL = 32 << 20
+_allowance = 4 << 20
 
 
-def _read(path: str) -> str:
+def _read(path: Path) -> str:
     try:
-        return Path(path).read_text(encoding="ascii")
+        return path.read_bytes().decode(errors="replace")
     except OSError:
         return ""
 
 
+def _figure(text: str, label: str = "") -> int | None:
+    """Return the number that follows a label at the start of a line."""
+    found = re.search(rf"^{label}[ \t]*(\d+)", text, re.MULTILINE)
+    return int(found[1]) if found else None
+
+
+def _left_in_cgroups() -> Iterator[int]:
+    """Yield what is left in the process's cgroup, and in each above it."""
+    for controllers, own in re.findall(r"^\d+:(.*?):/(.*)", _read(_PROC / "self/cgroup"), re.M):
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        top, limit_file, use_file, prefix = _CGROUP_1 if controllers else _CGROUP_2
+        for group in (Path(own), *Path(own).parents):
+            folder = _CGROUPS / top / group
+            limit = _figure(_read(folder / limit_file))
+            if limit is not None and limit < _NO_LIMIT:
+                # Cached files count as used, but are given up on demand.
+                stat = _read(folder / "memory.stat")
+                cached = sum(_figure(stat, f"{prefix}{x}active_file") or 0 for x in ("", "in"))
+                yield limit - max((_figure(_read(folder / use_file)) or 0) - cached, 0)
+
+
+if sys.platform == "win32":
+
+    def _left_in_system() -> Iterator[int]:
+        import ctypes
+
+        # MEMORYSTATUSEX: its size, then the total and the free of RAM, commit and addresses.
+        status = (ctypes.c_uint64 * 8)(64)
+        if ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
+            yield from status[2:7:2]
+
+else:
+    import resource
+
+    def _left_in_system() -> Iterator[int]:
+        if (free := _figure(_read(_PROC / "meminfo"), "MemAvailable:")) is not None:
+            yield free << 10
+        elif "SC_PHYS_PAGES" in os.sysconf_names:
+            yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        for kind, label in ((resource.RLIMIT_AS, "VmSize:"), (resource.RLIMIT_DATA, "VmData:")):
+            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+                yield limit - ((_figure(_read(_PROC / "self/status"), label) or 0) << 10)
+
+
 def available_memory() -> int:
     """Return the bytes this process can still expect to get."""
-    limits = [int(text) for path in _CGROUP_LIMITS if (text := _read(path).strip()).isdigit()]
-    for line in _read("/proc/meminfo").splitlines():
-        if line.startswith("MemAvailable:"):
-            limits.append(int(line.split()[1]) * 1024)
-    if hasattr(os, "sysconf") and "SC_PHYS_PAGES" in os.sysconf_names:
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    return min(limits, default=sys.maxsize)
+    return max(min([*_left_in_system(), *_left_in_cgroups()], default=sys.maxsize), 0)
 
 
 def format_bytes(size: int) -> str:
@@ -38,8 +85,14 @@ def format_bytes(size: int) -> str:
 
 def require_memory(size: int, what: str, remedy: str) -> None:
     """Raise a LimitError unless `size` more bytes fit."""
-    if size > _ALWAYS_FITS and size > (free := available_memory()):
+    global _allowance
+    if size <= _allowance and size <= _SMALL:
+        _allowance -= size
+        return
+    free = available_memory()
+    if size > free:
         raise LimitError(
             f"{what} needs {format_bytes(size)} of memory, "
             f"and {format_bytes(free)} is free; {remedy}"
         )
+    _allowance = min((free - size) // 4, 8 * _SMALL)

@@ -4,46 +4,31 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import FrameType
+
+from cellsim._support.holding import finishing, heeding_ctrl_c, uninterrupted
+
+__all__ = ["finishing", "heeding_ctrl_c", "termination_as_ctrl_c", "uninterrupted"]
 
 
 @contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back until the block ends. Keep the block well under half a second."""
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-    held: list[FrameType | None] = []
-    try:
-        signal.signal(signal.SIGINT, lambda _, frame: held.append(frame))
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        if held:
-            handler(signal.SIGINT, held[0])
+def termination_as_ctrl_c() -> Iterator[None]:
+    """Make a job scheduler's SIGTERM, and a lost terminal's SIGHUP, raise KeyboardInterrupt.
 
-
-@contextmanager
-def heeding_ctrl_c() -> Iterator[None]:
-    """Raise a Ctrl-C again at the end of the block, if something in it swallowed the first.
-
-    Python drops one that lands in a finaliser, and an override may catch one.
+    One that is ignored, as under `nohup`, or that has a handler, is left alone.
     """
     on_main_thread = threading.current_thread() is threading.main_thread()
-    if not on_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    pressed = []
+    numbers = [
+        number
+        for name in ("SIGTERM", "SIGHUP", "SIGBREAK")
+        if on_main_thread and (number := getattr(signal, name, None))
+        if signal.getsignal(number) is signal.SIG_DFL
+    ]
 
-    def note(*_: object) -> None:
-        pressed.append(True)
-        raise KeyboardInterrupt
+    def restore() -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
-    try:
-        signal.signal(signal.SIGINT, note)
+    with finishing(restore):
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)
         yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-    if pressed:
-        raise KeyboardInterrupt

@@ -4,12 +4,12 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
 from cellsim._support.checks import whole_number
-from cellsim._support.signals import uninterrupted
+from cellsim._support.signals import finishing, uninterrupted
 
 T = TypeVar("T")
 
@@ -40,10 +40,12 @@ def resolve_threads(threads: int | None) -> int:
     return min(count, MOST_THREADS)
 
 
-def run_tasks(tasks: Sequence[Callable[[], T]]) -> list[T]:
+def run_tasks(tasks: Sequence[Callable[[], T]], stop: Callable[[], None] | None = None) -> list[T]:
     """Run the tasks side by side. This thread takes the first, and any that no other has begun.
 
     So a lack of threads costs only time. On any exit no task is running, and none will start.
+    Signal handlers wait for the tasks, unless there is a `stop`. That is called, on any thread, as
+    soon as a task or a handler raises, and must make the tasks end within milliseconds.
     """
     if len(tasks) <= 1:
         return [task() for task in tasks]
@@ -59,19 +61,24 @@ def run_tasks(tasks: Sequence[Callable[[], T]]) -> list[T]:
                     results[index] = task()
             except BaseException as error:
                 errors.append(error)
+                if stop is not None:
+                    stop()
 
-    with uninterrupted():
-        try:
-            # Raised if no thread can start. The pool may still call `attend` much later.
-            with suppress(RuntimeError):
-                for index in range(1, len(tasks)):
-                    _pool.submit(partial(attend, index))
-            for index in range(len(tasks)):
-                attend(index)
-        finally:
+    def call_off() -> None:
+        if len(results) < len(tasks):
             waiting.clear()
+            if stop is not None:
+                stop()
             for index in range(len(tasks)):
                 attend(index)
+
+    with nullcontext() if stop else uninterrupted(), finishing(call_off):
+        # A RuntimeError says that no thread can start. The pool may still call `attend` much later.
+        with uninterrupted(), suppress(RuntimeError):
+            for index in range(1, len(tasks)):
+                _pool.submit(partial(attend, index))
+        for index in range(len(tasks)):
+            attend(index)
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(tasks))]

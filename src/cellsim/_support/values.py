@@ -1,4 +1,4 @@
-"""Checks for single settings. Each message starts with the setting's name."""
+"""Settings as files give them, on top of `checks`. Each message starts with the setting's name."""
 
 import math
 import numbers
@@ -8,14 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from cellsim._support.checks import fraction, suggestion
+from cellsim._support.checks import fraction, suggestion, whole_number
+from cellsim._support.text import is_name
 from cellsim.errors import ConfigError
 
 V = TypeVar("V")
-
-# A name starts with a letter, so that a spreadsheet never takes it for a formula, and has no dot,
-# so that it can be part of a dotted key.
-_NAME = re.compile(r"[^\W\d_]([\w -]{0,62}\w)?")
 
 
 class FrozenMap(Mapping[str, V]):
@@ -101,12 +98,7 @@ def whole(name: str, value: Any, least: int, most: int) -> int:
     """Return `value` as an int. A float passes if it is whole, as TOML's 1e6 is."""
     if not finite(name, value).is_integer():
         raise _not_a_number(name, value, "a whole number")
-    number = int(value)
-    if number < least:
-        raise ConfigError(f"{name} must be {least} or more, not {shown(number)}")
-    if number > most:
-        raise ConfigError(f"{name} must be at most {most:,}, not {shown(number)}")
-    return number
+    return whole_number(name, int(value), least, most)
 
 
 def chance(name: str, value: Any) -> float:
@@ -124,7 +116,7 @@ def table(name: str, value: Any) -> Mapping[str, Any]:
 
 
 def valid_name(place: str, name: Any) -> str:
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
+    if not isinstance(name, str) or not is_name(name):
         raise ConfigError(
             f"{place}: {shown(name)} cannot be a name; start with a letter, and go on with "
             "up to 63 letters, digits, spaces, _ or -"

@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from cellsim import __version__
+from cellsim._support.signals import termination_as_ctrl_c
+from cellsim._support.text import printable
 from cellsim.errors import CellsimError
 
 COMMANDS = {
@@ -18,11 +20,12 @@ COMMANDS = {
 BAD_INPUT = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+_LINES = "\n"
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(BAD_INPUT, f"cellsim: error: {message} (see {self.prog} --help)\n")
+        self.exit(BAD_INPUT, f"cellsim: error: {printable(message)} (see {self.prog} --help)\n")
 
 
 def _run(argv: Sequence[str]) -> int:
@@ -45,7 +48,8 @@ def _run(argv: Sequence[str]) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     try:
-        return _run(sys.argv[1:] if argv is None else argv)
+        with termination_as_ctrl_c():
+            return _run(sys.argv[1:] if argv is None else argv)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -58,5 +62,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except MemoryError:
         message = "out of memory; try a smaller size"
-    print(f"cellsim: error: {message}", file=sys.stderr)
+    print(f"cellsim: error: {printable(message, keep=_LINES)}", file=sys.stderr)
     return BAD_INPUT

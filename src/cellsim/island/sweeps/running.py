@@ -15,15 +15,15 @@ from cellsim._support.values import shown
 from cellsim.errors import CellsimError, ConfigError
 from cellsim.island.config import IslandConfig
 from cellsim.island.runner import BeforeTick
-from cellsim.island.sweeps import executors, shipping
+from cellsim.island.sweeps import shipping
 from cellsim.island.sweeps.checks import check_combinations
 from cellsim.island.sweeps.fingerprint import Fingerprint
 from cellsim.island.sweeps.folder import DamagedRunError, Folder
 from cellsim.island.sweeps.grid import Job, checked_grid, combinations, identity, seed_of
 from cellsim.island.sweeps.manifest import Manifest
-from cellsim.island.sweeps.progress import progress_bar
 from cellsim.island.sweeps.results import SweepFailure, SweepResults, SweepRun, finished
-from cellsim.island.sweeps.worker import Fault
+from cellsim.island.sweeps.worker import run_island
+from cellsim.jobs import Failure, check_executor, outcomes, progress_bar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -81,7 +81,7 @@ def sweep(
         config = config.updated({"ticks": whole_number("ticks", ticks)})
     root = resolve_seed(seed)
     _check_options(before_tick, on_run, out)
-    executors.check_executor(executor)
+    check_executor(executor)
 
     packed = shipping.pack(config, before_tick, lambda message: _warn(message, depth=2))
     code = shipping.own_code(config, before_tick)
@@ -104,11 +104,11 @@ def sweep(
         folder.prepare_to_store()
     failures: dict[object, SweepFailure] = {}
     with (
-        progress_bar(progress, len(runs), len(jobs)) as advance,
-        closing(executors.outcomes(executor, packed, missing)) as outcomes,
+        progress_bar(progress, "Runs", len(runs), len(jobs)) as advance,
+        closing(outcomes(run_island, packed, missing, executor)) as ended,
     ):
-        for job, outcome in outcomes:
-            if isinstance(outcome, Fault):
+        for job, outcome in ended:
+            if isinstance(outcome, Failure):
                 failures[_key(job)] = SweepFailure(dict(job.values), *job[1:], *outcome)
             else:
                 if folder:
@@ -116,7 +116,7 @@ def sweep(
                 run = runs[_key(job)] = finished(job, outcome)
                 if on_run is not None:
                     on_run(run)
-            advance(len(failures))
+            advance(failed=len(failures))
 
     order = [_key(job) for job in jobs]
     results = SweepResults(

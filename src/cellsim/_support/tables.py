@@ -1,0 +1,68 @@
+"""The one CSV writer."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import functools
+import io
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from cellsim._support.files import PathLike, replacing
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
+
+# Where the separator is ; or a tab, quotes round a cell protect nothing that is inside it.
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-+=@])""")
+_ROWS_AT_ONCE = 4096
+
+
+@functools.lru_cache(1024)
+def as_text(cell: str) -> str:
+    """Put ' before anything that a spreadsheet could take for a formula."""
+    return _FORMULA.sub("'", cell)
+
+
+def _pieces(rows: Iterator[Iterable[Any]]) -> Iterator[str]:
+    while True:
+        piece = io.StringIO()
+        csv.writer(piece, lineterminator="\n").writerows(
+            [as_text(cell) if isinstance(cell, str) else cell for cell in row]
+            for row in itertools.islice(rows, _ROWS_AT_ONCE)
+        )
+        if not piece.tell():
+            return
+        yield piece.getvalue()
+
+
+def write_csv(
+    target: PathLike | SupportsWrite[str], header: Iterable[str], rows: Iterable[Iterable[Any]]
+) -> None:
+    """Write a table to a text stream, or to a file whole or not at all.
+
+    None is an empty cell. A `str` stays text in a spreadsheet, so give numbers as numbers.
+    """
+    pieces = _pieces(itertools.chain([header], rows))
+    if not isinstance(target, str | os.PathLike):
+        for piece in pieces:
+            target.write(piece)
+        return
+    with replacing(target) as file:
+        # A spreadsheet reads UTF-8 only after a byte-order mark, which ASCII can do without.
+        marked = False
+        for number, piece in enumerate(pieces):
+            if not marked and not piece.isascii():
+                marked = True
+                if number == 0:
+                    file.write(codecs.BOM_UTF8)
+                elif file.readable():
+                    file.seek(0)
+                    so_far = file.read()
+                    file.seek(0)
+                    file.writelines([codecs.BOM_UTF8, so_far])
+            file.write(piece.encode(errors="backslashreplace"))

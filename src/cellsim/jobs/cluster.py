@@ -1,0 +1,81 @@
+"""Jobs on a Dask cluster."""
+
+import itertools
+import sys
+import time
+import warnings
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from cellsim.jobs.pending import CANCELLED, Pending
+from cellsim.jobs.worker import Order, perform
+
+SECONDS_BETWEEN_ROLL_CALLS = 3.0
+# Above two, Dask queues the jobs itself, and spreads them evenly.
+_JOBS_PER_THREAD = 4
+# An adaptive cluster grows only as far as it sees work waiting.
+_LEAST_WAITING = 1024
+
+
+def is_client(executor: object) -> bool:
+    dask = sys.modules.get("distributed")
+    return dask is not None and isinstance(executor, dask.Client)
+
+
+class _Sealed:
+    """Keeps Dask from searching a value for the keys of other tasks."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+def _deliver(order: _Sealed) -> _Sealed:
+    return order
+
+
+def _perform(order: _Sealed, job: _Sealed) -> Any:
+    return perform(order.content, job.content)
+
+
+class PendingOnDask(Pending):
+    def __init__(self, client: Any, order: Order) -> None:
+        super().__init__(client, order, _LEAST_WAITING)
+        self._client, self._numbers = client, itertools.count()
+        self._had_workers = True
+        self._next_roll_call = time.monotonic() + SECONDS_BETWEEN_ROLL_CALLS
+        # As a task it is sent once and, unlike scattered data, outlives the workers that hold it.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            self._sent = client.submit(_deliver, _Sealed(order), key=f"cellsim-order-{order.token}")
+
+    def _submit(self, job: Any) -> Any:
+        if self._client.status != "running":
+            lost: Future[Any] = Future()
+            lost.set_result(CANCELLED)
+            return lost
+        key = (f"cellsim-{self._order.token}", next(self._numbers))
+        return self._client.submit(_perform, self._sent, _Sealed(job), key=key)
+
+    def _while_waiting(self) -> None:
+        if time.monotonic() < self._next_roll_call or self._client.status != "running":
+            return
+        self._next_roll_call = time.monotonic() + SECONDS_BETWEEN_ROLL_CALLS
+        try:
+            threads = sum(self._client.nthreads().values())
+        except OSError:
+            return
+        self._most = max(_LEAST_WAITING, _JOBS_PER_THREAD * threads)
+        if self._had_workers and not threads:
+            warnings.warn(
+                "the Dask cluster has no workers, so nothing is running; the work goes on when "
+                f"one joins, as with: dask worker {self._client.scheduler.address}",
+                RuntimeWarning,
+                stacklevel=1,
+            )
+        self._had_workers = bool(threads)
+
+    def cancel(self) -> None:
+        # All that depends on the order goes with it, and the client stays open.
+        with suppress(Exception):
+            self._client.cancel([self._sent, *self._jobs])

@@ -1,0 +1,105 @@
+"""A folder of results, which only one piece of work may hold at a time."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from cellsim._support import drafts
+from cellsim._support.files import PathLike
+from cellsim._support.values import shown
+from cellsim.errors import CheckpointError, ConfigError
+
+LOCK = ".lock"
+# The system's lock is the whole process's, so threads are told apart here.
+_holders: dict[tuple[int, Path], object] = {}
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(file: BinaryIO) -> None:
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(file: BinaryIO) -> None:
+        # Unlike flock, this is not inherited by workers, which may outlive a killed parent.
+        fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def check_out(out: Any) -> None:
+    if out is not None and (not isinstance(out, str | os.PathLike) or out == ""):
+        raise ConfigError(f"out must be the path of a folder, not {shown(out)}")
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+def _take(path: Path, stack: ExitStack) -> bool:
+    """Lock a file until the stack closes. Return False if another process has it."""
+    while True:
+        try:
+            file = stack.enter_context(path.open("ab"))
+        except OSError as error:
+            # What is in a read-only folder may still be read.
+            if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+                return True
+            raise
+        try:
+            _lock(file)
+        except OSError as error:
+            # Any other error is that of a file system without locks.
+            if error.errno in (errno.EACCES, errno.EAGAIN):
+                return False
+        # The last holder may have removed the file since it was opened.
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                stack.callback(_remove, path)
+                return True
+
+
+@contextmanager
+def holding_folder(path: PathLike, noun: str) -> Iterator[Path]:
+    """Make a folder if need be, and keep others out of it. A killed holder lets go at once."""
+    folder = Path(path)
+    if folder.exists() and not folder.is_dir():
+        raise CheckpointError(f"{folder} is a file; a {noun} is stored in a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    key = (os.getpid(), folder.resolve())
+    with ExitStack() as stack:
+
+        @stack.callback
+        def let_go() -> None:
+            if _holders.get(key) is stack:
+                del _holders[key]
+
+        if _holders.setdefault(key, stack) is not stack or not _take(key[1] / LOCK, stack):
+            raise CheckpointError(
+                f"{folder} is in use by a {noun} that is still running; "
+                "wait for that to end, or choose another folder"
+            )
+        drafts.remove_abandoned(folder)
+        yield folder
+
+
+def check_format(fields: Any, file: Path, name: str, versions: range) -> None:
+    """Refuse a folder's JSON unless its "format" is `name`, and its "version" can be read."""
+    if not isinstance(fields, dict) or fields.get("format") != name:
+        raise CheckpointError(f"{file} was not written by cellsim; choose another folder")
+    version = fields["version"]
+    if version > versions[-1]:
+        raise CheckpointError(
+            f"{file} is too new: its format is version {version}, and this cellsim "
+            f"reads up to {versions[-1]}; upgrade cellsim"
+        )
+    if version < versions[0]:
+        raise CheckpointError(
+            f"{file} is too old: its format is version {version}, and this cellsim "
+            f"reads from {versions[0]} on; start again in another folder"
+        )

@@ -1,0 +1,86 @@
+"""Jobs on this machine's cores, each core with a process of its own."""
+
+import itertools
+import multiprocessing
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
+from typing import Any
+
+from cellsim._support.signals import finishing, uninterrupted
+from cellsim.errors import ConfigError
+from cellsim.jobs.pending import DIED, Pending
+from cellsim.jobs.worker import Order, serve
+
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+@contextmanager
+def _children_ignore_ctrl_c() -> Iterator[None]:
+    """A process inherits blocked signals, so one that is still starting prints no traceback."""
+    with uninterrupted():
+        if sys.platform == "win32":
+            yield
+            return
+        # loky would start this with the first worker, and starting it unblocks signals.
+        resource_tracker.ensure_running()
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _in_one_pool(
+    order: Order, waiting: Iterator[Any], workers: int
+) -> Generator[tuple[Any, Any], None, list[Any]]:
+    """Do jobs until none waits or a worker dies. Return those that went down with the pool."""
+    import loky
+
+    limits = {name: os.environ.get(name, "1") for name in _THREAD_LIMITS}
+    pool = loky.ProcessPoolExecutor(workers, initializer=serve, initargs=(os.getpid(),), env=limits)
+    # Two for each worker keep it busy, and leave few suspects if it dies.
+    pending, lost = Pending(pool, order, 2 * workers), []
+
+    def shut_down() -> None:
+        with warnings.catch_warnings():
+            # With neither psutil nor pgrep, loky warns that it can kill only the workers.
+            warnings.filterwarnings("ignore", "Failed to kill subprocesses")
+            pool.shutdown(kill_workers=bool(pending))
+
+    with finishing(shut_down):
+        with _children_ignore_ctrl_c():
+            for job in itertools.islice(waiting, 2 * workers):
+                pending.add(job)
+        while pending:
+            job, outcome = pending.collect()
+            if outcome is DIED:
+                lost.append(job)
+                continue
+            for following in itertools.islice(waiting, 0 if lost else 1):
+                pending.add(following)
+            yield job, outcome
+    return lost
+
+
+def on_local_cores(order: Order, jobs: Iterator[Any]) -> Iterator[tuple[Any, Any]]:
+    import loky
+
+    first = list(itertools.islice(jobs, loky.cpu_count()))
+    if not first:
+        return
+    if multiprocessing.current_process().daemon:
+        raise ConfigError(
+            "this is a daemon process, such as a worker of a pool, so it may not start workers of "
+            "its own; give executor=concurrent.futures.ThreadPoolExecutor(1)"
+        )
+    waiting = itertools.chain(first, jobs)
+    while lost := (yield from _in_one_pool(order, waiting, len(first))):
+        # One death breaks the whole pool. Only a job that also dies alone has failed.
+        for job in lost:
+            if (yield from _in_one_pool(order, iter([job]), 1)):
+                yield job, DIED

@@ -1,0 +1,68 @@
+"""The jobs that have been handed out, and have not been collected."""
+
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from cellsim.errors import ConfigError
+from cellsim.jobs.worker import Failure, Order, perform
+
+DIED = Failure("a worker process died: it crashed, was killed, or ran out of memory", "")
+CANCELLED = Failure("the executor cancelled it, or lost touch with its cluster", "")
+
+
+class Pending:
+    """It holds no more than `most` jobs, so memory does not grow with their number."""
+
+    def __init__(self, executor: Executor, order: Order, most: int) -> None:
+        self._executor, self._order, self._most = executor, order, most
+        self._done: SimpleQueue[Any] = SimpleQueue()
+        self._jobs: dict[Any, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._jobs)
+
+    def add(self, job: Any) -> None:
+        future = self._submit(job)
+        self._jobs[future] = job
+        future.add_done_callback(self._done.put)
+
+    def _submit(self, job: Any) -> Any:
+        try:
+            return self._executor.submit(perform, self._order, job)
+        except BrokenExecutor as error:
+            future: Future[Any] = Future()
+            future.set_exception(error)
+            return future
+        except RuntimeError as error:
+            raise ConfigError(f"the executor takes no work ({error}); give an open one") from error
+
+    def should_collect(self) -> bool:
+        return len(self) >= self._most or not self._done.empty()
+
+    def collect(self) -> tuple[Any, Any]:
+        """Wait for a job to end, and return it with its outcome."""
+        future = None
+        while future is None:
+            # On Windows, Ctrl-C cannot break into a wait that has no timeout.
+            with suppress(Empty):
+                future = self._done.get(timeout=0.1)
+            if future is None:
+                self._while_waiting()
+        job = self._jobs.pop(future)
+        try:
+            return job, future.result()
+        except BrokenExecutor:
+            return job, DIED
+        except CancelledError:
+            return job, CANCELLED
+        except Exception as error:
+            return job, Failure.of(error)
+
+    def _while_waiting(self) -> None:
+        pass
+
+    def cancel(self) -> None:
+        for future in self._jobs:
+            future.cancel()

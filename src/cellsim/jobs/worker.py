@@ -1,0 +1,77 @@
+"""What happens in a worker."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from cellsim import __version__
+
+# The tokens of this process's orders that were called off.
+ABANDONED: set[str] = set()
+_token: ContextVar[str] = ContextVar("token", default="")
+
+
+class Order(NamedTuple):
+    """What all the jobs share."""
+
+    token: str
+    versions: str
+    work: Callable[[Any, Any], Any]
+    shared: Any
+
+
+class Failure(NamedTuple):
+    """An exception as text, since not every exception survives the way back."""
+
+    error: str
+    traceback: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        summary = f"{type(error).__name__}: {error}".strip().removesuffix(":")
+        return cls(summary, "".join(traceback.format_exception(error)))
+
+
+def versions() -> str:
+    return f"cellsim {__version__} on Python {sys.version_info.major}.{sys.version_info.minor}"
+
+
+def is_abandoned() -> bool:
+    """Tell a job on one of the caller's own threads, which nothing can kill, to end early."""
+    return _token.get() in ABANDONED
+
+
+def perform(order: Order, job: Any) -> Any:
+    if order.versions != versions():
+        return Failure(f"the worker has {versions()}; give it {order.versions}", "")
+    before = _token.set(order.token)
+    try:
+        return order.work(order.shared, job)
+    except (Exception, SystemExit) as error:
+        return Failure.of(error)
+    finally:
+        _token.reset(before)
+
+
+def _follow(parent: int) -> None:
+    if sys.platform == "win32":
+        import _winapi
+
+        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+        _winapi.WaitForSingleObject(handle, _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+    os._exit(1)
+
+
+def serve(parent: int) -> None:
+    """Prepare a local worker. Ctrl-C is its parent's to handle, and it ends if that is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_follow, args=(parent,), daemon=True).start()

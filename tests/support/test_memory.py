@@ -1,0 +1,72 @@
+import subprocess
+import sys
+
+import pytest
+
+from cellsim import LimitError
+from cellsim._support import memory
+
+MIB = 1 << 20
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    def describe(files):
+        for name, text in {"proc/meminfo": "MemAvailable:  9000000 kB\n", **files}.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(str(text))
+
+    monkeypatch.setattr(memory, "_PROC", tmp_path / "proc")
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path / "groups")
+    monkeypatch.setattr(memory, "_allowance", 0)
+    return describe
+
+
+def test_what_is_used_counts_in_the_own_cgroup_and_above(machine):
+    machine(
+        {
+            "proc/self/cgroup": "0::/job/step\n",
+            "groups/job/step/memory.max": "max\n",
+            "groups/job/memory.max": 200 * MIB,
+            "groups/job/memory.current": 180 * MIB,
+            "groups/job/memory.stat": f"anon 1\ninactive_file {20 * MIB}\nactive_file {10 * MIB}\n",
+        }
+    )
+    with pytest.raises(LimitError, match=r"it needs 60 MiB.* 50 MiB is free; shrink it"):
+        memory.require_memory(60 * MIB, "it", "shrink it")
+
+
+def test_the_first_version_of_cgroups_counts_too(machine):
+    machine(
+        {
+            "proc/self/cgroup": "5:cpu:/other\n4:memory:/job\n",
+            "groups/memory/other/memory.limit_in_bytes": 1,
+            "groups/memory/job/memory.limit_in_bytes": 100 * MIB,
+            "groups/memory/job/memory.usage_in_bytes": 70 * MIB,
+        }
+    )
+    assert memory.available_memory() == 30 * MIB
+
+
+def test_small_allocations_add_up(machine):
+    used = 0
+    with pytest.raises(LimitError):
+        while used <= 100 * MIB:
+            limits = {"groups/memory.max": 100 * MIB, "groups/memory.current": used}
+            machine({"proc/self/cgroup": "0::/\n", **limits})
+            memory.require_memory(3 * MIB, "it", "")
+            used += 3 * MIB
+    assert used == 99 * MIB
+
+
+@pytest.mark.parametrize(("limit", "label"), [("AS", "VmSize"), ("DATA", "VmData")])
+def test_a_ulimit_counts(limit, label):
+    code = f"""
+import re, resource
+from cellsim._support.memory import available_memory
+used = int(re.search(r"{label}:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
+resource.setrlimit(resource.RLIMIT_{limit}, (used + {64 * MIB},) * 2)
+print(available_memory())
+"""
+    assert 48 * MIB < int(subprocess.check_output([sys.executable, "-c", code])) <= 64 * MIB
