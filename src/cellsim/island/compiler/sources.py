@@ -1,0 +1,109 @@
+"""Finds a function's syntax tree, and makes sure that it is the code that Python would run."""
+
+import __future__
+
+import ast
+import functools
+import linecache
+import warnings
+from collections.abc import Iterable, Iterator
+from types import CodeType, FunctionType
+
+Definition = ast.FunctionDef | ast.Lambda
+
+_MOST_OFFERED = 256
+_offered: dict[str, None] = {}
+
+
+def text_of(function: FunctionType) -> str | None:
+    """Return the file or cell that defines a function, to `offer` in another process."""
+    found = _find(function)
+    return found[0] if found else None
+
+
+def offer(texts: Iterable[str]) -> None:
+    """Keep texts that may define functions which have come here without their files."""
+    for text in texts:
+        _offered.pop(text, None)
+        _offered[text] = None
+    for text in list(_offered)[:-_MOST_OFFERED]:
+        _offered.pop(text, None)
+
+
+def definition_of(function: FunctionType) -> Definition | None:
+    """Return a function's tree, or None if its text is lost or has been edited."""
+    found = _find(function)
+    return found[1] if found else None
+
+
+def _find(function: FunctionType) -> tuple[str, Definition] | None:
+    code = function.__code__
+    for text in _texts(function):
+        if text and (definition := _definition(text, code)):
+            return text, definition
+    return None
+
+
+def _texts(function: FunctionType) -> Iterator[str]:
+    code = function.__code__
+    yield "".join(linecache.getlines(code.co_filename, function.__globals__))
+    # From Python 3.13, the prompt and `python -c` keep what they are given.
+    if typed := getattr(linecache, "_getlines_from_code", None):
+        yield "".join(typed(code))
+    yield from reversed(list(_offered))
+    # The module may have been edited and then reloaded.
+    linecache.checkcache(code.co_filename)
+    yield "".join(linecache.getlines(code.co_filename, function.__globals__))
+
+
+@functools.lru_cache(maxsize=1024)
+def _definition(text: str, code: CodeType) -> Definition | None:
+    module = _parsed(text)
+    line, flags = code.co_firstlineno, code.co_flags & __future__.annotations.compiler_flag
+    around = [top for top in module.body if _first_line(top) <= line <= (top.end_lineno or 0)]
+    # A notebook compiles one statement at a time, and that changes how it calls `math.sin`.
+    units = (ast.Module(around, []), module)
+    if not any(code in _codes(unit, flags) for unit in units):
+        return None
+    found = [
+        node
+        for top in around
+        for node in ast.walk(top)
+        if isinstance(node, Definition)
+        and (_first_line(node), getattr(node, "name", "<lambda>")) == (line, code.co_name)
+    ]
+    if len(found) > 1:
+        spans = set(code.co_positions())
+        found = [node for node in found if isinstance(node, ast.Lambda) and _spans(node) & spans]
+    return found[0] if len(found) == 1 else None
+
+
+def _first_line(node: ast.stmt | ast.Lambda) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+
+
+def _spans(node: ast.Lambda) -> set[tuple[int | None, ...]]:
+    parts = [part for part in ast.walk(node.body) if isinstance(part, ast.expr)]
+    return {(part.lineno, part.end_lineno, part.col_offset, part.end_col_offset) for part in parts}
+
+
+@functools.lru_cache(maxsize=64)
+def _parsed(text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
+@functools.lru_cache(maxsize=64)
+def _codes(module: ast.Module, flags: int) -> list[CodeType]:
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            codes = [compile(module, "<text>", "exec", flags, dont_inherit=True)]
+    except (SyntaxError, ValueError):
+        return []
+    for code in codes:
+        codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    return codes
