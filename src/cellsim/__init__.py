@@ -16,6 +16,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Animal",
+    "BehaviourError",
     "Board",
     "CellsimError",
     "CheckpointError",
@@ -29,9 +30,11 @@ __all__ = [
     "Location",
     "Pattern",
     "PatternError",
+    "Place",
     "Plane",
     "Plant",
     "Predator",
+    "Rng",
     "Rule",
     "RuleError",
     "Traits",
@@ -45,14 +48,17 @@ if TYPE_CHECKING:
     from cellsim import render as render
     from cellsim.island import (
         Animal,
+        BehaviourError,
         Direction,
         Herbivore,
         History,
         Island,
         IslandConfig,
         Location,
+        Place,
         Plant,
         Predator,
+        Rng,
         Traits,
         sweep,
     )

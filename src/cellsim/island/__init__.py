@@ -11,7 +11,8 @@ from cellsim.island.config import IslandConfig
 from cellsim.island.config import settings as _settings
 from cellsim.island.history import History, Stats
 from cellsim.island.island import Island
-from cellsim.island.location import Direction, Location
+from cellsim.island.location import BehaviourError, Direction, Location, Place
+from cellsim.island.rng import Rng
 from cellsim.island.traits import Plant, Terrain, Traits
 
 keep_old_paths(__name__, settings=_settings, values=_values)
@@ -33,6 +34,7 @@ else:
 
 __all__ = [
     "Animal",
+    "BehaviourError",
     "Clock",
     "Direction",
     "Herbivore",
@@ -40,8 +42,10 @@ __all__ = [
     "Island",
     "IslandConfig",
     "Location",
+    "Place",
     "Plant",
     "Predator",
+    "Rng",
     "Stats",
     "SweepFailure",
     "SweepResults",

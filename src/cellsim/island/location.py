@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
-from cellsim._support.checks import fraction, whole_number
 from cellsim.errors import ConfigError
+from cellsim.island.rng import Rng
 
 if TYPE_CHECKING:
     from cellsim.island.animal import Animal
     from cellsim.island.engine.model import Kind, Model
     from cellsim.island.engine.site import Site
 
-T = TypeVar("T")
 
 
 class BehaviourError(ConfigError):
@@ -53,46 +52,6 @@ class Scene:
         self.model = model
         self.tick = tick
         self.beside = beside
-
-
-class Rng:
-    """The run's own random stream. Drawing from it, and nothing else, keeps a run repeatable."""
-
-    __slots__ = ("_here",)
-
-    def __init__(self, here: Location) -> None:
-        self._here = here
-
-    def random(self) -> float:
-        """Return a number from 0 up to, but not including, 1."""
-        return self._here._site.stream.random()
-
-    def chance(self, p: float) -> bool:
-        """Return True with chance `p`."""
-        if type(p) is not float or not 0.0 <= p <= 1.0:
-            p = fraction("the chance", p)
-        return self._here._site.stream.chance(p)
-
-    def integers(self, n: int) -> int:
-        """Return one of 0 to n - 1."""
-        if type(n) is not int or n < 1:
-            n = whole_number("n", n, 1)
-        if n >> 64:
-            raise ConfigError("n must be below 2**64")
-        return self._here._site.stream.below(n)
-
-    def choice(self, items: Sequence[T] | Mapping[T, Any]) -> T:
-        """Return one of the items, or one of a dict's keys."""
-        if isinstance(items, set | frozenset):
-            raise ConfigError("a set's order differs from run to run; choose from sorted(items)")
-        ordered: Sequence[Any] = items if isinstance(items, Sequence) else list(items)
-        if not ordered:
-            raise ConfigError("there is nothing to choose from; check for an empty list first")
-        chosen: T = ordered[self.integers(len(ordered))]
-        return chosen
-
-    def __repr__(self) -> str:
-        return "<Rng>"
 
 
 class Location:
@@ -141,7 +100,7 @@ class Location:
     def rng(self) -> Rng:
         """The run's own random stream, with `chance`, `integers`, `random` and `choice`."""
         self._require_acting("draw random numbers")
-        return Rng(self)
+        return Rng(lambda: self._site.stream)
 
     def count(self, name: str) -> int:
         """Return how many of a species or plant are here. A part-eaten plant counts as one."""
@@ -205,3 +164,15 @@ class Location:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Location is a view of an island, and cannot be copied or pickled")
+
+
+class Place(Location):
+    """A location with state and methods of its own."""
+
+    name: ClassVar[str]
+    state: ClassVar[Mapping[str, float]] = {}
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not hasattr(cls, "name"):
+            cls.name = cls.__name__.lower()
