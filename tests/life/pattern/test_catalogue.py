@@ -18,6 +18,14 @@ from cellsim.life.pattern.catalogue import CATALOGUE
         ("pentadecathlon", 12, "oscillator", 15, (0, 0), "xp15_4r4z4r4"),
         ("glider", 5, "spaceship", 4, (1, 1), "xq4_153"),
         ("lwss", 9, "spaceship", 4, (0, -2), "xq4_6frc"),
+        ("mwss", 11, "spaceship", 4, (0, -2), "xq4_27dee6"),
+        ("hwss", 13, "spaceship", 4, (0, -2), "xq4_27deee6"),
+        ("boat", 5, "still", 1, (0, 0), "xs5_253"),
+        ("loaf", 7, "still", 1, (0, 0), "xs7_2596"),
+        ("tub", 4, "still", 1, (0, 0), "xs4_252"),
+        ("ship", 6, "still", 1, (0, 0), "xs6_356"),
+        ("pond", 8, "still", 1, (0, 0), "xs8_6996"),
+        ("eater", 7, "still", 1, (0, 0), "xs7_178c"),
     ],
 )
 def test_periodic_patterns(name, population, kind, period, displacement, apgcode):
@@ -35,7 +43,14 @@ def test_the_gun_adds_a_glider_every_30_generations():
 
 @pytest.mark.parametrize(
     ("name", "population", "lifespan", "final_population"),
-    [("r-pentomino", 5, 1103, 116), ("acorn", 7, 5206, 633), ("diehard", 7, 130, 0)],
+    [
+        ("r-pentomino", 5, 1103, 116),
+        ("acorn", 7, 5206, 633),
+        ("diehard", 7, 130, 0),
+        ("pi-heptomino", 7, 173, 55),
+        ("b-heptomino", 7, 148, 28),
+        ("herschel", 7, 128, 24),
+    ],
 )
 def test_methuselahs(name, population, lifespan, final_population):
     pattern = Pattern.named(name)
@@ -56,10 +71,14 @@ def test_each_pattern_works_in_its_room(name, edges):
 
 def test_families():
     assert Pattern.names() == list(CATALOGUE)
-    assert len(Pattern.names()) == 13
-    assert Pattern.names("spaceship") == Pattern.names("Spaceships") == ["glider", "lwss"]
+    assert len(Pattern.names()) == 24
+    assert (
+        Pattern.names("spaceship")
+        == Pattern.names("Spaceships")
+        == ["glider", "lwss", "mwss", "hwss"]
+    )
     for family in ("still life", "still-lifes", "still"):
-        assert Pattern.names(family=family) == ["block", "beehive"]
+        assert Pattern.names(family=family)[:2] == ["block", "beehive"]
     with pytest.raises(PatternError, match="did you mean 'oscillator'"):
         Pattern.names("oscilator")
 

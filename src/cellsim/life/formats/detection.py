@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cellsim._support.files import PathLike
 from cellsim.errors import PatternError
+from cellsim.life.formats.drawing import is_drawing
 from cellsim.life.formats.header import Header
 from cellsim.life.formats.source import NO_FILE, Source
 
@@ -22,7 +23,7 @@ _REFUSED = {
     r"#MCell": "an MCell file, which cellsim does not read; open it in Golly and save it as RLE",
     r"@RULE": "one of Golly's rule tables, not a pattern; cellsim does not run rule tables",
     r"<[!?a-z]": "a web page (HTML), not a pattern; download the raw file instead",
-    r"--|local \w+ *=|#!/|import \w|from \w+ import": (
+    r"(?=--)(?:.*+\n)*?(?![#!]).*?[a-np-wyz]{2}|local \w+ *=|#!/|import \w|from \w+ import": (
         "a Lua or Python script, not a pattern; run it in Golly and save the result as RLE"
     ),
     r"\{\\rtf": "a rich text (RTF) file; save it as plain text",
@@ -35,20 +36,24 @@ _COMMENT_OR_CONTENT = re.compile(r"#[^\n]*|(\S[^\n]{0,200})")
 _LIFE_VERSION = re.compile(r"#\s*Life\s*1\.0([0-9])", re.IGNORECASE)
 _RLE_HEADER = re.compile(r"(x|y|rule)\s*=", re.IGNORECASE)
 _PAIR = re.compile(r"[+-]?[0-9]+[\s,]+[+-]?[0-9]+\s*$")
+_NOT_PAIR = re.compile(
+    r"^(?![^\S\n]*+(?:[+-]?[0-9]++[ \t,]++[+-]?[0-9]++[^\S\n]*+)?"
+    r"(?:#(?:[#. _-]*+[^#. _\n-].*)?)?$)",
+    re.MULTILINE,
+)
+_RLE_ROWS = re.compile(r".*\$")
 _PICTURE = re.compile(r"[.O*oXx\s]+$|[.O*][^0-9$!A-NP-W]*$")
 _ROW_MARK = re.compile(r"^[^#!$\n]*\$", re.MULTILINE)
 
 
 def detect(text: str, source: Source | str = NO_FILE) -> str:
-    """Return "rle", "plaintext", "life105", "life106" or "macrocell"."""
+    """Return "rle", "plaintext", "life105", "life106", "macrocell" or "drawing"."""
     first = re.compile(r"\S").search(text)
     if not first:
         raise PatternError(f"{source}, line 1: it is empty; a pattern is {FORMATS_READ} text")
     for start, what in _REFUSED.items():
         if re.compile(start, re.IGNORECASE).match(text, first.start()):
             Header(text, source).fail(first.start(), f"this is {what}")
-    if text.startswith("[M", first.start()):
-        return "macrocell"
 
     version, tags, content = "", set(), ""
     for found in _COMMENT_OR_CONTENT.finditer(text):
@@ -59,8 +64,15 @@ def detect(text: str, source: Source | str = NO_FILE) -> str:
             version = declared[1]
 
     # The cells are better evidence than a first line, which converters often leave unchanged.
+    if content.startswith("[M"):
+        return "macrocell"
     if _RLE_HEADER.match(content):
         return "rle"
+    if _PAIR.match(content) and (version or _is_list_of_pairs(text)):
+        return "life106"
+    is_placed = version or tags & {"#P", "#CX"}
+    if not is_placed and not _RLE_ROWS.match(content) and is_drawing(text, source):
+        return "drawing"
     if _PAIR.match(content):
         return "life106"
     if _PICTURE.match(content):
@@ -70,6 +82,17 @@ def detect(text: str, source: Source | str = NO_FILE) -> str:
     if version and "$" not in content and "!" not in content:
         return "life106" if version == "6" else "life105"
     return "plaintext" if content.startswith("!") else "rle"
+
+
+def _is_list_of_pairs(text: str) -> bool:
+    """Tell coordinates from a size above a picture, and from a picture that is two cells wide."""
+    if _NOT_PAIR.search(text):
+        return False
+    if re.search(r"[^01\s,]", text):
+        return True
+    # Of 0 and 1 there are only four pairs, and a list has none twice.
+    lines = [line.strip() for line in text.strip().split("\n", 20) if line.strip()]
+    return len(set(lines)) == len(lines)
 
 
 def format_for(path: PathLike) -> str:

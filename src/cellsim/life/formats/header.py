@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from cellsim.errors import CellsimError, LimitError, PatternError
+from cellsim.errors import CellsimError, LimitError, PatternError, RuleError
 from cellsim.life.formats.source import Source
 from cellsim.life.grid import Grid, split_rule
 from cellsim.life.pattern import About, Pattern, assemble
 from cellsim.life.pattern.coords import Bounds, Coords, States
+from cellsim.life.pattern.warning import warn
 from cellsim.life.rule import Rule
 from cellsim.life.rule.parser import is_history
 
@@ -23,6 +24,10 @@ _LONGEST_COMMENT = 4000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 # A capital that begins a word, as in `#Rotated`, is not a tag. The one in `#Rb36/s23` is.
 _TAGGED = re.compile(r"#(?:([CcDNOPRr](?![a-z])|[Rr](?=[bsg][0-9/])))? ?(.*)")
+# Such as `#R. Smith`, `#README` and `#R Found by Ann`, which no misspelt rule looks like.
+_PROSE_AFTER_R = re.compile(
+    r"#[Rr](?![BbSsGg]?[0-9/]|[BS]\b|MAP|[+-][0-9])(\S|\s+[^\s0-9/]+\s+[^\s/])"
+)
 _POSITION = re.compile(r"\s*([+-]?[0-9]+)[\s,]+([+-]?[0-9]+)\s*")
 
 
@@ -44,6 +49,20 @@ class Header:
 
     def fail(self, place: int, problem: str, kind: type[CellsimError] = PatternError) -> NoReturn:
         raise kind(f"{self.where(place)}: {problem}") from None
+
+    def warn(self, place: int, problem: str) -> None:
+        warn(f"{self.where(place)}: {problem}")
+
+    def warn_of_second(self, place: int) -> None:
+        self.warn(place, "a second pattern starts here and was not read; give it its own file")
+
+    def stop_at_second(self, opening: re.Pattern[str], cells: re.Pattern[str]) -> None:
+        """Drop the text from where a format's opening line comes again, after some cells."""
+        first = cells.search(self.text)
+        second = first and opening.search(self.text, first.end())
+        if second and cells.search(self.text, second.end()):
+            self.warn_of_second(second.end())
+            self.text = self.text[: second.start()]
 
     @contextmanager
     def placing(self, place: int) -> Iterator[None]:
@@ -90,6 +109,13 @@ class Header:
         else:
             self.comments.append(value)
 
+    def take_remark(self, line: str, place: int) -> None:
+        """Take in a picture's comment, which starts with `!` or `#`."""
+        if line.startswith("#"):
+            self.take(*split_tag(line), place)
+        elif not self.take_name(value := line[1:].removeprefix(" ")):
+            self.comments.append(value)
+
     def take_name(self, comment: str) -> bool:
         """Take the first comment of the form `Name: ...` as the name."""
         if self.name is not None or comment[:5].lower() != "name:":
@@ -132,7 +158,17 @@ def split_tag(line: str) -> tuple[str, str]:
     """Split a line that starts with `#` into its tag, which may be empty, and the rest."""
     found = _TAGGED.match(line)
     assert found
+    if _PROSE_AFTER_R.match(line) and not _is_rule(found[2]):
+        return "", line[1:].rstrip()
     return found[1] or "", found[2].rstrip()
+
+
+def _is_rule(text: str) -> bool:
+    try:
+        split_rule(text)
+    except RuleError:
+        return False
+    return True
 
 
 def comment_lines(comments: Iterable[str]) -> list[str]:
@@ -170,6 +206,15 @@ def generation_digits(generation: int) -> str:
             "save pattern.replace(generation=0)"
         )
     return str(generation)
+
+
+def warn_of_far_cells(pattern: Pattern) -> None:
+    top, left, bottom, right = pattern.bounds or (0, 0, 0, 0)
+    if min(top, left) < -(1 << 31) or max(bottom, right) > 1 << 31:
+        warn(
+            "the pattern has coordinates beyond 32 bits, which Golly wraps round when it reads "
+            "this format; cellsim reads them rightly, and both read a .mc file rightly"
+        )
 
 
 def require_two_states(pattern: Pattern, format_name: str) -> None:

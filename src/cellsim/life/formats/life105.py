@@ -5,10 +5,17 @@ import re
 import numpy as np
 
 from cellsim.life.formats.header import Header, split_tag
-from cellsim.life.formats.pictures import picture_coords, require_picture_cells, split_at_comments
+from cellsim.life.formats.pictures import (
+    ROW,
+    picture_coords,
+    require_picture_cells,
+    split_at_comments,
+)
 from cellsim.life.formats.source import Source
 from cellsim.life.pattern import Pattern
 from cellsim.life.pattern.coords import moved, ordered
+
+OPENING = re.compile(r"\n[^\S\n]*#Life 1\.0", re.IGNORECASE)
 
 _VERSION = re.compile(r"#\s*Life\s*1\.0", re.IGNORECASE)
 _BLANK_LINE = re.compile(r"^[^\S\n]*\n", re.MULTILINE)
@@ -33,6 +40,7 @@ def block_corner(header: Header, line: str, place: int) -> tuple[int, int] | Non
 
 def read(text: str, source: Source) -> Pattern:
     header = Header(text, source)
+    header.stop_at_second(OPENING, ROW)
     blocks: list[tuple[tuple[int, int], int, list[str]]] = [((0, 0), 0, [])]
     for comment, place, rows in split_at_comments(header):
         if comment.startswith("!"):

@@ -6,8 +6,14 @@ import re
 import numpy as np
 
 from cellsim.errors import LimitError
-from cellsim.life.formats.header import LIFE, Header, require_two_states, titled_comments
-from cellsim.life.formats.life105 import block_corner, take_comment
+from cellsim.life.formats.header import (
+    LIFE,
+    Header,
+    require_two_states,
+    titled_comments,
+    warn_of_far_cells,
+)
+from cellsim.life.formats.life105 import OPENING, block_corner, take_comment
 from cellsim.life.formats.source import Source
 from cellsim.life.formats.storage import require_size
 from cellsim.life.grid import join_rule
@@ -20,12 +26,15 @@ _UNUSUAL_LINE = re.compile(
     r"^(?![^\S\n]*(?:[+-]?[0-9]{1,18}(?:[^\S\n]|,)+[+-]?[0-9]{1,18}[^\S\n]*)?(?:#|$))[^\n]*",
     re.MULTILINE,
 )
+_CELL = re.compile(r"^[^\S\n]*[+-]?[0-9]", re.MULTILINE)
 _SEPARATOR = re.compile(r"[^\S \n]|,")
 _LINES_AT_ONCE = 1 << 16
 
 
 def read(text: str, source: Source) -> Pattern:
     header = Header(text, source)
+    header.stop_at_second(OPENING, _CELL)
+    text = header.text
     for comment in _COMMENT.finditer(text):
         corner = block_corner(header, comment[0], comment.start())
         if corner is None:
@@ -53,6 +62,7 @@ def read(text: str, source: Source) -> Pattern:
 
 def write(pattern: Pattern) -> str:
     require_two_states(pattern, "Life 1.06")
+    warn_of_far_cells(pattern)
     parts = ["#Life 1.06\n", *(f"#D {line}".rstrip() + "\n" for line in titled_comments(pattern))]
     if pattern.grid or pattern.rule != LIFE:
         parts.append(f"#R {join_rule(pattern.rule, pattern.grid)}\n")

@@ -8,6 +8,8 @@ import numpy as np
 from cellsim.life.formats.header import Header
 from cellsim.life.pattern.coords import Coords, require_cells
 
+ROW = re.compile(r"^[^\S\n]*[.O*oXx]", re.MULTILINE)
+
 _ALIVE = b"O*oXx"
 _IS_ALIVE = np.isin(np.arange(256), list(_ALIVE))
 _COMMENT_LINE = re.compile(r"^[^\S\n]*[#!][^\n]*\n?", re.MULTILINE)

@@ -1,24 +1,32 @@
 """Plaintext (`.cells`): a picture of the cells under `!` comments. It holds no position or rule."""
 
+import re
+
 import numpy as np
 
 from cellsim.errors import LimitError
-from cellsim.life.formats.header import Header, require_two_states, split_tag, titled_comments
-from cellsim.life.formats.pictures import picture_coords, require_picture_cells, split_at_comments
+from cellsim.life.formats.header import Header, require_two_states, titled_comments
+from cellsim.life.formats.pictures import (
+    ROW,
+    picture_coords,
+    require_picture_cells,
+    split_at_comments,
+)
 from cellsim.life.formats.source import Source
 from cellsim.life.formats.storage import MOST_BYTES
 from cellsim.life.pattern import Pattern
 
+_NAME = re.compile(r"\n[^\S\n]*! ?name:", re.IGNORECASE)
+
 
 def read(text: str, source: Source) -> Pattern:
     header = Header(text, source)
+    header.stop_at_second(_NAME, ROW)
     picture: list[str] = []
     has_begun = False
     for comment, place, rows in split_at_comments(header):
-        if comment.startswith("#"):
-            header.take(*split_tag(comment), place)
-        elif comment and not header.take_name(value := comment[1:].removeprefix(" ")):
-            header.comments.append(value)
+        if comment:
+            header.take_remark(comment, place)
         # Blank lines between the opening comments are not rows.
         has_begun = has_begun or bool(rows.strip())
         if has_begun:

@@ -15,6 +15,7 @@ from cellsim.life.formats.header import (
     generation_digits,
     name_line,
     split_tag,
+    warn_of_far_cells,
 )
 from cellsim.life.formats.source import NO_FILE, Source
 from cellsim.life.grid import Grid, join_rule
@@ -23,6 +24,10 @@ from cellsim.life.pattern.coords import BEYOND_INT64, HIGHEST, LOWEST, MOST_CELL
 from cellsim.life.rule import Rule
 
 _USE_PLANE = "keep so large a pattern as a macrocell (.mc) file, and open that with Plane.load"
+_NOT_PLAIN = (
+    "this is not plainly RLE, and as a picture it is not clear which cells are alive; "
+    "write . for dead and O for alive, or put 'x = 0, y = 0' above RLE"
+)
 
 _SPACE = re.compile(r"\s*")
 _COMMENT = re.compile(r"#[^\n]*")
@@ -33,7 +38,15 @@ _FIELD_END = re.compile(r"[^\S\n]*[,;]?")
 _RULE_END = re.compile(r"[,;][^\S\n]*[A-Za-z]+[^\S\n]*=|[\n#]|\Z")
 _SIZE = re.compile(r"[+-]?[0-9]+")
 _NUMBERS = re.compile(r"[0-9,;\s]+")
+_SYMBOLS = re.compile(r"[0-9.#*oOxX_,; \t-]+\n[0-9.#*oOxX_,;\s-]+")
 _HEADER_LINE = re.compile(r"^[^\S\n]*x *= *[0-9]+ *, *y *=", re.MULTILINE)
+_SECOND_PATTERN = re.compile(
+    r"(?:^|(?<=!))[^\S\n]*(?:x *= *[0-9]+ *, *y *=|\[M2\]|#Life 1\.0|!Name:"
+    r"|[0-9bo]++\$[0-9bo$]++![^\S\n]*$)",
+    re.MULTILINE | re.IGNORECASE,
+)
+# Catagolue and LifeViewer know these lines only if no space follows the `#C`.
+_DIRECTIVE = re.compile(r"SYNTH\b|LL state-numbering")
 _WORDS = re.compile(r"[^$\n]*[acd-nz]")
 _EXTENSION = re.compile(r"\b(pos|gen)\s*=\s*(\S*(?:(?<=,)\s+[+-]?[0-9]+)?)", re.IGNORECASE)
 
@@ -57,6 +70,7 @@ class _Reader(Header):
         cells = Decoder(data, start, meanings + [-1] * 256, MOST_CELLS)
         if cells.fault:
             self.explain(cells, rule, start)
+        self.check_whole(cells, start)
         self.read_later_comments(start, cells.stop)
 
         top, left = self.saved_corner or self.corner or self.corner_on(grid)
@@ -70,6 +84,27 @@ class _Reader(Header):
         cells.fill(coords, states, top % (1 << 64), left % (1 << 64))
         bounds = (*first, last[0] + 1, last[1] + 1) if cells.population else None
         return self.pattern(coords, states, bounds)
+
+    def check_whole(self, cells: Decoder, start: int) -> None:
+        """Refuse what only happens to spell RLE, and warn of cells that may be missing."""
+        has_end = cells.stop < len(self.text)
+        if has_end and (second := _SECOND_PATTERN.search(self.text, cells.stop + 1)):
+            self.warn_of_second(second.end())
+        if not self.size:
+            runs = _COMMENT.sub("", self.text[start : cells.stop]).strip()
+            has_marks = has_end or "$" in runs or "\n" not in runs
+            if not (has_marks if cells.population else has_end and "." not in runs):
+                self.fail(start, _NOT_PLAIN)
+        elif not has_end:
+            width, height = self.size.get("x", 0), self.size.get("y", 0)
+            reached = (cells.last_col + 1, cells.last_row + 1) if cells.population else (0, 0)
+            if reached[0] < width or reached[1] < height:
+                self.warn(
+                    len(self.text.rstrip()),
+                    f"the text has no final '!' and its cells reach only x = {reached[0]}, "
+                    f"y = {reached[1]} of the header's x = {width}, y = {height}, so it may be "
+                    "cut off; download or copy it again",
+                )
 
     def skip(self, skipped: re.Pattern[str], place: int) -> int:
         found = skipped.match(self.text, place)
@@ -158,9 +193,15 @@ class _Reader(Header):
         if cells.fault == "cells":
             require_cells(MOST_CELLS + 1, f"{self.where(place)}: the pattern", _USE_PLANE)
         if not self.size and _NUMBERS.fullmatch(self.text, start):
-            self.fail(start, "this is a table of numbers; give its rows to Pattern.from_array")
+            self.fail(
+                start,
+                "this is a table of numbers, and it is not clear which are alive; "
+                "write only 0 and 1, or give its rows to Pattern.from_array",
+            )
         if cells.fault == "far":
             self.fail(place, f"a count reaches {BEYOND_INT64}", LimitError)
+        if not self.size and _SYMBOLS.fullmatch(self.text, start):
+            self.fail(start, _NOT_PLAIN)
         if cells.fault == "count":
             self.fail(
                 len(self.text.rstrip()),
@@ -192,6 +233,7 @@ def read(text: str, source: Source) -> Pattern:
 
 def write(pattern: Pattern) -> str:
     top, left = (pattern.bounds or (0, 0))[:2]
+    warn_of_far_cells(pattern)
     lines = []
     if top or left or pattern.grid or pattern.generation:
         generation = f" Gen={generation_digits(pattern.generation)}" if pattern.generation else ""
@@ -199,8 +241,10 @@ def write(pattern: Pattern) -> str:
     if name := name_line(pattern.name):
         lines.append(f"#N {name}")
     for comment in comment_lines(pattern.comments):
-        is_author = comment.startswith(AUTHOR)
-        lines.append(f"#O {comment[len(AUTHOR) :]}" if is_author else f"#C {comment}".rstrip())
+        if comment.startswith(AUTHOR):
+            lines.append(f"#O {comment[len(AUTHOR) :]}")
+        else:
+            lines.append(f"#C{'' if _DIRECTIVE.match(comment) else ' '}{comment}".rstrip())
     rows, cols = pattern.shape
     lines.append(f"x = {cols}, y = {rows}, rule = {join_rule(pattern.rule, pattern.grid)}")
     lines.append(

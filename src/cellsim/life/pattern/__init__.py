@@ -7,19 +7,20 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from cellsim._notebook import ShownInNotebook
 from cellsim._support.checks import whole_number
 from cellsim._support.files import PathLike
 from cellsim._support.memory import require_memory
-from cellsim.errors import ConfigError, PatternError
+from cellsim.errors import ConfigError, LimitError, PatternError
 from cellsim.life import _upward
 from cellsim.life.grid import Grid, join_rule
 from cellsim.life.pattern.catalogue import find_entry, names_in
-from cellsim.life.pattern.cells import as_cells
+from cellsim.life.pattern.cells import as_cells, as_shape
 from cellsim.life.pattern.coords import (
     BYTES_PER_CELL,
+    HIGHEST,
     Bounds,
     Coords,
     States,
@@ -29,6 +30,8 @@ from cellsim.life.pattern.coords import (
     ordered,
     reflected,
 )
+from cellsim.life.pattern.matching import CellIndex, matches
+from cellsim.life.pattern.warning import warn
 from cellsim.life.rule import Rule, RuleLike, as_rule
 
 if TYPE_CHECKING:
@@ -64,6 +67,18 @@ class Pattern(ShownInNotebook):
     Make one with `load`, `parse`, `named`, `from_array` or `from_coords`. Patterns are equal, and
     hash alike, if their coords, states, rule and grid are. On a grid the coordinates are Golly's:
     the top-left cell is at `(-(rows // 2), -(cols // 2))`, and a cell outside is an error.
+
+    `|`, `&`, `-`, `^` and `<=` treat patterns as sets of positions. Where both have a cell, the
+    state of the right-hand one stands. The rules must be equal, and so must the grids if both have
+    one. The result has no name or comments.
+
+    Example:
+        >>> from cellsim import Pattern
+        >>> glider = Pattern.parse("bo$2bo$3o!")
+        >>> glider.step(4) == glider.shift(1, 1)
+        True
+        >>> (glider - glider.step(1)).coords.tolist()
+        [[0, 1], [2, 0]]
     """
 
     __slots__ = ("_about", "_bounds", "_coords", "_states")
@@ -225,6 +240,11 @@ class Pattern(ShownInNotebook):
             array[self._coords[:, 0] - top, self._coords[:, 1] - left] = self._states
         return array
 
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a Pattern lists its cells, so an array of them is always a copy")
+        return np.asarray(self.to_array(), dtype)
+
     def to_rle(self) -> str:
         """Return the text of its RLE file."""
         return _upward.to_rle(self)
@@ -244,7 +264,10 @@ class Pattern(ShownInNotebook):
 
         The rule is not turned, so under a hexagonal or MAP rule the result may behave otherwise.
         """
-        turns = whole_number("turns", turns, None) % 4
+        turns = whole_number("turns", turns, None)
+        if turns and turns % 45 == 0 and abs(turns) <= 360:
+            warn(f"rotate({turns}) counts quarter turns, not degrees; 90 degrees is rotate(1)")
+        turns %= 4
         return self._reflected(turns in (1, 3), turns in (1, 2), turns in (2, 3))
 
     def flip(self, axis: int | None = None) -> "Pattern":
@@ -260,21 +283,75 @@ class Pattern(ShownInNotebook):
         coords = reflected(self._coords, swap=swap, flip_rows=flip_rows, flip_cols=flip_cols)
         return assemble(*ordered(coords, self._states), self._about)
 
+    def crop(self, top: int, left: int, shape: int | tuple[int, int]) -> "Pattern":
+        """Return the cells within a rectangle, where they lie. One number is a square."""
+        top, left = whole_number("top", top, None), whole_number("left", left, None)
+        height, width = as_shape(shape, minimum=0)
+        rows, cols = self._coords.T
+        inside = (rows >= top) & (rows < top + height) & (cols >= left) & (cols < left + width)
+        return assemble(self._coords[inside], self._states[inside], self._about)
+
+    def find(self, part: "Pattern", isolated: bool = True, turned: bool = True) -> list["Pattern"]:
+        """Return each copy of `part` among the cells, where it lies, in reading order.
+
+        Only the given phase is looked for, and not across the joined edges of a grid.
+
+        Args:
+            part: The cells to look for, with their states. Its position and rule do not matter.
+            isolated: Leave out a copy that another cell touches, even at a corner.
+            turned: Look for its rotations and mirror images too.
+        """
+        if not (bounds := as_pattern(part, "part").bounds):
+            raise PatternError("the part to find is empty; give one with at least one cell")
+        if max(part.shape) >= HIGHEST:
+            raise LimitError(f"the part to find is over the limit of {HIGHEST - 1:,} cells across")
+        cells = moved(part._coords, -bounds[0], -bounds[1], "the part"), part._states
+        found = matches((self._coords, self._states), cells, isolated=isolated, turned=turned)
+        about = replace(self._about, name=part.name, comments=())
+        return [assemble(coords, states, about) for coords, states in found]
+
     def __or__(self, other: "Pattern") -> "Pattern":
-        """Return the cells of both, without name or comments. Where they overlap, `other` wins."""
         if not isinstance(other, Pattern):
             return NotImplemented
+        about = self._shared_with(other)
+        coords = np.concatenate((self._coords, other._coords))
+        return assemble(*ordered(coords, np.concatenate((self._states, other._states))), about)
+
+    def __and__(self, other: "Pattern") -> "Pattern":
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        about, kept = self._shared_with(other), other._lies_in(self)
+        return assemble(other._coords[kept], other._states[kept], about)
+
+    def __sub__(self, other: "Pattern") -> "Pattern":
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        about, kept = self._shared_with(other), ~self._lies_in(other)
+        return assemble(self._coords[kept], self._states[kept], about)
+
+    def __xor__(self, other: "Pattern") -> "Pattern":
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return (self - other) | (other - self)
+
+    def __le__(self, other: "Pattern") -> bool:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        self._shared_with(other)
+        return bool(self._lies_in(other).all())
+
+    def _lies_in(self, other: "Pattern") -> NDArray[np.bool_]:
+        return CellIndex(other._coords, other._states).states_at(self._coords).astype(bool)
+
+    def _shared_with(self, other: "Pattern") -> About:
         grids = {self._about.grid, other._about.grid} - {None}
         if self.rule != other.rule or len(grids) > 1:
             what = "rule" if self.rule != other.rule else "grid"
             raise PatternError(
                 f"patterns with different {what}s, {getattr(self, what)} and "
-                f"{getattr(other, what)}, cannot be joined; change one with replace({what}=...)"
+                f"{getattr(other, what)}, cannot be combined; change one with replace({what}=...)"
             )
-        coords = np.concatenate((self._coords, other._coords))
-        states = np.concatenate((self._states, other._states))
-        about = About(self.rule, next(iter(grids), None), generation=self.generation)
-        return assemble(*ordered(coords, states), about)
+        return About(self.rule, next(iter(grids), None), generation=self.generation)
 
     def step(self, n: int = 1) -> "Pattern":
         """Return the pattern `n` generations later, on its grid or else on the infinite plane."""
@@ -310,14 +387,14 @@ class Pattern(ShownInNotebook):
         return partial(Pattern.from_coords, **options), (self._coords,)
 
 
-def as_pattern(pattern: object) -> Pattern:
+def as_pattern(pattern: object, name: str = "pattern") -> Pattern:
     """Return a `pattern` argument, checked."""
     if isinstance(pattern, Pattern):
         return pattern
     remedy = "make one with Pattern.named, Pattern.load, Pattern.parse or Pattern.from_array"
     if hasattr(pattern, "to_pattern"):
         remedy = "use its to_pattern()"
-    raise PatternError(f"pattern must be a Pattern, not {type(pattern).__name__}; {remedy}")
+    raise PatternError(f"{name} must be a Pattern, not {type(pattern).__name__}; {remedy}")
 
 
 def about_of(pattern: Pattern) -> About:

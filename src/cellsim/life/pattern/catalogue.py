@@ -36,6 +36,12 @@ CATALOGUE: Mapping[str, CatalogueEntry] = MappingProxyType(
     {
         "block": CatalogueEntry("still life", (4, 4), "2o$2o!"),
         "beehive": CatalogueEntry("still life", (5, 6), "b2o$o2bo$b2o!"),
+        "boat": CatalogueEntry("still life", (5, 5), "2o$obo$bo!"),
+        "loaf": CatalogueEntry("still life", (6, 6), "b2o$o2bo$bobo$2bo!"),
+        "tub": CatalogueEntry("still life", (5, 5), "bo$obo$bo!"),
+        "ship": CatalogueEntry("still life", (5, 5), "2o$obo$b2o!"),
+        "pond": CatalogueEntry("still life", (6, 6), "b2o$o2bo$o2bo$b2o!"),
+        "eater": CatalogueEntry("still life", (6, 6), "2o$obo$2bo$2b2o!"),
         "blinker": CatalogueEntry("oscillator", (5, 5), "3o!"),
         "toad": CatalogueEntry("oscillator", (6, 6), "b3o$3o!"),
         "beacon": CatalogueEntry("oscillator", (6, 6), "2o$2o$2b2o$2b2o!"),
@@ -43,15 +49,29 @@ CATALOGUE: Mapping[str, CatalogueEntry] = MappingProxyType(
         "pentadecathlon": CatalogueEntry("oscillator", (11, 18), "2bo4bo$2ob4ob2o$2bo4bo!"),
         "glider": CatalogueEntry("spaceship", (8, 8), "bo$2bo$3o!"),
         "lwss": CatalogueEntry("spaceship", (8, 12), "bo2bo$o$o3bo$4o!"),
+        "mwss": CatalogueEntry("spaceship", (10, 14), "3bo$bo3bo$o$o4bo$5o!"),
+        "hwss": CatalogueEntry("spaceship", (10, 14), "3b2o$bo4bo$o$o5bo$6o!"),
         "gosper-gun": CatalogueEntry("gun", (48, 48), _GOSPER_GUN),
         "r-pentomino": CatalogueEntry("methuselah", (48, 80), "b2o$2o$bo!"),
         "acorn": CatalogueEntry("methuselah", (48, 80), "bo$3bo$2o2b3o!"),
         "diehard": CatalogueEntry("methuselah", (48, 48), "6bo$2o$bo3b3o!"),
+        "pi-heptomino": CatalogueEntry("methuselah", (64, 64), "3o$obo$obo!"),
+        "b-heptomino": CatalogueEntry("methuselah", (64, 80), "ob2o$3o$bo!"),
+        "herschel": CatalogueEntry("methuselah", (64, 80), "o$3o$obo$2bo!"),
     }
 )
 """The built-in patterns by name, family by family. `Pattern.named` makes one."""
 
-_OTHER_NAMES = {"gosperglidergun": "gosper-gun", "lightweightspaceship": "lwss"}
+_OTHER_NAMES = {
+    "gosperglidergun": "gosper-gun",
+    "lightweightspaceship": "lwss",
+    "middleweightspaceship": "mwss",
+    "heavyweightspaceship": "hwss",
+    "eater1": "eater",
+    "fishhook": "eater",
+    "pi": "pi-heptomino",
+    "b": "b-heptomino",
+}
 
 
 def find_entry(name: str) -> tuple[str, CatalogueEntry]:

@@ -35,6 +35,9 @@ def as_shape(shape: Any, name: str = "shape", minimum: int = 1) -> Shape:
 
 def as_array(cells: ArrayLike) -> NDArray[np.generic]:
     """Return `cells` as an array of numbers, of any shape."""
+    if type(cells).__name__ == "Pattern":
+        # As an array it would lose its rule and position in silence.
+        raise PatternError(f"cells must be numbers, not Pattern{_REMEDIES['Pattern']}")
     try:
         array = np.asarray(cells)
     except ValueError:

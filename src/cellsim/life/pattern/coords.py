@@ -36,6 +36,8 @@ def require_cells(count: int, what: str, remedy: str) -> None:
 
 def checked(coords: Any, states: Any, state_count: int) -> tuple[Coords, States]:
     """Return a caller's coordinates and states as a list of cells that shares no memory."""
+    if type(coords).__name__ == "Pattern":
+        raise PatternError("coords must be (row, col) pairs, not a Pattern; use its coords")
     pairs = _whole_numbers("coords", coords)
     if pairs.shape == (0,):
         pairs = pairs.reshape(0, 2)
