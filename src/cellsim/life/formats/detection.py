@@ -38,7 +38,7 @@ _RLE_HEADER = re.compile(r"(x|y|rule)\s*=", re.IGNORECASE)
 _PAIR = re.compile(r"[+-]?[0-9]+[\s,]+[+-]?[0-9]+\s*$")
 _NOT_PAIR = re.compile(
     r"^(?![^\S\n]*+(?:[+-]?[0-9]++[ \t,]++[+-]?[0-9]++[^\S\n]*+)?"
-    r"(?:#(?:[#. _-]*+[^#. _\n-].*)?)?$)",
+    r"(?:#(?:[#.,;\t _-]*+[^#.,;\t _\n-].*)?)?$)",
     re.MULTILINE,
 )
 _RLE_ROWS = re.compile(r".*\$")

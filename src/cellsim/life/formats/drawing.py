@@ -56,7 +56,7 @@ def _is_size(line: _Line, numbers: list[int], rows: list[_Line]) -> bool:
     is_misfit = _width(line) != _width(rows[0])
     agrees = {*numbers[:2]} <= {len(rows), _width(rows[0])}
     if _symbols([line]) <= {"0", "1"}:
-        return is_misfit and agrees and max(numbers) > 1
+        return is_misfit and agrees and re.search("1[01]", line.text) is not None
     return is_misfit or agrees
 
 
