@@ -1,6 +1,7 @@
 """The errors that cellsim raises for bad input."""
 
 __all__ = [
+    "BehaviourError",
     "CellsimError",
     "CheckpointError",
     "ConfigError",
@@ -24,6 +25,10 @@ class PatternError(CellsimError, ValueError):
 
 class ConfigError(CellsimError, ValueError):
     """A setting or an argument has a value that it may not have."""
+
+
+class BehaviourError(ConfigError):
+    """A species' method did or answered something that the model does not allow."""
 
 
 class CheckpointError(CellsimError, ValueError):

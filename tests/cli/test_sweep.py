@@ -89,7 +89,7 @@ def test_bad_input_gets_one_line(run, folder, arguments, message):
 
 def test_a_scheduler_that_is_not_there_gets_one_line(run, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(command, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("cellsim.cli.console.CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         status, _, errors = run(f"{LITTERS} --scheduler 127.0.0.1:{silent.getsockname()[1]}")

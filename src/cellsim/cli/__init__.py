@@ -1,6 +1,7 @@
 """The `cellsim` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import NoReturn
 from cellsim import __version__
 from cellsim._support.signals import termination_as_ctrl_c
 from cellsim._support.text import printable
+from cellsim.cli import console
 from cellsim.errors import CellsimError
 
 COMMANDS = {
@@ -20,7 +22,6 @@ COMMANDS = {
 BAD_INPUT = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
-_LINES = "\n"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,19 +49,24 @@ def _run(argv: Sequence[str]) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     try:
-        with termination_as_ctrl_c():
+        with termination_as_ctrl_c(), console.plain_warnings():
             return _run(sys.argv[1:] if argv is None else argv)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes standard output again at exit, and would complain of the closed pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
     except CellsimError as error:
         message = str(error)
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        if _is_of_closed_pipe(error):
+            # Python flushes standard output again at exit, and would complain of it.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
+        message = console.describe(error)
     except MemoryError:
         message = "out of memory; try a smaller size"
-    print(f"cellsim: error: {printable(message, keep=_LINES)}", file=sys.stderr)
+    console.note(f"cellsim: error: {message}")
     return BAD_INPUT
+
+
+def _is_of_closed_pipe(error: OSError) -> bool:
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return on_windows or isinstance(error, BrokenPipeError)

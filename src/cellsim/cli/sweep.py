@@ -3,11 +3,7 @@
 import argparse
 import io
 import itertools
-import logging
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -18,8 +14,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from cellsim._support.checks import whole_number
-from cellsim._support.extras import needs
 from cellsim.cli import INTERRUPTED, settings
+from cellsim.cli.console import cluster, note
 from cellsim.errors import ConfigError
 from cellsim.island.config.toml import parse_values
 from cellsim.island.sweeps import SweepResults, SweepRun, sweep
@@ -28,7 +24,6 @@ from cellsim.island.sweeps.grid import as_cell
 from cellsim.island.sweeps.running import SweepFailedError
 
 RUNS_FAILED = 1
-CONNECT_SECONDS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -61,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     config, vary = settings.config_from(args), _varied(args.vary)
     new_runs: list[SweepRun] = []
     try:
-        with _plain_warnings(), _cluster(args.scheduler) as client:
+        with cluster(args.scheduler) as client:
             results = sweep(
                 config,
                 vary,
@@ -76,10 +71,10 @@ def run(args: argparse.Namespace) -> int:
         table = Path(args.out, TABLE)
         results.to_csv(table)
     except KeyboardInterrupt:
-        _note(f"Stopped. The finished runs are in {args.out}; the same command does the rest.")
+        note(f"Stopped. The finished runs are in {args.out}; the same command does the rest.")
         return INTERRUPTED
     except SweepFailedError as error:
-        _note(f"cellsim: error: {error}")
+        note(f"cellsim: error: {error}")
         return RUNS_FAILED
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -90,10 +85,6 @@ def run(args: argparse.Namespace) -> int:
     return RUNS_FAILED if results.failures else 0
 
 
-def _note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
 def _varied(assignments: list[str]) -> dict[str, list[Any]]:
     vary = {}
     for assignment in assignments:
@@ -102,45 +93,6 @@ def _varied(assignments: list[str]) -> dict[str, list[Any]]:
             raise ConfigError(f"--vary {key} is given twice; list all its values at once")
         vary[key] = parse_values(text)
     return vary
-
-
-@contextmanager
-def _plain_warnings() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", RuntimeWarning)
-        warnings.showwarning = lambda message, *_, **__: _note(f"cellsim: warning: {message}")
-        # Dask logs a traceback for each error that it also raises.
-        logging.disable()
-        try:
-            yield
-        finally:
-            logging.disable(logging.NOTSET)
-
-
-@contextmanager
-def _cluster(address: str | None) -> Iterator[Any]:
-    if address is None:
-        yield None
-        return
-    with needs("distributed", "--scheduler"):
-        import distributed
-
-    connect: Any = distributed.Client
-    try:
-        if not address.strip():
-            raise ValueError("it is empty")
-        client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ConfigError(
-            f"--scheduler {address}: cannot connect ({error}); give the address that "
-            "`dask scheduler` prints, such as tcp://127.0.0.1:8786"
-        ) from None
-    try:
-        if not client.nthreads():
-            _note(f"Waiting for workers; start some with: dask worker {address}")
-        yield client
-    finally:
-        client.close()
 
 
 def _print_summary(results: SweepResults) -> None:
