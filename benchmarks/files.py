@@ -1,4 +1,4 @@
-"""Loading a large RLE file, beside bgolly: python -m benchmarks.files."""
+"""Loading a large RLE file, beside bgolly, and `find`: python -m benchmarks.files."""
 
 import re
 import shutil
@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim.life import Board, Pattern, Plane
 
+ACORN_BEEHIVES = 30
 SIDE = 4096
 ENGINES = ("QuickLife", "HashLife")
 
@@ -27,7 +28,22 @@ def _bgolly(path: Path, engine: str) -> tuple[float, int]:
     return seconds, int(re.findall(r"^0: ([0-9,]+)", output, re.MULTILINE)[0].replace(",", ""))
 
 
-def measure() -> list[Section]:
+def _finding() -> Section:
+    ash, beehive = Pattern.named("acorn").step(10**6), Pattern.named("beehive")
+    runs = [timed(lambda: len(ash.find(beehive))) for _ in range(5)]
+    if {count for _, count in runs} != {ACORN_BEEHIVES}:
+        raise SystemExit(f"find did not give the acorn's {ACORN_BEEHIVES} beehives")
+    rows, cols = ash.shape
+    return Section(
+        "Finding objects",
+        f"`find` looks for the beehives in the acorn at generation 10⁶, which is {ash.population} "
+        f"cells spread over {rows:,} rows and {cols:,} columns. Their number is checked, and the "
+        "time is the best of five.",
+        [Figure("find of the acorn's beehives, seconds", min(runs)[0], at_most=0.1)],
+    )
+
+
+def _loading() -> Section:
     if not shutil.which("bgolly"):
         raise SystemExit("this benchmark needs bgolly, from Debian's golly package")
     with tempfile.TemporaryDirectory() as folder:
@@ -46,24 +62,26 @@ def measure() -> list[Section]:
         best = race(ours | peers, rounds=3)
 
     peer = min(peers, key=best.__getitem__)
-    return [
-        Section(
-            "Loading a pattern file",
-            f"A half-full {SIDE}² soup is read from an RLE file of {size / 1e6:.1f} MB, and its "
-            "population is counted and checked equal. Each time is the best of three. "
-            "bgolly's includes starting the program; ours does not include starting Python.",
-            [
-                Figure(f"{name}, time over {peer}'s", best[name] / best[peer], at_most=1)
-                for name in ours
-            ],
-            table(["Reader", "Seconds"], [[name, number(time)] for name, time in best.items()]),
-            [
-                f"{peer} loads a large RLE file faster than {name}."
-                for name in ours
-                if best[name] > best[peer]
-            ],
-        )
-    ]
+    return Section(
+        "Loading a pattern file",
+        f"A half-full {SIDE}² soup is read from an RLE file of {size / 1e6:.1f} MB, and its "
+        "population is counted and checked equal. Each time is the best of three. "
+        "bgolly's includes starting the program; ours does not include starting Python.",
+        [
+            Figure(f"{name}, time over {peer}'s", best[name] / best[peer], at_most=1)
+            for name in ours
+        ],
+        table(["Reader", "Seconds"], [[name, number(time)] for name, time in best.items()]),
+        [
+            f"{peer} loads a large RLE file faster than {name}."
+            for name in ours
+            if best[name] > best[peer]
+        ],
+    )
+
+
+def measure() -> list[Section]:
+    return [_loading(), _finding()]
 
 
 if __name__ == "__main__":

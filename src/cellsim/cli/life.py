@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -14,6 +15,8 @@ from pathlib import Path
 from cellsim._support.checks import whole_number
 from cellsim._support.extras import needs
 from cellsim._support.files import replacing, require_writable
+from cellsim._support.signals import finishing
+from cellsim._support.text import printable
 from cellsim.cli import INTERRUPTED
 from cellsim.cli.life_start import Start, start_from
 from cellsim.errors import PatternError
@@ -28,7 +31,11 @@ PICTURES = (".png", ".gif")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It uses a board if given a size or a grid, and the infinite plane otherwise."
     add = parser.add_argument
-    add("source", metavar="FILE|NAME|random", help="a pattern file, or a name such as glider")
+    add(
+        "source",
+        metavar="FILE|NAME|random",
+        help="a pattern file, - for standard input, or a name such as glider",
+    )
     add("--size", type=_size, metavar="WxH", help="the board's width and height")
     add("--edges", help="dead (the default), wrap, or a Golly grid such as K64*,64")
     add("--rule", metavar="R", help="such as B36/S23, HighLife or B3/S23:T64,64")
@@ -52,6 +59,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+        return _run(args)
+
+
+def _say(text: str) -> None:
+    print(f"cellsim: {printable(text)}", file=sys.stderr)
+
+
+def _run(args: argparse.Namespace) -> int:
     if args.threads is not None:
         whole_number("--threads", args.threads, 1)
     if args.out:
@@ -62,33 +79,43 @@ def run(args: argparse.Namespace) -> int:
         _check_states(world.rule, args.out)
     film = world.copy() if args.out and args.out.suffix.lower() == ".gif" else None
 
-    status, outcome, began = 0, None, time.perf_counter()
-    try:
-        if args.settle:
-            replay = world.copy() if args.watch else None
-            with _progress(world, None):
-                outcome = world.settle(DEFAULT_LIMIT if args.steps is None else args.steps)
-            if replay is not None:
-                _watch(replay, world.generation - first, args)
-        elif args.watch:
-            _watch(world, args.steps, args)
-        else:
-            _step(world, DEFAULT_STEPS if args.steps is None else args.steps, args.threads)
-    except KeyboardInterrupt:
-        status = INTERRUPTED
-    seconds = time.perf_counter() - began
+    status, outcome, began = None, None, time.perf_counter()
 
-    # The result comes first, so that it is not lost if the save fails.
-    print(json.dumps(_facts(world, outcome)) if args.json else _summary(world, outcome), flush=True)
-    if sys.stderr.isatty() and not args.watch and world.generation > first:
-        print(_speed(world, world.generation - first, seconds, args.settle), file=sys.stderr)
+    def finish() -> None:
+        if status is None and world.generation == first:
+            return
+        seconds = time.perf_counter() - began
+        # Neither may cost the other: the terminal can be gone, and the disk can be full.
+        try:
+            print(json.dumps(_facts(world, outcome)) if args.json else _summary(world, outcome))
+            sys.stdout.flush()
+            if sys.stderr.isatty() and not args.watch and world.generation > first:
+                speed = _speed(world, world.generation - first, seconds, args.settle)
+                print(speed, file=sys.stderr)
+        finally:
+            if args.out and film is None:
+                _save(start, args.out)
+                _warn_of_losses(start, args.out)
+
+    with finishing(finish):
+        try:
+            if args.settle:
+                replay = world.copy() if args.watch else None
+                with _progress(world, None):
+                    outcome = world.settle(DEFAULT_LIMIT if args.steps is None else args.steps)
+                if replay is not None:
+                    _watch(replay, world.generation - first, args)
+            elif args.watch:
+                _watch(world, args.steps, args)
+            else:
+                _step(world, DEFAULT_STEPS if args.steps is None else args.steps, args.threads)
+            status = 0
+        except KeyboardInterrupt:
+            status = INTERRUPTED
     if film is not None:
         from cellsim import render
 
         render.animate(film, args.out, steps=world.generation - first)
-    elif args.out:
-        _save(start, args.out)
-        _warn_of_losses(world, args.out)
     return status
 
 
@@ -152,7 +179,7 @@ def _step(world: Board | Plane, steps: int, threads: int | None) -> None:
 def _watch(world: Board | Plane, steps: int | None, args: argparse.Namespace) -> None:
     from cellsim.cli.watch_life import watch_life
 
-    watch_life(world, steps, threads=args.threads, title=Path(args.source).name)
+    watch_life(world, steps, threads=args.threads, title=printable(Path(args.source).name))
 
 
 @contextmanager
@@ -211,7 +238,7 @@ def _summary(world: Board | Plane, outcome: Outcome | None) -> str:
             "settled": f", settled with period {outcome.period}",
         }.get(outcome.kind, f", {outcome.kind}")
     return (
-        f"{world.rule} on {place}\n"
+        f"{printable(str(world.rule))} on {place}\n"
         f"generation {world.generation:,}: population {world.population:,}{ending}"
     )
 
@@ -237,6 +264,7 @@ def _save(start: Start, path: Path) -> None:
         start.world.to_pattern().replace(name=start.name, comments=start.comments).save(path)
 
 
-def _warn_of_losses(world: Board | Plane, path: Path) -> None:
+def _warn_of_losses(start: Start, path: Path) -> None:
+    world = start.world
     if _format(path) == "plaintext" and (isinstance(world, Board) or world.rule != Rule("Life")):
-        print(f"cellsim: note: {path} holds no rule or edges; .rle and .mc do", file=sys.stderr)
+        _say(f"note: {path} holds no rule or edges; .rle and .mc do")

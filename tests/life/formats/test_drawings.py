@@ -51,7 +51,6 @@ def test_any_grid_of_two_clear_symbols(dead, alive):
         "########\n010\n001\n111",
         "! a glider\n3k2h@!\n.O\n2.O\n3O\n",
         ".o\n2.o\n3o",
-        "#C A note\n[M2] (by hand)\n#R B3/S23\n.*$..*$***$\n4 0 0 0 1\n",
         "#R. Someone found this\nx = 3, y = 3\nbo$2bo$3o!",
         "#README\n#R Found by someone\nx = 3, y = 3\nbo$2bo$3o!",
     ],

@@ -91,7 +91,7 @@ def _is_list_of_pairs(text: str) -> bool:
     if re.search(r"[^01\s,]", text):
         return True
     # Of 0 and 1 there are only four pairs, and a list has none twice.
-    lines = [line.strip() for line in text.strip().split("\n", 20) if line.strip()]
+    lines = ["".join(line.split()) for line in text.strip().split("\n", 20) if line.strip()]
     return len(set(lines)) == len(lines)
 
 

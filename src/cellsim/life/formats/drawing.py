@@ -57,7 +57,7 @@ def _is_size(line: _Line, numbers: list[int], rows: list[_Line]) -> bool:
     agrees = {*numbers[:2]} <= {len(rows), _width(rows[0])}
     if _symbols([line]) <= {"0", "1"}:
         return is_misfit and agrees and re.search("1[01]", line.text) is not None
-    return is_misfit or agrees
+    return is_misfit or agrees or len(re.findall("[0-9]+", line.text)) == 2
 
 
 class _Drawing(Header):
