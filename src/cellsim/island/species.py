@@ -358,7 +358,7 @@ class Caterpillar(Herbivore):
     )
 
 
-_BUILT_IN = (
+IN_ORDER = (
     Wolf,
     Boa,
     Fox,

@@ -1,7 +1,8 @@
 """The numbers that describe a species, a kind of plant and a kind of ground."""
 
+import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from cellsim._support.values import (
@@ -21,7 +22,8 @@ HEAVIEST = 1_000_000
 MOST_PER_LOCATION = 1_000_000
 LONGEST_LIFE = 1_000_000_000
 MOST_ANIMALS = 2**62
-_MOST_GROWTH = 1e12
+MOST_PLANTS = 1_000_000_000
+MOST_PLANT_MASS = 1e12
 
 
 def mass(name: str, value: Any, *, most: float = HEAVIEST, zero: bool = True) -> float:
@@ -75,13 +77,18 @@ class Traits:
         count: The exact starting number. When set, `density` is not used.
         pack_size: The most animals that hunt and walk together.
         emoji: What stands for it in pictures and on the command line.
+
+    Example:
+        >>> from cellsim import Traits
+        >>> Traits(capacity=1000, count=100)
+        Traits(weight=1, capacity=1000, speed=1, meal=0, ...)
     """
 
-    weight: float
-    capacity: int
-    speed: int
-    meal: float
-    diet: Mapping[str, float]
+    weight: float = 1.0
+    capacity: int = 100
+    speed: int = 1
+    meal: float = 0.0
+    diet: Mapping[str, float] = field(default=FrozenMap())
     endurance: int = 20
     lifespan: int = 100
     maturity: int = 10
@@ -132,6 +139,12 @@ class Plant:
         capacity: The most plants in one location.
         growth: The kilograms that a location gains in a tick, unless its terrain says otherwise.
         emoji: What stands for it in pictures and on the command line.
+
+    Example:
+        >>> from cellsim import IslandConfig
+        >>> from cellsim.island import Plant
+        >>> list(IslandConfig(plants={"moss": Plant(weight=0.1, growth=2)}).plants)
+        ['plant', 'moss']
     """
 
     weight: float = 1.0
@@ -143,12 +156,12 @@ class Plant:
         _store(
             self,
             weight=mass("weight", self.weight, zero=False),
-            capacity=whole("capacity", self.capacity, 0, 1_000_000_000),
-            growth=mass("growth", self.growth, most=_MOST_GROWTH),
+            capacity=whole("capacity", self.capacity, 0, MOST_PLANTS),
+            growth=mass("growth", self.growth, most=MOST_PLANT_MASS),
             emoji=icon("emoji", self.emoji),
         )
-        if self.weight * self.capacity > _MOST_GROWTH:
-            raise ConfigError(f"capacity times weight must be at most {_MOST_GROWTH:,.0f} kg")
+        if self.weight * self.capacity > MOST_PLANT_MASS:
+            raise ConfigError(f"capacity times weight must be at most {MOST_PLANT_MASS:,.0f} kg")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,26 +169,47 @@ class Terrain:
     """A kind of ground.
 
     Attributes:
-        symbol: Its character in the map.
+        symbol: Its character in a text map. With a `code` and no symbol, the config picks one.
         growth: The growth of each plant here. A plant that is left out keeps its own.
         passable_by: The species that may enter it, or None for all.
+        code: Its number in a map that is given as an array.
+        capacity: The most of each plant in a location here. A plant that is left out keeps its own.
+        colour: Its colour in pictures, as "#2e6b34".
+
+    Example:
+        >>> from cellsim.island import Terrain
+        >>> Terrain(code=3, capacity={"plant": 0}, passable_by=["duck"]).admits("wolf")
+        False
     """
 
-    symbol: str
+    symbol: str = ""
     growth: Mapping[str, float] = field(default_factory=FrozenMap)
     passable_by: tuple[str, ...] | None = None
+    # These defaults are class attributes, so that a pickle which lacks them still has them.
+    code: int | None = None
+    capacity: Mapping[str, int] = field(default=FrozenMap())
+    colour: str | None = None
 
     def __post_init__(self) -> None:
-        symbol = self.symbol.replace("\ufe0f", "") if isinstance(self.symbol, str) else ""
-        if len(symbol) != 1 or symbol.isspace() or not symbol.isprintable():
+        symbol = self.symbol.replace("\ufe0f", "") if isinstance(self.symbol, str) else " "
+        visible = len(symbol) == 1 and not symbol.isspace() and symbol.isprintable()
+        if not visible and (symbol or self.code is None):
             raise ConfigError(f"symbol must be one visible character, not {shown(self.symbol)}")
+        capacity = table("capacity", self.capacity)
         growth = table("growth", self.growth)
         _store(
             self,
             symbol=symbol,
             growth=FrozenMap(
-                (name, mass(f"growth.{name}", growth[name], most=_MOST_GROWTH)) for name in growth
+                (name, mass(f"growth.{name}", growth[name], most=MOST_PLANT_MASS))
+                for name in growth
             ),
+            code=None if self.code is None else whole("code", self.code, -(2**53), 2**53),
+            capacity=FrozenMap(
+                (name, whole(f"capacity.{name}", capacity[name], 0, MOST_PLANTS))
+                for name in capacity
+            ),
+            colour=None if self.colour is None else _colour(self.colour),
         )
         if self.passable_by is not None:
             _store(self, passable_by=names_in("passable_by", self.passable_by))
@@ -183,3 +217,14 @@ class Terrain:
     def admits(self, species: str) -> bool:
         """Return whether a species may enter this ground."""
         return self.passable_by is None or species in self.passable_by
+
+    def __repr__(self) -> str:
+        values = [(entry.name, getattr(self, entry.name)) for entry in fields(self)]
+        listed = values[:3] + [(key, value) for key, value in values[3:] if value not in (None, {})]
+        return f"Terrain({', '.join(f'{key}={value!r}' for key, value in listed)})"
+
+
+def _colour(value: Any) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", value):
+        raise ConfigError(f'colour must be red, green and blue, as "#2e6b34", not {shown(value)}')
+    return value.lower() if len(value) == 7 else "#" + "".join(2 * c for c in value[1:].lower())

@@ -157,7 +157,6 @@ def test_a_map_sets_the_size_and_the_starting_ground(load):
         ("species.wolf.count = 60001", "species.wolf.count .* only 60000 fit"),
         ("species.bear.density = 6", "lower it to 5 or less"),
         ("species.wolf = 3", "species.wolf must be a table"),
-        ('species.lynx = { kind = "predator", weight = 3 }', "species.lynx.capacity is missing"),
         ("species.stoat = {weight=1, capacity=1, speed=1, meal=1}", "stoat.kind is missing"),
         ("```toml\nwidth = 3\n```", "line 1 .*Markdown"),
         ('species.lynx.kind = "predater"', "did you mean 'predator'"),

@@ -8,13 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from numpy.typing import ArrayLike
+
 from cellsim._support.checks import suggestion
-from cellsim._support.files import PathLike
+from cellsim._support.files import PathLike, replacing
 from cellsim._support.values import FrozenMap, shown, table, unknown, within
 from cellsim.errors import ConfigError
 from cellsim.island.animal import Animal
-from cellsim.island.config import classes, ground, settings
-from cellsim.island.config.settings import Settings
+from cellsim.island.config import classes, settings
+from cellsim.island.config.settings import BUILT_IN_STEPS, Settings
+from cellsim.island.location import Place
 from cellsim.island.traits import Plant, Terrain, Traits
 
 V = TypeVar("V")
@@ -40,12 +43,12 @@ class _Named(FrozenMap[V]):
             raise MissingNameError(f"the config has an {unknown('name', key, self)}") from None
 
 
-class _Params(FrozenMap[float]):
+class _Params(FrozenMap[Any]):
     """The user's own numbers, which says how to set one that is missing."""
 
     __slots__ = ()
 
-    def __getitem__(self, key: str) -> float:
+    def __getitem__(self, key: str) -> Any:
         try:
             return self._items[key]
         except KeyError:
@@ -87,11 +90,20 @@ class IslandConfig:
         tick_seconds: The time from one tick's start to the next, on a clock.
         stop: The condition that ends a run early.
         only: The names of the species that take part, or None for all.
-        map: The rows of terrain symbols, or None if all is land.
+        map: The rows of terrain symbols, or None if all is land. It may be given as an array of
+            the terrain's codes.
+        edges: "sea", or "wrap" for a torus.
+        schedule: The steps of a tick: built-in ones, and methods such as "sheep.feed".
         terrain: Each kind of ground, by name.
         plants: Each `Plant`, by name.
         species: The `Traits` of each species that takes part, by name.
-        params: Your own numbers, for overrides and hooks.
+        params: Your own numbers and lists of numbers, for methods and hooks.
+
+    Example:
+        >>> from cellsim import IslandConfig
+        >>> config = IslandConfig(width=30, only=["wolf", "deer"], edges="wrap")
+        >>> config.updated({"species.wolf.litter": 4}).species["wolf"].litter
+        4
     """
 
     width: int
@@ -101,10 +113,12 @@ class IslandConfig:
     stop: str
     only: tuple[str, ...] | None
     map: tuple[str, ...] | None
+    edges: str = "sea"
+    schedule: tuple[str, ...] = BUILT_IN_STEPS
     terrain: Mapping[str, Terrain]
     plants: Mapping[str, Plant]
     species: Mapping[str, Traits]
-    params: Mapping[str, float]
+    params: Mapping[str, Any]
     _settings: Settings
 
     def __init__(
@@ -116,11 +130,13 @@ class IslandConfig:
         tick_seconds: float = 0.0,
         stop: str = "all-dead",
         only: Sequence[str] | None = None,
-        map: str | Sequence[str] | None = None,
+        map: str | Sequence[str] | ArrayLike | None = None,
+        edges: str = "sea",
+        schedule: Sequence[str] = BUILT_IN_STEPS,
         terrain: Mapping[str, Any] | None = None,
         plants: Mapping[str, Any] | None = None,
         species: Mapping[str, Any] | None = None,
-        params: Mapping[str, float] | None = None,
+        params: Mapping[str, Any] | None = None,
         **misspelt: NoReturn,
     ) -> None:
         given = locals()
@@ -131,7 +147,7 @@ class IslandConfig:
         settings.check(chosen)
         vars(self).update(
             {key: getattr(chosen, key) for key in settings.KEYS},
-            terrain=_Named(ground.with_land(chosen.terrain, chosen.map)),
+            terrain=_Named(chosen.all_terrain()),
             plants=_Named(chosen.plants),
             species=_Named(chosen.taking_part()),
             params=_Params(chosen.params),
@@ -163,12 +179,25 @@ class IslandConfig:
         """Return a complete settings file that loads back equal. Python methods are not in it."""
         from cellsim.island.config.toml import write_tables
 
-        notes = [
-            f"# The {name} also needs its class: config.with_species({cls.__name__})\n"
-            for name, cls in self._settings.classes.items()
-            if classes.has_behaviour(cls) and cls.__name__.isprintable()
+        chosen = self._settings
+        needed = [
+            (name, "with_species", cls.__name__)
+            for name, cls in chosen.classes.items()
+            if chosen.needs_class(name)
         ]
-        return "".join(notes) + write_tables(settings.as_tables(self._settings))
+        if chosen.place is not None:
+            needed.append((classes.name_of(chosen.place), "with_place", chosen.place.__name__))
+        notes = [
+            f"# The {name} also needs its class: config.{method}({cls})\n"
+            for name, method, cls in needed
+            if cls.isprintable()
+        ]
+        return "".join(notes) + write_tables(settings.as_tables(chosen))
+
+    def save(self, path: PathLike) -> None:
+        """Write `to_toml` to a file. A failure leaves any earlier file at `path` as it was."""
+        with replacing(path) as file:
+            file.write(self.to_toml().encode())
 
     def updated(self, changes: Mapping[str, Any]) -> IslandConfig:
         """Return a copy with some settings changed, as in `{"species.wolf.litter": 4}`."""
@@ -192,8 +221,8 @@ class IslandConfig:
                 )
             if name not in old.species and traits is None:
                 raise ConfigError(
-                    f"{cls.__name__} is a new species, so it needs traits = Traits(weight=..., "
-                    "capacity=..., speed=..., meal=..., diet={...})"
+                    f"{cls.__name__} is a new species, so it needs traits = Traits(...), such "
+                    "as Traits(capacity=100, count=50)"
                 )
             before = classes.declared_traits(old.classes[name]) if name in old.classes else None
             if traits is not None and (name not in old.species or before not in (None, traits)):
@@ -201,6 +230,10 @@ class IslandConfig:
             all_classes[name], added[name] = cls, cls.__name__
         only = None if old.only is None else tuple(sorted({*old.only, *added}))
         return self._of(replace(old, species=all_traits, classes=all_classes, only=only))
+
+    def with_place(self, place: type[Place]) -> IslandConfig:
+        """Return a copy in which every location is a `place`, with its state and methods."""
+        return self._of(replace(self._settings, place=classes.checked_place(place)))
 
     def _identity(self) -> tuple[Any, ...]:
         chosen = self._settings
@@ -210,12 +243,13 @@ class IslandConfig:
                 name,
                 chosen.kind_of(name),
                 replace(traits, diet={food: p for food, p in traits.diet.items() if p}),
-                chosen.classes[name] if classes.has_behaviour(chosen.classes[name]) else None,
+                chosen.classes[name] if chosen.needs_class(name) else None,
             )
             for name, traits in self.species.items()
         )
         simple = (self.width, self.height, self.ticks, self.tick_seconds, self.stop, self.map)
-        return (*simple, self.terrain, self.params, tuple(self.plants.items()), animals)
+        rules = (self.edges, self.schedule, chosen.place)
+        return (*simple, *rules, self.terrain, self.params, tuple(self.plants.items()), animals)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, IslandConfig):
@@ -235,6 +269,16 @@ class IslandConfig:
 
     def __repr__(self) -> str:
         return f"<IslandConfig {self.width} wide, {self.height} high, {len(self.species)} species>"
+
+
+def settings_of(config: IslandConfig) -> Settings:
+    """Return all that a config holds, for the rest of the library."""
+    return config._settings
+
+
+def config_of(chosen: Settings) -> IslandConfig:
+    """Return the config of these settings, once they are checked."""
+    return IslandConfig._of(chosen)
 
 
 def preset_names() -> list[str]:

@@ -1,20 +1,25 @@
-"""Reads a species class: its name, its kind, its state, and which methods are its own."""
+"""Reads the class of a species or a place: its name, its state, and which methods are its own."""
 
 import difflib
 import inspect
 import keyword
+from collections.abc import Iterator
 from enum import IntEnum
+from types import CodeType
 from typing import Any
 
 from cellsim._support.values import finite, shown, table, valid_name, within
 from cellsim.errors import ConfigError
+from cellsim.island import species
 from cellsim.island.animal import Animal, Herbivore, Predator
-from cellsim.island.species import _BUILT_IN
+from cellsim.island.location import Place
 from cellsim.island.traits import Traits
 
 KINDS: dict[str, type[Animal]] = {"predator": Predator, "herbivore": Herbivore}
-BUILT_IN: dict[str, type[Animal]] = {cls.name: cls for cls in _BUILT_IN}
+BUILT_IN: dict[str, type[Animal]] = {cls.name: cls for cls in species.IN_ORDER}
 _KEPT_BY_THE_ISLAND = ("id", "age", "stomach", "hungry", "__init__", "__setattr__")
+# Programs older than these methods may use their names for something else.
+_YIELDING = ("kill", "give_birth", "move_by", "at_birth")
 
 
 class Method(IntEnum):
@@ -27,9 +32,12 @@ class Method(IntEnum):
     choose_distance = 4
 
 
+_OF_BUILT_IN_STEPS = [name for name in Method.__members__ if name != "at_birth"]
+
+
 # Held from the start, so that a method patched onto one of our classes counts as an override.
 _RULES = {
-    *(getattr(Animal, name) for name in (*Method.__members__, "hunt", "graze")),
+    *(getattr(Animal, name, None) for name in (*Method.__members__, "hunt", "graze")),
     Predator.eat,
     Herbivore.eat,
 }
@@ -37,8 +45,9 @@ _RULES = {
 
 def overridden(cls: type[Animal]) -> frozenset[Method]:
     def is_own(name: str) -> bool:
-        method = getattr(cls, name)
-        return not any(method is rule for rule in _RULES)
+        method = getattr(cls, name, None)
+        own = not any(method is rule for rule in _RULES)
+        return own and (name != "at_birth" or is_birth_hook(cls))
 
     methods = {method for method in Method if is_own(method.name)}
     # The default `eat` calls these two, so it must run in Python to reach them.
@@ -47,7 +56,59 @@ def overridden(cls: type[Animal]) -> frozenset[Method]:
     return frozenset(methods)
 
 
-def state_of(cls: type[Animal]) -> dict[str, float]:
+def is_birth_hook(cls: type[Animal]) -> bool:
+    """Tell the hook from a helper of the same name, which the class calls for itself."""
+    method = inspect.getattr_static(cls, "at_birth", None)
+    return is_plain(method) and takes(method, 4) and "at_birth" not in names_used(cls)
+
+
+def _is_lazy(method: Any) -> bool:
+    tests = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
+    return any(test(method) for test in tests)
+
+
+def is_plain(method: Any) -> bool:
+    """Return whether calling this attribute of a class runs its body, with `self` first."""
+    binds = hasattr(method, "__get__") and not isinstance(method, staticmethod)
+    return callable(method) and binds and not _is_lazy(method)
+
+
+def takes(method: Any, arguments: int) -> bool:
+    try:
+        inspect.signature(method).bind(*range(arguments))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _own_members(cls: type) -> Iterator[tuple[str, Any]]:
+    for base in cls.__mro__[:-1]:
+        if base is not Animal and base not in Place.__mro__ and not is_ours(base):
+            yield from vars(base).items()
+
+
+def own_methods(cls: type) -> list[str]:
+    """Return the names of the methods that the user wrote."""
+    names = {name for name, _ in _own_members(cls) if not name.startswith("__")}
+    return sorted(name for name in names if callable(getattr(cls, name, None)))
+
+
+def names_used(cls: type) -> set[str]:
+    """Return the attributes and globals that the user's methods name, apart from each its own."""
+
+    def inside(code: CodeType) -> set[str]:
+        nested = [inside(inner) for inner in code.co_consts if isinstance(inner, CodeType)]
+        return set(code.co_names).union(*nested)
+
+    used: set[str] = set()
+    for name, member in _own_members(cls):
+        function = member.fget if isinstance(member, property) else member
+        if callable(function) and hasattr(function := inspect.unwrap(function), "__code__"):
+            used |= inside(function.__code__) - {name}
+    return used
+
+
+def state_of(cls: type) -> dict[str, float]:
     """Return the class's `state`, together with that of the classes it derives from."""
     merged: dict[str, float] = {}
     for base in reversed(cls.__mro__):
@@ -59,11 +120,11 @@ def has_behaviour(cls: type[Animal]) -> bool:
     return bool(overridden(cls) or state_of(cls))
 
 
-def is_ours(cls: type[Animal]) -> bool:
+def is_ours(cls: type) -> bool:
     return cls in KINDS.values() or cls in BUILT_IN.values()
 
 
-def name_of(cls: type[Animal]) -> str:
+def name_of(cls: type) -> str:
     name: str = getattr(cls, "name", cls.__name__.lower())
     return name
 
@@ -72,10 +133,12 @@ def declared_traits(cls: type[Animal]) -> Traits | None:
     return getattr(cls, "traits", None)
 
 
-def _check_state(cls: type[Animal]) -> None:
+def _check_state(cls: type) -> None:
     for name, value in state_of(cls).items():
         usable = name.isidentifier() and not keyword.iskeyword(name) and name[0] != "_"
-        if not usable or name in ("row", "col", "name", "traits") or hasattr(cls, name):
+        yields = name in _YIELDING and name not in dict(_own_members(cls))
+        taken = name in ("row", "col", "name", "traits") or (hasattr(cls, name) and not yields)
+        if not usable or taken:
             raise ConfigError(
                 f"state cannot hold {name!r}: choose a Python name that does not start with _, "
                 "and is not already an attribute or a column of the table"
@@ -108,21 +171,16 @@ def _looks_like_trait(cls: type[Animal], name: str) -> bool:
 
 def _check_methods(cls: type[Animal]) -> None:
     """Refuse a method that would quietly never run."""
-    for name in Method.__members__:
+    for name in _OF_BUILT_IN_STEPS:
         method = getattr(cls, name)
         if not callable(method):
             raise ConfigError(f"{name} must be a method, not {shown(method)}")
-        lazy = (
-            inspect.isgeneratorfunction,
-            inspect.iscoroutinefunction,
-            inspect.isasyncgenfunction,
-        )
-        if any(test(method) for test in lazy):
+        if _is_lazy(method):
             raise ConfigError(f"{name} must be a plain method, with no `yield` or `async`")
     # Beside a real override, a method with a similar name may be its helper.
     if not overridden(cls):
         for name in dir(cls):
-            near = difflib.get_close_matches(name.lower(), Method.__members__, n=1, cutoff=0.9)
+            near = difflib.get_close_matches(name.lower(), _OF_BUILT_IN_STEPS, n=1, cutoff=0.9)
             if near and name != near[0] and inspect.isfunction(getattr(cls, name)):
                 raise ConfigError(f"the island never calls {name}; did you mean {near[0]!r}?")
 
@@ -143,5 +201,21 @@ def checked(cls: Any) -> type[Animal]:
                 raise ConfigError(f"{name} cannot be overridden; keep its own numbers in `state`")
         _check_methods(cls)
         _check_traits(cls)
+        _check_state(cls)
+    return cls
+
+
+def checked_place(cls: Any) -> type[Place]:
+    """Return `cls` if every location can be one."""
+    if not (isinstance(cls, type) and issubclass(cls, Place)) or cls is Place:
+        raise ConfigError(f"a place must be a class derived from Place, not {shown(cls)}")
+    valid_name(cls.__name__, name_of(cls))
+    with within(f"{cls.__name__}: "):
+        for name, _ in _own_members(cls):
+            is_public = name[0] != "_" and name not in ("name", "state")
+            if name in ("__init__", "__setattr__") or (is_public and hasattr(Place, name)):
+                raise ConfigError(
+                    f"{name} cannot be overridden; choose another name, and keep numbers in `state`"
+                )
         _check_state(cls)
     return cls

@@ -1,7 +1,10 @@
-"""Text maps."""
+"""Maps. One that is given as an array of codes is kept as text, like any other."""
 
+import itertools
+import string
 import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +18,77 @@ LAND = "land"
 PLAIN_LAND = Terrain(symbol=".")
 
 
-def map_rows(value: Any) -> tuple[str, ...]:
+def with_symbols(terrain: Mapping[str, Terrain]) -> dict[str, Terrain]:
+    """Give each terrain that has only a code a symbol: that digit, or else a free letter."""
+    taken = {ground.symbol for ground in terrain.values()}
+    complete = dict(terrain)
+    for name, ground in terrain.items():
+        if not ground.symbol:
+            letters = itertools.chain(string.ascii_letters, map(chr, itertools.count(0x100)))
+            wishes = itertools.chain([str(ground.code), name[0]], letters)
+            symbol = next(wish for wish in wishes if len(wish) == 1 and wish not in taken)
+            taken.add(symbol)
+            complete[name] = replace(ground, symbol=symbol)
+    return complete
+
+
+def map_rows(value: Any, terrain: Mapping[str, Terrain]) -> tuple[str, ...]:
+    """Return the rows of symbols of a map that is given as text or as codes."""
+    is_text = isinstance(value, Sequence) and all(isinstance(line, str) for line in value)
+    if is_text or not (isinstance(value, list | tuple) or hasattr(value, "__array__")):
+        return _text_rows(value)
+    return _coded_rows(_as_codes(value), terrain)
+
+
+def _as_codes(value: Any) -> NDArray[Any]:
+    if np.ma.is_masked(value):
+        raise ConfigError("map has masked locations; give them a code, with map.filled(code)")
+    try:
+        codes = np.asarray(value)
+    except ValueError:
+        raise ConfigError("map is ragged; make every row the same length") from None
+    if codes.ndim != 2 or codes.size == 0 or codes.dtype.kind not in "biuf":
+        raise ConfigError(
+            "map must be rows of characters, or a 2-D array of whole numbers, not an array of "
+            f"{codes.dtype} with the shape {codes.shape}"
+        )
+    return codes
+
+
+def _coded_rows(codes: NDArray[Any], terrain: Mapping[str, Terrain]) -> tuple[str, ...]:
+    coded = {ground.code: name for name, ground in terrain.items() if ground.code is not None}
+    points = np.zeros(codes.shape, "<u4")
+    for code, name in coded.items():
+        points[codes == np.int64(code)] = ord(terrain[name].symbol)
+    if not points.all():
+        row, col = divmod(int(points.argmin()), codes.shape[1])
+        known = ", ".join(f"{code} for {name}" for code, name in coded.items())
+        raise ConfigError(
+            f"map has the unknown code {codes[row, col]} at {_place(row, col)}; "
+            + (f"use {known}, or " if known else "")
+            + 'add a terrain with that code, as in terrain={"forest": {"code": 3}}'
+        )
+    return tuple(row.tobytes().decode("utf-32-le") for row in points)
+
+
+def check_codes(terrain: Mapping[str, Terrain]) -> None:
+    owners: dict[int, str] = {}
+    for name, ground in terrain.items():
+        if ground.code is not None and owners.setdefault(ground.code, name) != name:
+            raise ConfigError(
+                f"terrain.{name}.code {ground.code} is already that of {owners[ground.code]}; "
+                "give each terrain its own"
+            )
+
+
+def codes_of(terrain: Mapping[str, Terrain]) -> list[int]:
+    """Return each terrain's code. Those with none are numbered from 0, past the codes in use."""
+    taken = {ground.code for ground in terrain.values()}
+    free = (code for code in itertools.count() if code not in taken)
+    return [next(free) if ground.code is None else ground.code for ground in terrain.values()]
+
+
+def _text_rows(value: Any) -> tuple[str, ...]:
     """Return the rows of a map given as one string or as a list, without any indentation."""
     lines = value.splitlines() if isinstance(value, str) else value
     if not isinstance(lines, Sequence) or not all(isinstance(line, str) for line in lines):

@@ -1,22 +1,26 @@
 """Lays changes over settings, checks the whole, and writes it back as plain tables."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, field, fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cellsim._support.checks import suggestion
 from cellsim._support.values import amount, finite, shown, table, unknown, valid_name, whole, within
 from cellsim.errors import ConfigError
 from cellsim.island.animal import Animal, Herbivore, Predator
 from cellsim.island.config import ground
-from cellsim.island.config.classes import BUILT_IN, KINDS, has_behaviour
-from cellsim.island.traits import Plant, Terrain, Traits, milligrams, names_in
+from cellsim.island.config.classes import BUILT_IN, KINDS, has_behaviour, is_ours, name_of, state_of
+from cellsim.island.location import Place
+from cellsim.island.traits import MOST_PLANT_MASS, Plant, Terrain, Traits, milligrams, names_in
 
 Record = TypeVar("Record", Traits, Plant, Terrain)
 
 STOPS = ("all-dead", "any-extinct", "predators-extinct", "herbivores-extinct", "never")
+EDGES = ("sea", "wrap")
+BUILT_IN_STEPS = ("grow", "eat", "breed", "age", "move")
 # The kernel keeps the number of a species, or of a terrain, in a byte.
 MOST_KINDS = 255
 LONGEST_TICK = 1_000_000
@@ -33,13 +37,33 @@ class Settings:
     stop: str = "all-dead"
     only: tuple[str, ...] | None = None
     map: tuple[str, ...] | None = None
-    params: Mapping[str, float] = field(default_factory=dict)
+    edges: str = "sea"
+    schedule: tuple[str, ...] = BUILT_IN_STEPS
+    params: Mapping[str, Any] = field(default_factory=dict)
     terrain: Mapping[str, Terrain] = field(default_factory=dict)
     plants: Mapping[str, Plant] = field(default_factory=lambda: {"plant": Plant()})
     species: Mapping[str, Traits] = field(
         default_factory=lambda: {name: cls.traits for name, cls in BUILT_IN.items()}
     )
     classes: Mapping[str, type[Animal]] = field(default_factory=BUILT_IN.copy)
+    place: type[Place] | None = None
+
+    def needs_class(self, name: str) -> bool:
+        """Return whether a species has code or state of its own, which no file can hold."""
+        scheduled = any(step.startswith(f"{name}.") for step in self.schedule)
+        return has_behaviour(self.classes[name]) or (scheduled and not is_ours(self.classes[name]))
+
+    def all_terrain(self) -> Mapping[str, Terrain]:
+        return ground.with_land(self.terrain, self.map)
+
+    def terrain_numbers(self) -> NDArray[np.uint8]:
+        """Return each location's place in `all_terrain`, row after row."""
+        return ground.terrain_numbers(self.all_terrain(), self.map, self.width * self.height)
+
+    def plant_capacities(self, name: str) -> tuple[int, ...]:
+        """Return how many of a plant fit in a location of each terrain."""
+        usual = self.plants[name].capacity
+        return tuple(terrain.capacity.get(name, usual) for terrain in self.all_terrain().values())
 
     def taking_part(self) -> dict[str, Traits]:
         """Return the species that `only` lets in, with the others gone from their diets."""
@@ -60,7 +84,7 @@ class Settings:
 
     def habitat(self, name: str) -> int:
         """Return how many locations a species can stand on."""
-        terrain = ground.with_land(self.terrain, self.map)
+        terrain = self.all_terrain()
         areas = ground.areas(terrain, self.map, self.width * self.height)
         return sum(area for kind, area in areas.items() if terrain[kind].admits(name))
 
@@ -69,7 +93,7 @@ class Settings:
         return round(traits.density * self.habitat(name)) if traits.count is None else traits.count
 
 
-KEYS = tuple(entry.name for entry in fields(Settings) if entry.name != "classes")
+KEYS = tuple(entry.name for entry in fields(Settings) if entry.name not in ("classes", "place"))
 
 
 def _stop(value: Any) -> str:
@@ -78,18 +102,40 @@ def _stop(value: Any) -> str:
     return value
 
 
-def _param(name: str, value: Any) -> float:
-    valid_name("params", name)
+def _edges(value: Any) -> str:
+    if not isinstance(value, str) or value not in EDGES:
+        raise ConfigError(f'edges must be "sea", or "wrap" for a torus, not {shown(value)}')
+    return value
+
+
+def _schedule(value: Any) -> tuple[str, ...]:
+    steps = value.split(",") if isinstance(value, str) else value
+    if not isinstance(steps, Sequence) or not all(isinstance(step, str) for step in steps):
+        raise ConfigError(
+            f'schedule must be a list of names, as ["grow", "sheep.feed"], not {shown(value)}'
+        )
+    return tuple(step.strip() for step in steps)
+
+
+def _param(name: str, value: Any) -> float | tuple[float, ...]:
+    place = f"params.{valid_name('params', name)}"
+    if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) == 1:
+        return tuple(_number(f"{place}[{index}]", item) for index, item in enumerate(value))
+    return _number(place, value)
+
+
+def _number(place: str, value: Any) -> float:
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    number = finite(f"params.{name}", value)
-    return whole(f"params.{name}", value, -(2**63), 2**63) if _is_integer(value) else number
+    number = finite(place, value)
+    return whole(place, value, -(2**63), 2**63) if _is_integer(value) else number
 
 
 def _is_integer(value: Any) -> bool:
     return hasattr(value, "__index__")
 
 
+_TABLES = ("params", "terrain", "plants", "species")
 _SIMPLE: dict[str, Callable[[Any], Any]] = {
     "width": lambda value: whole("width", value, 1, 2**62),
     "height": lambda value: whole("height", value, 1, 2**62),
@@ -97,7 +143,8 @@ _SIMPLE: dict[str, Callable[[Any], Any]] = {
     "tick_seconds": lambda value: amount("tick_seconds", value, LONGEST_TICK),
     "stop": _stop,
     "only": lambda value: None if value is None else names_in("only", value),
-    "map": lambda value: None if value is None else ground.map_rows(value),
+    "edges": _edges,
+    "schedule": _schedule,
 }
 
 
@@ -119,12 +166,7 @@ def _revised(place: str, form: type[Record], old: Record | None, change: Any) ->
         if isinstance(inner := getattr(old, key, None), Mapping):
             values[key] = {**inner, **table(f"{place}.{key}", values[key])}
     with within(f"{place}."):
-        if old is not None:
-            return replace(old, **values)
-        for entry in fields(form):
-            if entry.name not in values and entry.default is entry.default_factory is MISSING:
-                raise ConfigError(f"{entry.name} is missing; a new entry must set it")
-        return form(**values)
+        return form(**values) if old is None else replace(old, **values)
 
 
 def _with_species(settings: Settings, changes: Mapping[str, Any]) -> Settings:
@@ -142,7 +184,7 @@ def _with_species(settings: Settings, changes: Mapping[str, Any]) -> Settings:
                 raise ConfigError(f'{place}.kind is missing; set it to "predator" or "herbivore"')
             raise ConfigError(
                 f"{place}: unknown species {name!r}{suggestion(name, species) or '.'} A new one "
-                'needs kind = "predator" or "herbivore", weight, capacity, speed, meal and diet'
+                'needs kind = "predator" or "herbivore"'
             )
         if kind is not None and (not isinstance(kind, str) or kind not in KINDS):
             raise ConfigError(f"{place}.kind: {unknown('kind', kind, KINDS)}")
@@ -169,18 +211,23 @@ def _with_terrain(settings: Settings, changes: Mapping[str, Any]) -> Settings:
         old = terrain.get(name, ground.PLAIN_LAND if name == ground.LAND else None)
         if not isinstance(change, Terrain):
             change = dict(table(place, change))
-            if old is None and "symbol" not in change:
+            if old is None and not {"symbol", "code"} & change.keys():
                 raise ConfigError(
                     f"{place}: unknown terrain {name!r}{suggestion(name, terrain) or '.'} "
-                    "A new one needs a symbol"
+                    "A new one needs a symbol, or a code"
                 )
-            if not isinstance(change.get("growth", {}), Mapping):
-                change["growth"] = dict.fromkeys(settings.plants, change["growth"])
+            for key in ("growth", "capacity"):
+                if not isinstance(change.get(key, {}), Mapping):
+                    change[key] = dict.fromkeys(settings.plants, change[key])
         terrain[name] = _revised(place, Terrain, old, change)
-    return replace(settings, terrain=terrain)
+    return replace(settings, terrain=ground.with_symbols(terrain))
 
 
-def _sized_by_map(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+def _with_map(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    if "map" in changes:
+        given = changes["map"]
+        rows = None if given is None else ground.map_rows(given, settings.terrain)
+        settings = replace(settings, map=rows)
     if settings.map is None:
         return settings
     width, height = len(settings.map[0]), len(settings.map)
@@ -227,13 +274,13 @@ def changed(old: Settings, changes: Mapping[str, Any]) -> Settings:
     for key in changes:
         if key not in KEYS:
             raise ConfigError(_unknown_key(old, key))
-    tables = {key: table(key, value) for key, value in changes.items() if key not in _SIMPLE}
+    tables = {key: table(key, value) for key, value in changes.items() if key in _TABLES}
     simple = {key: _SIMPLE[key](value) for key, value in changes.items() if key in _SIMPLE}
     params = {name: _param(name, value) for name, value in tables.get("params", {}).items()}
-    new = _sized_by_map(replace(old, **simple, params={**old.params, **params}), changes)
+    new = replace(old, **simple, params={**old.params, **params})
     new = _with_plants(new, tables.get("plants", {}))
     new = _with_species(new, tables.get("species", {}))
-    new = _with_terrain(new, tables.get("terrain", {}))
+    new = _with_map(_with_terrain(new, tables.get("terrain", {})), changes)
     _refuse_misspelt_plants(old, new, tables.get("plants", {}))
     return new
 
@@ -256,7 +303,36 @@ def _check_names(settings: Settings) -> None:
         require(f"species.{name}.diet", "food", traits.diet, foods)
     for name, terrain in settings.terrain.items():
         require(f"terrain.{name}.growth", "plant", terrain.growth, settings.plants)
+        require(f"terrain.{name}.capacity", "plant", terrain.capacity, settings.plants)
         require(f"terrain.{name}.passable_by", "species", terrain.passable_by, settings.species)
+
+
+def _check_place(settings: Settings, place: type[Place]) -> None:
+    present = settings.taking_part()
+    if name_of(place) in present:
+        raise ConfigError(
+            f"{name_of(place)!r} is both a species and the place; give {place.__name__} another "
+            "`name`"
+        )
+    for key in state_of(place):
+        if key in present or key in settings.plants:
+            raise ConfigError(
+                f"{place.__name__}: state cannot hold {key!r}, which island.grid knows as a "
+                "species or a plant; choose another name"
+            )
+
+
+def _check_terrain(settings: Settings) -> None:
+    ground.check_codes(settings.terrain)
+    if settings.map is not None:
+        ground.check_symbols(settings.all_terrain(), settings.map)
+    for name, terrain in settings.terrain.items():
+        for plant, capacity in terrain.capacity.items():
+            if capacity * settings.plants[plant].weight > MOST_PLANT_MASS:
+                raise ConfigError(
+                    f"terrain.{name}.capacity.{plant} times the plant's weight must be at most "
+                    f"{MOST_PLANT_MASS:,.0f} kg"
+                )
 
 
 def _check_species(settings: Settings, name: str, traits: Traits) -> None:
@@ -274,10 +350,12 @@ def _check_species(settings: Settings, name: str, traits: Traits) -> None:
             f"({habitat} locations with a capacity of {traits.capacity}); lower it to {most} or "
             f"less, or raise species.{name}.capacity"
         )
-    foods: list[Traits | Plant] = [
-        settings.species.get(food) or settings.plants[food] for food in traits.diet
-    ]
-    if sum(food.capacity * milligrams(min(food.weight, traits.meal)) for food in foods) >= 2**63:
+    offered = 0
+    for food in traits.diet:
+        record: Traits | Plant = settings.species.get(food) or settings.plants[food]
+        most = max(settings.plant_capacities(food)) if food in settings.plants else record.capacity
+        offered += most * milligrams(min(record.weight, traits.meal))
+    if offered >= 2**63:
         raise ConfigError(
             f"species.{name}.diet offers more food in one location than 64 bits can count; "
             "lower its meal, or the capacities of its foods"
@@ -287,8 +365,9 @@ def _check_species(settings: Settings, name: str, traits: Traits) -> None:
 def check(settings: Settings) -> None:
     """Check what no single setting can show."""
     _check_names(settings)
-    if settings.map is not None:
-        ground.check_symbols(ground.with_land(settings.terrain, settings.map), settings.map)
+    _check_terrain(settings)
+    if settings.place is not None:
+        _check_place(settings, settings.place)
     for name, traits in settings.taking_part().items():
         _check_species(settings, name, traits)
 
@@ -298,13 +377,17 @@ def _plain(record: Traits | Plant | Terrain) -> dict[str, Any]:
     return {
         key: dict(value) if isinstance(value, Mapping) else value
         for key, value in values.items()
-        if value is not None
+        if value is not None and (key, value) != ("capacity", {})
     }
 
 
 def as_tables(settings: Settings) -> dict[str, Any]:
     """Return plain tables that give these settings again when laid over the defaults."""
     tables = {key: value for key in _SIMPLE if (value := getattr(settings, key)) is not None}
+    for key in ("edges", "schedule"):
+        # Left out at their defaults, so that older sweeps' settings still read the same.
+        if tables[key] == getattr(Settings, key):
+            del tables[key]
     if settings.map is not None:
         del tables["width"], tables["height"]
         tables["map"] = "".join(row + "\n" for row in settings.map)
