@@ -17,7 +17,7 @@ from cellsim.island.location import COMPASS, BehaviourError, Direction, Expired,
 WAYS = (*COMPASS, Direction.STAY)
 _EXPIRED = cast(Site, Expired())
 _METHOD_NAMES = [method.name for method in Method]
-_EAT, _REPRODUCE, _LIVE, _CHOOSE_DIRECTION, _ = map(int, Method)
+_EAT, _REPRODUCE, _LIVE, _CHOOSE_DIRECTION, *_ = map(int, Method)
 
 Grid = Sequence[Any] | np.ndarray[Any, Any]
 
