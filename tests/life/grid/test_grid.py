@@ -41,8 +41,8 @@ def test_width_comes_first_and_the_origin_rounds_down():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("T0,68", "endless tube"),
-        ("P30,0", "endless tube"),
+        ("K0,68", "endless"),
+        ("T30+1,0", "cannot have a shift"),
         ("S10,12", "square"),
         ("Q10,10", "must start with"),
         ("T10x10", "width and then the height"),

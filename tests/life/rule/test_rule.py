@@ -19,7 +19,7 @@ SPELLINGS = {
     "B3/S23": [
         *("B3/S23", "b3s23", "S23/B3", "s23/b3", "B3/23", "B3_S23", "23/3", " B33 / S32 "),
         *("Life", "conway's life", "LifeHistory", "B3/S23History", "23/3/2", "B3/S23\n"),
-        *(LIFE_MAP, LIFE_MAP + "==", "B3aceijknqry/S2a2-a3"),
+        *(LIFE_MAP, LIFE_MAP + "==", "B3aceijknqry/S2a2ceikn3"),
     ],
     "B2/S": ["B2/S", "/2", "B2", "Seeds"],
     "B0/S": ["/0"],
@@ -70,11 +70,15 @@ def test_spellings(text, canonical):
         ("B2o/S2m34H", "isotropic hexagonal"),
         ("B4/S345L", "triangular"),
         ("B2/S13LV", "triangular"),
-        ("WireWorld", "'WireWorld'"),
-        ("Banks-IV", "rule tables"),
-        ("LifeOnTheEdge", "rule tables"),
-        ("B3/S23Super", "rule table"),
-        ("W110", "Wolfram"),
+        ("WireWorl", "did you mean 'WireWorld'"),
+        ("Nowhere-IV", "put Nowhere-IV.rule beside the pattern"),
+        ("Mine.rule", "Rule.load"),
+        ("Nobili32", "von Neumann's"),
+        ("3D5..7/6", "three-dimensional"),
+        ("M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15", "Margolus"),
+        ("/2/3Super", "two-state"),
+        ("W111", "must be even"),
+        ("W256", "0 to 254"),
         ("B1k/S", "'k' at character 3 is not a letter of the count 1, which has c, e"),
         ("B3 / S8a", "'a' at character 8"),
         ("B5/S2V", "'5' at character 2 is too high: the von Neumann"),
@@ -129,7 +133,7 @@ def test_from_counts():
 
 
 def test_every_name_is_a_different_rule():
-    assert len({Rule(name) for name in Rule.names()}) == len(Rule.names()) == 17
+    assert len({Rule(name) for name in Rule.names()}) == len(Rule.names()) == 21
 
 
 def test_hensel_letters_share_out_each_count():

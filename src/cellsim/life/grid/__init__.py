@@ -1,11 +1,13 @@
 """Golly's bounded grids, such as `T30,20`: a size, and how the edges are joined."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
 from cellsim.errors import PatternError, RuleError
 from cellsim.life.rule import Rule
+from cellsim.life.rule.finding import Place, find_rule
 
 LONGEST_SIDE = 2_000_000_000
 
@@ -16,7 +18,7 @@ _SIZE = re.compile(f"{_SIDE}(?:,{_SIDE})?")
 
 @dataclass(frozen=True)
 class Grid:
-    """A bounded grid. As in Golly, the width comes first."""
+    """A bounded grid. As in Golly, the width comes first, and a side of 0 is endless."""
 
     kind: str
     width: int
@@ -48,6 +50,10 @@ class Grid:
             return None
         _check_size(text, kind, width, height)
         twisted = _twisted_side(text, kind, bool(size[2]), bool(size[5]))
+        if 0 in (width, height):
+            if int(size[3] or 0) or int(size[6] or 0):
+                _fail(text, "a grid with an endless side cannot have a shift")
+            return Grid(kind, width, height)
         shift_x = _shift(text, kind, width, int(size[3] or 0), bool(size[2]))
         shift_y = _shift(text, kind, height, int(size[6] or 0), bool(size[5]))
         if shift_x and shift_y:
@@ -59,6 +65,11 @@ class Grid:
         return self.height, self.width
 
     @property
+    def endless(self) -> bool:
+        """Whether this is a tube or a strip, with no end in one direction."""
+        return 0 in self.shape
+
+    @property
     def origin(self) -> tuple[int, int]:
         """The row and column of the top-left cell, in Golly's coordinates."""
         return -(self.height // 2), -(self.width // 2)
@@ -67,17 +78,21 @@ class Grid:
         """Raise a PatternError unless cells with these bounds lie on the grid."""
         top, left, bottom, right = bounds
         rows, cols = bottom - top, right - left
-        if rows > self.height or cols > self.width:
+        if 0 < self.height < rows or 0 < self.width < cols:
             raise PatternError(
                 f"the pattern does not fit on the grid {self}; "
                 f"it needs one at least {cols} wide and {rows} high"
             )
         first_row, first_col = self.origin
         end_row, end_col = first_row + self.height, first_col + self.width
-        if top < first_row or left < first_col or bottom > end_row or right > end_col:
+        if (self.height and (top < first_row or bottom > end_row)) or (
+            self.width and (left < first_col or right > end_col)
+        ):
+            covered = [f"rows {first_row} to {end_row - 1}"] if self.height else []
+            covered += [f"columns {first_col} to {end_col - 1}"] if self.width else []
             raise PatternError(
-                f"the pattern has cells outside the grid {self}, which covers rows {first_row} to "
-                f"{end_row - 1} and columns {first_col} to {end_col - 1}; a shift of "
+                f"the pattern has cells outside the grid {self}, which covers "
+                f"{' and '.join(covered)}; a shift of "
                 f"({-(rows // 2) - top}, {-(cols // 2) - left}) rows and columns would centre it"
             )
 
@@ -91,10 +106,12 @@ class Grid:
         )
 
 
-def split_rule(text: str) -> tuple[Rule, Grid | None]:
+def split_rule(
+    text: str, places: Sequence[Place] = (), *, marks: bool = False
+) -> tuple[Rule, Grid | None]:
     """Read a rule that may end in a grid, such as `B3/S23:T10,8`."""
     rule, _, grid = text.partition(":")
-    return Rule(rule), Grid.parse(grid)
+    return find_rule(rule, places, marks=marks), Grid.parse(grid)
 
 
 def join_rule(rule: Rule, grid: Grid | str | None) -> str:
@@ -107,9 +124,8 @@ def _fail(text: str, problem: str) -> NoReturn:
 
 
 def _check_size(text: str, kind: str, width: int, height: int) -> None:
-    if 0 in (width, height):
-        endless = "an endless tube" if kind in "PT" else f"an endless {_KINDS[kind]}"
-        _fail(text, f"a side of 0 makes {endless}, which cellsim does not run; give both sides")
+    if 0 in (width, height) and kind not in "PT":
+        _fail(text, f"a side of 0 is endless, which a {_KINDS[kind]} cannot be; give both sides")
     if max(width, height) > LONGEST_SIDE:
         _fail(text, f"a side can have at most {LONGEST_SIDE:,} cells")
     if kind == "S" and width != height:

@@ -22,6 +22,10 @@ def edges_to_grid(edges: str, shape: tuple[int, int]) -> Grid:
             f"edges must be 'dead', 'wrap' or a Golly grid such as 'K{cols}*,{rows}', "
             f"not {edges!r}{suggestion(word, _KINDS)}"
         )
+    if grid.endless:
+        raise ConfigError(
+            f"the grid {grid} is endless one way, and a board has four edges; run it on a Plane"
+        )
     if grid.shape != shape:
         remedy = f"a grid gives the width first, as in '{replace(grid, width=cols, height=rows)}'"
         if grid.kind == "S" and rows != cols:

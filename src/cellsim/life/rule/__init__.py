@@ -1,39 +1,59 @@
 """Rules: what a cell becomes, given itself and its neighbours."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
 from cellsim._support.checks import whole_number
+from cellsim._support.files import PathLike
+from cellsim._support.values import shown
 from cellsim.errors import ConfigError, RuleError
+from cellsim.life.rule import files
 from cellsim.life.rule.decided import Decided
 from cellsim.life.rule.family import MOST_STATES, Family
 from cellsim.life.rule.function import Transition, function_tree
-from cellsim.life.rule.larger import LOOKS_LARGER, parse_larger
-from cellsim.life.rule.parser import NAMED_RULES, parse_rule
+from cellsim.life.rule.naming import NAMES, built_in, find_family, is_spelling
 from cellsim.life.rule.square import Square
 
 
 class Rule:
-    """An immutable rule for the 3×3 square around a cell.
+    """An immutable rule: what a cell becomes, given the cells around it.
 
-    Rules that behave alike are equal and hash alike, however they were spelt. `str(rule)` is the
-    spelling of the simplest family that can say it, in Golly's canonical form.
+    Rules that behave alike are equal and hash alike, however they were made. `str(rule)` is the
+    spelling of the simplest family that can say it, as Golly writes it, or else the rule's name.
 
     Args:
-        rule: A name such as `"HighLife"`, a spelling such as `"B36/S23"`, `"23/36"`, `"B2/S34H"`,
-            `"B2-a/S12"`, `"345/2/4"` or `"MAP..."`, or another rule.
+        rule: A name such as `"HighLife"` or `"WireWorld"`; a spelling such as `"B36/S23"`,
+            `"B2-a/S12"`, `"345/2/4"`, `"MAP..."`, `"R2,C2,S6-9,B7-8"` or `"W30"`; the name of a
+            rule file in a folder of `CELLSIM_RULES` or in Golly's; or another rule.
+        marks: Give a History rule all its seven states, not just dead and alive.
 
     Raises:
-        RuleError: The rule is misspelt, or of a family that cellsim does not run.
+        RuleError: The rule is misspelt, not found, or of a family that cellsim does not run.
+
+    Example:
+        >>> from cellsim import Rule
+        >>> Rule("HighLife"), Rule("Bugs").range, Rule("WireWorld").states
+        (Rule('B36/S23'), 5, 4)
+        >>> Rule.from_function(lambda centre, neighbours: sum(neighbours) == 2 and not centre)
+        Rule('B2/S')
     """
 
     __slots__ = ("_family",)
 
     _family: Family
 
-    def __new__(cls, rule: "Rule | str") -> "Rule":
-        return as_rule(rule)
+    def __new__(cls, rule: "Rule | str", *, marks: bool = False) -> "Rule":
+        made = (
+            rule_of(find_family(rule, marks=True))
+            if marks and isinstance(rule, str)
+            else as_rule(rule)
+        )
+        if marks and not made._family.marks:
+            raise RuleError(
+                f"marks=True needs the text of a History rule, such as 'LifeHistory', not {rule!r}"
+            )
+        return made
 
     @classmethod
     def from_counts(
@@ -57,23 +77,68 @@ class Rule:
         name: str = "Mine",
         by_count: bool = False,
     ) -> "Rule":
-        """Return the rule in which a cell becomes `f(centre, neighbours)`."""
+        """Return the rule in which a cell becomes `f(centre, neighbours)`.
+
+        `f` is called once for every case, now, and never while the rule runs. If a spelling such
+        as `B3/S23` can say the same, the result is that rule.
+
+        Args:
+            f: Takes a state and a tuple of the neighbours' states, clockwise from north.
+            states: How many there are, from 2 to 256.
+            neighbourhood: `"moore"` (8 cells), `"von-neumann"` (4) or `"hexagonal"` (6).
+            name: What `str(rule)` gives, and pattern files call the rule.
+            by_count: Give `f` instead how many neighbours are in each state, so that
+                `neighbours[2]` counts those in state 2. There are then far fewer cases.
+
+        Raises:
+            RuleError: `f` returned something that is not a state.
+            LimitError: There are over 20 million cases.
+        """
         count = _number("states", states)
         if not 2 <= count <= MOST_STATES:
-            raise RuleError(f"a rule has 2 to {MOST_STATES} states, not {count}")
-        return rule_of(Decided(name, function_tree(f, count, neighbourhood, by_count)).simplest())
+            raise RuleError(f"a rule has 2 to {MOST_STATES} states, not {shown(count)}")
+        if not files.is_name(name):
+            raise RuleError(
+                f"{shown(name)} cannot be a rule's name, which must also do for a file; "
+                "use letters, digits, - and _"
+            )
+        decided = Decided(name, function_tree(f, count, neighbourhood, by_count))
+        decided.carries = True
+        family = decided.simplest()
+        if family is decided and is_spelling(name):
+            raise RuleError(f"the name {name!r} already spells another rule; choose a new one")
+        return rule_of(family)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Rule":
+        """Read one of Golly's `.rule` files: its table or tree, and its colours.
+
+        Raises:
+            RuleError: The file is damaged. The message gives the line.
+            LimitError: The file, or the decision tree that its table makes, is too large.
+        """
+        return rule_of(files.read_file(files.read_bytes(path), str(Path(path))))
+
+    def save(self, path: PathLike) -> None:
+        """Write a `.rule` file. In it the rule has the file's name, as Golly requires.
+
+        Raises:
+            RuleError: The rule is Larger than Life, which such a file cannot hold.
+        """
+        files.save_file(self._family, path)
 
     @staticmethod
     def names() -> list[str]:
-        """Return the names that stand for a rule."""
-        return list(NAMED_RULES)
+        """Return the built-in names that stand for a rule."""
+        return list(NAMES)
 
     @property
     def birth(self) -> frozenset[int]:
         """The counts of live neighbours at which a dead cell is always born.
 
         A V or H rule counts its own four or six neighbours. In an isotropic or MAP rule, a count
-        at which only some arrangements give birth is left out.
+        at which only some arrangements give birth is left out. A rule table has no such
+        counts, and raises a `RuleError`.
         """
         return self._family.counts[0]
 
@@ -84,7 +149,7 @@ class Rule:
 
     @property
     def states(self) -> int:
-        """The number of states: 2, or up to 256 for a Generations rule."""
+        """The number of states: from 2 to 256."""
         return self._family.states
 
     @property
@@ -101,6 +166,10 @@ class Rule:
         return self._family.spelling
 
     def __repr__(self) -> str:
+        if self._family.marks:
+            return f"Rule({str(self)!r}, marks=True)"
+        if isinstance(self._family, Decided) and self._family.carries:
+            return f"<Rule {str(self)!r} of {self.states} states>"
         return f"Rule({str(self)!r})"
 
     def __eq__(self, other: object) -> bool:
@@ -112,9 +181,21 @@ class Rule:
         return hash(self._family.behaviour)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if isinstance(self._family, Decided):
-            return rule_of, (self._family,)
-        return Rule, (str(self),)
+        # Always as text, so that a pickle outlives any change to how families are kept.
+        family = self._family
+        if family.marks:
+            return _with_marks, (str(self),)
+        if family.sections:
+            return _from_file, (files.file_text(family, family.sections[0].heading.text),)
+        if family.carried:
+            return _from_file, (family.carried,)
+        return (Rule if family.decays else _built_in), (str(self),)
+
+    def __copy__(self) -> "Rule":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Rule":
+        return self
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Rule cannot be changed; make a new one")
@@ -132,16 +213,7 @@ def as_rule(rule: RuleLike) -> Rule:
         return rule
     if not isinstance(rule, str):
         raise RuleError(f"a rule must be a Rule or a string such as 'B3/S23', not {rule!r}")
-    return _parsed(rule)
-
-
-@lru_cache(maxsize=1024)
-def _parsed(text: str) -> Rule:
-    if text == "Bugs":
-        text = "R5,C0,M1,S34..58,B34..45,NM"
-    if LOOKS_LARGER.match("".join(text.split()).lower()):
-        return rule_of(parse_larger(text))
-    return rule_of(Square(*parse_rule(text)))
+    return rule_of(find_family(rule))
 
 
 def family_of(rule: Rule) -> Family:
@@ -153,6 +225,18 @@ def rule_of(family: Family) -> Rule:
     rule = object.__new__(Rule)
     object.__setattr__(rule, "_family", family)
     return rule
+
+
+def _with_marks(text: str) -> Rule:
+    return Rule(text, marks=True)
+
+
+def _from_file(text: str) -> Rule:
+    return rule_of(files.read_file(text.encode(), "the pickled rule"))
+
+
+def _built_in(name: str) -> Rule:
+    return rule_of(built_in(name))
 
 
 def _number(name: str, value: Any) -> int:

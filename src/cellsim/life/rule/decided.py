@@ -10,6 +10,7 @@ from cellsim.life.rule.family import (
     HEXAGONAL_RING,
     MOORE_RING,
     VON_NEUMANN_RING,
+    Colours,
     Family,
     Look,
     Orientation,
@@ -19,11 +20,14 @@ from cellsim.life.rule.family import (
 from cellsim.life.rule.forms import Offset, TreeForm
 from cellsim.life.rule.neighbourhoods import ARRANGEMENTS, BITS
 from cellsim.life.rule.square import Square
+from cellsim.life.rule.tree_text import write_tree
 from cellsim.life.rule.trees import HERE
 
 
 class Decided(Family):
     decays = False
+    # False if the rule is built in, so that its name is enough.
+    carries = False
 
     def __init__(self, name: str, tree: TreeForm) -> None:
         self.spelling, self.tree, self.states = name, tree, tree.states
@@ -67,6 +71,16 @@ class Decided(Family):
             return False
         return trees.identical(trees.reduced(again.offsets, again.levels), tree)
 
+    @cached_property
+    def carried(self) -> str | None:
+        if not self.carries:
+            return None
+        for section in self.sections:
+            if section.kind in ("TABLE", "TREE"):
+                lines = "".join(f"{line.text}\n" for line in section.lines())
+                return short_file(self.spelling, f"@{section.kind}\n{lines}", self.colours)
+        return short_file(self.spelling, write_tree(self.tree), self.colours)
+
     def simplest(self) -> Family:
         """Return the same rule in the 3×3 family, if that can say it."""
         tree, states = self.tree, self.states
@@ -81,8 +95,14 @@ class Decided(Family):
         if trees.Behaviour(square_tree(table, states)) != self.behaviour:
             return self
         square = Square(table, states)
-        square.colours = dict(self.colours)
+        square.colours, square.sections = self.colours, self.sections
         return square
+
+
+def short_file(name: str, definition: str, colours: Colours) -> str:
+    """Return a rule file of no more than a table or a tree, and the colours."""
+    lines = "".join(f"{state} {r} {g} {b}\n" for state, (r, g, b) in sorted(colours.items()))
+    return f"@RULE {name}\n\n{definition}" + (f"\n@COLORS\n{lines}" if lines else "")
 
 
 def square_tree(table: bytes, states: int) -> TreeForm:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from cellsim.errors import RuleError
 from cellsim.life.rule.forms import Form, Offset
+from cellsim.life.rule.sections import Section
 
 MOST_STATES = 256
 
@@ -36,6 +37,8 @@ class Family(ABC):
     decays: bool = True
     # Whether this is a History rule with all its states.
     marks: bool = False
+    # The file that the rule was read from, if any.
+    sections: tuple[Section, ...] = ()
 
     @property
     @abstractmethod

@@ -1,11 +1,10 @@
-"""From any spelling of a rule to its table and its number of states."""
+"""From any spelling of a rule for the 3×3 square to its table and its number of states."""
 
 import re
 import string
 from collections.abc import Iterator
 from typing import NoReturn
 
-from cellsim._support.checks import suggestion
 from cellsim.errors import RuleError
 from cellsim.life.rule.family import MOST_STATES
 from cellsim.life.rule.neighbourhoods import (
@@ -40,31 +39,15 @@ NAMED_RULES = {
     "DryLife": "B37/S23",
     "Brian's Brain": "/2/3",
     "Star Wars": "345/2/4",
-}
-_OTHER_NAMES = {
-    "Conway": "Life",
-    "Conway's Life": "Life",
-    "Game of Life": "Life",
-    "Conway's Game of Life": "Life",
-    "Day and Night": "Day & Night",
+    "Bugs": "R5,C0,M1,S34..58,B34..45,NM",
 }
 
-# Far above any spelling, and low enough that a file of one long line is refused at once.
-_LONGEST = 2000
 _MAP_LENGTHS = {86: MOORE, 22: HEXAGONAL, 6: VON_NEUMANN}
 _NEIGHBOURHOODS = {"v": VON_NEUMANN, "h": HEXAGONAL}
 _NEIGHBOURHOOD_NAMES = {MOORE: "Moore", VON_NEUMANN: "von Neumann", HEXAGONAL: "hexagonal"}
-_HISTORY = re.compile(r"(?<=.)history\s*$", re.IGNORECASE | re.ASCII)
-_STARTS_WITH_COUNTS = re.compile(r"[bsg]?[0-9/_]|[bs]{1,2}([0-9/_-]|[vh]?$)")
+_OVERLAY = re.compile(r"(?<=\S)\s*(history|super)\s*$", re.IGNORECASE | re.ASCII)
+_STARTS_A_SPELLING = re.compile(r"[bsg]?[0-9/_]|[bs]{1,2}([0-9/_-]|[vh]?$)|w[0-9]+$|r[0-9]+,")
 _PART_OF_NAME = re.compile(r"li[fv]|^[0-9]+x")
-_OTHER_FAMILIES = {
-    r"r[0-9]+,|[0-9]+(,[0-9]+){4}$|(g[0-9]+)?r[0-9]+b": "a Larger than Life rule",
-    r"w[0-9]+$": "one of Wolfram's elementary rules",
-    r"m[0-9]+(,[0-9]+){15}$|ms,d": "a Margolus rule",
-    r".+(super|investigator)$": "a rule table",
-    r"[bs0-9/_-]*[234]-?[omp][omp0-9bscg/_-]*h$": "an isotropic hexagonal rule",
-    r"[bs][0-9xyz]*/[bs][0-9xyz]*(/[cg]?[0-9]+)?(l[eiov]?|ht)$": "a rule on a triangular lattice",
-}
 
 
 def name_key(name: str) -> str:
@@ -72,27 +55,37 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s'’&_-]", "", name.lower().replace("×", "x"))
 
 
-_BY_NAME = {name_key(name): rule for name, rule in NAMED_RULES.items()}
-_BY_NAME |= {name_key(other): NAMED_RULES[name] for other, name in _OTHER_NAMES.items()}
+def overlay_of(text: str) -> str | None:
+    """Return "History" or "Super" if the text is a two-state rule with extra states laid over it.
+
+    Those states only mark cells, and the odd ones are alive.
+    """
+    found = _OVERLAY.search(text)
+    return found[1].title() if found else None
+
+
+def without_overlay(text: str) -> str:
+    return _OVERLAY.sub("", text)
 
 
 def is_history(text: str) -> bool:
-    """Tell whether the text is `<rule>History`, whose extra states only mark cells."""
-    return _HISTORY.search(text) is not None
+    return overlay_of(text) == "History"
+
+
+def looks_spelt(text: str) -> bool:
+    """Tell whether a text sets out to spell a rule, rightly or not, rather than to name one."""
+    letters = "".join(text.lower().split())
+    if ":" in letters or letters.startswith("map"):
+        return True
+    return bool(_STARTS_A_SPELLING.match(letters)) and not _PART_OF_NAME.search(letters)
 
 
 def parse_rule(text: str) -> tuple[bytes, int]:
     """Return the table and the number of states."""
-    if not text.strip():
-        raise RuleError("the rule is empty; write one such as 'B3/S23' or 'Life'")
-    if len(text) > _LONGEST:
-        raise RuleError(f"rule {text[:30]!r}... has {len(text):,} characters, more than any rule")
     parser = _Parser(text)
     table, states = parser.parse()
     if states > 2 and table[0]:
         parser.fail("B0 (birth on empty ground) is not allowed in a Generations rule; remove it")
-    if states > 2 and is_history(text):
-        parser.fail("History goes only with two-state rules")
     return table, states
 
 
@@ -101,9 +94,8 @@ class _Parser:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.plain = _HISTORY.sub("", text)
-        self.places = [place for place, char in enumerate(self.plain) if not char.isspace()]
-        self.letters = "".join(self.plain[place].lower()[0] for place in self.places)
+        self.places = [place for place, char in enumerate(self.text) if not char.isspace()]
+        self.letters = "".join(self.text[place].lower()[0] for place in self.places)
 
     def fail(self, problem: str) -> NoReturn:
         raise RuleError(f"rule {self.text!r}: {problem}")
@@ -113,8 +105,6 @@ class _Parser:
         self.fail(f"{self.text[place]!r} at character {place + 1} {problem}")
 
     def parse(self) -> tuple[bytes, int]:
-        if named := _BY_NAME.get(name_key(self.plain)):
-            return _Parser(named).counts()
         if ":" in self.letters:
             self.fail_at(
                 self.letters.index(":"),
@@ -123,19 +113,11 @@ class _Parser:
             )
         if self.letters.startswith("map"):
             return self.map()
-        for shape, family in _OTHER_FAMILIES.items():
-            if re.match(shape, self.letters):
-                self.fail(f"this is {family}, which cellsim does not run; try Golly or LifeViewer")
-        if not _STARTS_WITH_COUNTS.match(self.letters) or _PART_OF_NAME.search(self.letters):
-            self.fail(
-                "this is neither a rule such as 'B3/S23' nor one of Rule.names(), and cellsim "
-                f"does not run rule tables{suggestion(self.plain.strip(), NAMED_RULES)}"
-            )
         return self.counts()
 
     def map(self) -> tuple[bytes, int]:
-        start = self.places[3] if len(self.places) > 3 else len(self.plain)
-        code, states = self.plain[start:].rstrip(), 2
+        start = self.places[3] if len(self.places) > 3 else len(self.text)
+        code, states = self.text[start:].rstrip(), 2
         suffix = re.search(r"/\s*[CGcg]?([0-9]+)$", code)
         generations = False
         if suffix and len(code.removesuffix("==")) not in _MAP_LENGTHS:
@@ -203,7 +185,8 @@ class _Parser:
             start += len(part) + 1
 
     def arrangements(self, start: int, end: int, neighbourhood: int) -> frozenset[int]:
-        chosen: set[int] = set()
+        # As Golly reads a count that is repeated: its letters add up, and one minus negates them.
+        letters: dict[int, str] = {}
         term = re.compile("([0-9])(-?)([aceijknqrtwyz]*)")
         while start < end:
             found = term.match(self.letters, start, end)
@@ -211,12 +194,20 @@ class _Parser:
                 if self.letters[start] in _NEIGHBOURHOODS:
                     self.fail_at(start, "must come last, as in 'B2/S34H'")
                 self.fail_at(start, "does not belong there; a rule looks like 'B3/S23'")
-            chosen |= self.term(found, neighbourhood)
+            self.check_term(found, neighbourhood)
+            count = int(found[1])
+            letters[count] = letters.get(count, "") + found[2] + found[3]
             start = found.end()
+        chosen: set[int] = set()
+        for count, written in letters.items():
+            shapes = hensel_shapes(count)
+            named = frozenset().union(*(shapes[letter] for letter in written.replace("-", "")))
+            negated = "-" in written or not written
+            chosen |= with_count(neighbourhood, count) - named if negated else named
         return frozenset(chosen)
 
-    def term(self, found: re.Match[str], neighbourhood: int) -> frozenset[int]:
-        """Return the arrangements that one count and its letters stand for."""
+    def check_term(self, found: re.Match[str], neighbourhood: int) -> None:
+        """Check one count and its letters."""
         count, most = int(found[1]), neighbourhood.bit_count()
         if count > most:
             self.fail_at(
@@ -224,14 +215,10 @@ class _Parser:
                 f"is too high: the {_NEIGHBOURHOOD_NAMES[neighbourhood]} neighbourhood has "
                 f"{most} cells, so use counts from 0 to {most}",
             )
-        if not found[3]:
-            return with_count(neighbourhood, count)
-        if neighbourhood != MOORE:
+        if found[3] and neighbourhood != MOORE:
             self.fail_at(found.start(3), "is a Hensel letter, which a V or H rule cannot have")
         shapes = hensel_shapes(count)
         for index, letter in enumerate(found[3], found.start(3)):
             if letter not in shapes:
                 known = ", ".join(shapes) or "none"
                 self.fail_at(index, f"is not a letter of the count {count}, which has {known}")
-        named = frozenset().union(*(shapes[letter] for letter in found[3]))
-        return with_count(MOORE, count) - named if found[2] else named

@@ -1,0 +1,21 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+@final
+class Matcher:
+    def __init__(
+        self,
+        allowed: NDArray[np.uint8],
+        first_steps: NDArray[np.int32],
+        step_sets: NDArray[np.int32],
+        step_targets: NDArray[np.int32],
+        results: NDArray[np.int32],
+        sure: NDArray[np.uint8],
+    ) -> None: ...
+    @property
+    def work(self) -> int: ...
+    def level(
+        self, nodes: list[bytes], most_work: int
+    ) -> tuple[NDArray[np.int32], list[bytes]] | None: ...

@@ -1,0 +1,62 @@
+"""History rules: a two-state rule whose cells also carry marks."""
+
+from cellsim.life.rule import trees
+from cellsim.life.rule.decided import Decided
+from cellsim.life.rule.family import Look
+from cellsim.life.rule.forms import Offset
+from cellsim.life.rule.neighbourhoods import BITS
+from cellsim.life.rule.square import Square
+from cellsim.life.rule.trees import HERE
+
+# The odd states are alive.
+OFF, ON, WAS_ON, MARKED_ON, MARKED_OFF, START, BOUNDARY = range(7)
+_IF_ALIVE = (ON, ON, ON, MARKED_ON, MARKED_ON, START, BOUNDARY)
+_IF_DEAD = (OFF, WAS_ON, WAS_ON, MARKED_OFF, MARKED_OFF, MARKED_OFF, BOUNDARY)
+_COLOURS = {
+    ON: (40, 200, 70),
+    WAS_ON: (50, 70, 150),
+    MARKED_ON: (190, 240, 190),
+    MARKED_OFF: (220, 50, 50),
+    START: (240, 210, 40),
+    BOUNDARY: (120, 120, 120),
+}
+
+# The centre's state, the arrangement of live cells, and whether a boundary is in view.
+_Seen = tuple[int, int, bool]
+
+
+class History(Decided):
+    marks = True
+    colours = _COLOURS
+
+    def __init__(self, plain: Square) -> None:
+        self.plain = plain
+        offsets = (HERE, *trees.in_order(set(plain.offsets) - {HERE}))
+        name = "Life" if plain.spelling == "B3/S23" else plain.spelling
+        tree = trees.grown(offsets, len(_IF_ALIVE), (OFF, 0, False), _after, self._result)
+        super().__init__(f"{name}History", tree)
+
+    def next_state(self, look: Look) -> int:
+        seen = OFF, 0, False
+        for offset in self.plain.offsets:
+            seen = _after(seen, offset, look(*offset))
+        return self._result(seen)
+
+    def _result(self, seen: _Seen) -> int:
+        centre, arrangement, beside_boundary = seen
+        # A boundary kills the live cells that touch it, but does not stop a birth.
+        lives = self.plain.table[arrangement] and not (beside_boundary and centre % 2)
+        return (_IF_ALIVE if lives else _IF_DEAD)[centre]
+
+    @property
+    def counts(self) -> tuple[frozenset[int], frozenset[int]]:
+        return self.plain.counts
+
+
+def _after(seen: _Seen, offset: Offset, state: int) -> _Seen:
+    centre, arrangement, beside_boundary = seen
+    return (
+        state if offset == HERE else centre,
+        arrangement + state % 2 * BITS[offset],
+        beside_boundary or state == BOUNDARY,
+    )

@@ -1,0 +1,149 @@
+"""From the text that stands for a rule, a spelling or a name, to the rule."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from cellsim._support.checks import suggestion
+from cellsim.errors import RuleError
+from cellsim.life.rule.builtin import BUILT_IN
+from cellsim.life.rule.family import Family
+from cellsim.life.rule.files import is_name
+from cellsim.life.rule.history import History
+from cellsim.life.rule.larger import LOOKS_LARGER, parse_larger
+from cellsim.life.rule.parser import (
+    NAMED_RULES,
+    looks_spelt,
+    name_key,
+    overlay_of,
+    parse_rule,
+    without_overlay,
+)
+from cellsim.life.rule.places import Place, gollys_folders, users_folders
+from cellsim.life.rule.square import Square, wolfram
+
+NAMES = (*NAMED_RULES, *BUILT_IN)
+
+# Far above any spelling, and low enough that a file of one long line is refused at once.
+_LONGEST = 2000
+_OTHER_NAMES = {
+    "Conway": "Life",
+    "Conway's Life": "Life",
+    "Game of Life": "Life",
+    "Conway's Game of Life": "Life",
+    "Day and Night": "Day & Night",
+    "Bosco": "Bugs",
+    "Bosco's Rule": "Bugs",
+    "Langton's Loop": "Langtons-Loops",
+}
+_BY_KEY = {name_key(name): name for name in NAMES}
+_BY_KEY |= {name_key(other): name for other, name in _OTHER_NAMES.items()}
+_REFUSED = {
+    r"m[0-9]+(,[0-9]+){15}$|ms,d": "a Margolus rule",
+    r"(jvn-?29|nobili-?32|hutton-?32)$": "one of von Neumann's rules of 29 or 32 states",
+    r"3d[0-9,.]*/": "a three-dimensional rule",
+    r"(g[0-9]+)?r[0-9]+b[0-9]+t": "Larger than Life as Catagolue spells it",
+    r".+investigator$": "an Investigator rule",
+    r"[bs0-9/_-]*[234]-?[omp][omp0-9bscg/_-]*h$": "an isotropic hexagonal rule",
+    r"[bs][0-9xyz]*/[bs][0-9xyz]*(/[cg]?[0-9]+)?(l[eiov]?|ht)$": "a rule on a triangular lattice",
+}
+
+
+def find_family(text: str, places: Sequence[Place] = (), marks: bool = False) -> Family:
+    """Return the rule that a text stands for. `marks` matters only to a History rule."""
+    if not text.strip():
+        raise RuleError("the rule is empty; write one such as 'B3/S23' or 'Life'")
+    if len(text) > _LONGEST:
+        raise RuleError(f"rule {text[:30]!r}... has {len(text):,} characters, more than any rule")
+    name = text.strip()
+    for place in places:
+        if place.carried and (family := place.find(name)):
+            return family
+    misspelt = None
+    try:
+        if family := _spelt(text, marks):
+            return family
+    except RuleError as error:
+        # Rule files have names such as B3S23-marked, too.
+        if not is_name(name):
+            raise
+        misspelt = error
+
+    before = [*places, *users_folders()]
+    for place in before:
+        if family := place.find(name):
+            return family
+    if known := _BY_KEY.get(name_key(name)):
+        return built_in(known)
+    for place in (after := gollys_folders()):
+        if family := place.find(name):
+            return family
+    raise misspelt or _not_found(text, before, after)
+
+
+def built_in(name: str) -> Family:
+    return BUILT_IN[name]() if name in BUILT_IN else _plain(NAMED_RULES[name])
+
+
+def is_spelling(text: str) -> bool:
+    """Tell whether a text spells a rule out, so that no rule file could go by that name."""
+    try:
+        return _spelt(text, False) is not None
+    except RuleError:
+        return False
+
+
+@lru_cache(maxsize=1024)
+def _spelt(text: str, marks: bool) -> Family | None:
+    """Return the rule that a text spells out, or None if it can only be a name."""
+    plain, overlay = without_overlay(text), overlay_of(text)
+    known = _BY_KEY.get(name_key(plain))
+    letters = "".join(plain.lower().split())
+    for shape, family in _REFUSED.items():
+        if re.match(shape, letters):
+            raise RuleError(
+                f"rule {text!r}: this is {family}, which cellsim does not run; "
+                "try Golly or LifeViewer"
+            )
+    if known and (overlay or known == "Life"):
+        found = built_in(known)
+    elif known or not looks_spelt(plain):
+        return None
+    else:
+        found = _plain(plain)
+    if overlay and found.states > 2:
+        raise RuleError(f"rule {text!r}: {overlay} goes only with two-state rules")
+    if not marks or overlay != "History":
+        return found
+    if not isinstance(found, Square):
+        raise RuleError(f"rule {text!r}: marks go only with a range of 1; leave marks=True out")
+    return History(found)
+
+
+@lru_cache(maxsize=1024)
+def _plain(text: str) -> Family:
+    letters = "".join(text.lower().split())
+    if LOOKS_LARGER.match(letters) and ":" not in letters:
+        return parse_larger(text)
+    if number := re.fullmatch("w([0-9]+)", letters):
+        if int(number[1]) not in range(0, 256, 2):
+            raise RuleError(
+                f"rule {text!r}: Wolfram's number must be even, from 0 to 254, since an odd one "
+                "would fill the empty rows; cellsim.life.elementary runs all from 0 to 255"
+            )
+        return wolfram(int(number[1]))
+    return Square(*parse_rule(text))
+
+
+def _not_found(text: str, before: Sequence[Place], after: Sequence[Place]) -> RuleError:
+    name = text.strip()
+    problem = f"rule {text!r}: this is neither a rule such as 'B3/S23' nor one of Rule.names()"
+    if not is_name(name) or name.lower().endswith(".rule"):
+        remedy = "; Rule.load reads a file" if name.lower().endswith(".rule") else ""
+        return RuleError(problem + (remedy or suggestion(name, NAMES)))
+    looked = [place.description for place in before] + ["among the built-in rules"]
+    looked += [place.description for place in after] or ["for an installed Golly"]
+    return RuleError(
+        f"{problem}, and no rule table has that name (looked {', '.join(looked)}); put {name}.rule "
+        f"beside the pattern or in a folder that CELLSIM_RULES names{suggestion(name, NAMES)}"
+    )

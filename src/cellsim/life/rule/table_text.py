@@ -1,0 +1,180 @@
+"""The `@TABLE` section of a rule file."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+
+from cellsim._support.values import shown, unknown
+from cellsim.errors import LimitError
+from cellsim.life.rule.family import HEXAGONAL_RING, MOORE_RING, MOST_STATES, VON_NEUMANN_RING
+from cellsim.life.rule.forms import Offset
+from cellsim.life.rule.sections import Line, Section
+from cellsim.life.rule.table import Case, States, Table
+
+# Lines, counted once for each turn and each choice of bound variables.
+MOST_CASES = 1_000_000
+
+_TURNS_OF_FOUR = ("none", "rotate4", "rotate4reflect", "reflect_horizontal", "permute")
+_NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
+    "Moore": (MOORE_RING, (*_TURNS_OF_FOUR, "rotate8", "rotate8reflect")),
+    "vonNeumann": (VON_NEUMANN_RING, _TURNS_OF_FOUR),
+    "hexagonal": (
+        HEXAGONAL_RING,
+        ("none", "rotate2", "rotate3", "rotate6", "rotate6reflect", "permute"),
+    ),
+    "oneDimensional": (((0, -1), (0, 1)), ("none", "reflect", "permute")),
+}
+_SETTINGS = ("n_states", "neighborhood", "symmetries")
+_SETTING = re.compile(r"(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)", re.IGNORECASE)
+_VARIABLE = re.compile(r"var\s", re.IGNORECASE)
+_WORD = re.compile(r"[^\s,={}]+")
+
+# What a line asks of each cell and gives: a set of states, or the name of a bound variable.
+_Terms = list[States | str]
+
+
+def read_table(name: str, section: Section) -> Table:
+    reader = _Reader()
+    for line in section.lines():
+        if setting := _SETTING.fullmatch(line.text):
+            reader.take_setting(line, setting[1].lower().replace("ou", "o"), setting[2])
+        else:
+            reader.require_settings(line)
+            (reader.take_variable if _VARIABLE.match(line.text) else reader.take_transition)(line)
+    reader.require_settings(section.heading)
+    cases = reader.cases()
+    try:
+        return Table(name, reader.states, reader.ring, cases, reader.symmetry == "permute")
+    except LimitError as error:
+        section.heading.fail(str(error), LimitError)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.settings: dict[str, tuple[Line, str]] = {}
+        self.states = 0
+        self.ring: tuple[Offset, ...] = ()
+        self.symmetry = ""
+        self.singles: list[States] = []
+        self.variables: dict[str, list[int]] = {}
+        self.sets: dict[str, States] = {}
+        self.transitions: list[tuple[Line, _Terms, dict[str, list[int]]]] = []
+        self.warned = False
+
+    def take_setting(self, line: Line, key: str, value: str) -> None:
+        if self.states and value != self.settings[key][1]:
+            if key != "symmetries":
+                line.fail(
+                    f"{key} changes here, after the table has begun; give it once, at the top"
+                )
+            warnings.warn(
+                f"{line}: as in Golly, the last symmetries hold for every line", stacklevel=1
+            )
+            self.states = 0
+        self.settings[key] = line, value
+
+    def require_settings(self, at: Line) -> None:
+        if self.states:
+            return
+        if missing := [key for key in _SETTINGS if key not in self.settings]:
+            at.fail(
+                f"the table has not given {' or '.join(missing)}; it must start with three lines "
+                "such as 'n_states:4', 'neighborhood:Moore' and 'symmetries:none'"
+            )
+        line, value = self.settings["n_states"]
+        self.states = line.whole("n_states", (value.split() or [""])[0], 2, MOST_STATES)
+        self.singles = [frozenset([state]) for state in range(self.states)]
+        neighbourhood = self._choice("neighborhood", "neighborhood", tuple(_NEIGHBOURHOODS))
+        self.ring, symmetries = _NEIGHBOURHOODS[neighbourhood]
+        self.symmetry = self._choice("symmetries", f"{neighbourhood} symmetry", symmetries)
+
+    def _choice(self, key: str, what: str, known: tuple[str, ...]) -> str:
+        line, value = self.settings[key]
+        wanted = "".join(value.lower().split())
+        return {name.lower(): name for name in known}.get(wanted) or line.fail(
+            unknown(what, value, known)
+        )
+
+    def _states_of(self, line: Line, word: str) -> list[int]:
+        if word in self.variables:
+            return self.variables[word]
+        if not word.removeprefix("-").isdigit():
+            line.fail(f"{shown(word)} is neither a state nor a variable that a line above defines")
+        return [line.whole(f"with n_states:{self.states}, a state", word, 0, self.states - 1)]
+
+    def take_variable(self, line: Line) -> None:
+        words = _WORD.findall(line.text)
+        if len(words) < 3:
+            line.fail("a variable needs a name and its states, as in 'var a={0,1,2}'")
+        name = words[1]
+        states = (state for word in words[2:] for state in self._states_of(line, word))
+        self.variables[name] = list(dict.fromkeys(states))
+        self.sets[name] = frozenset(self.variables[name])
+
+    def take_transition(self, line: Line) -> None:
+        words, length = _WORD.findall(line.text), len(self.ring) + 2
+        if "," not in line.text and self.states <= 10 and len(words) < length:
+            words = [*words[0], *words[1:]] if words and words[0].isdigit() else words
+        count = (
+            f"this line has {len(words)} entries, and needs {length}: "
+            f"the centre, {length - 2} neighbours and the next state"
+        )
+        if len(words) < length:
+            line.fail(count)
+        if len(words) > length and not self.warned:
+            self.warned = True
+            warnings.warn(f"{line}: {count}; as in Golly, the rest are ignored", stacklevel=1)
+        del words[length:]
+
+        bound = {
+            word: self.variables[word]
+            for word in sorted(self.variables.keys() & words)
+            if words.count(word) > 1
+        }
+        terms: _Terms = [
+            word
+            if word in bound
+            else self.sets.get(word) or self.singles[self._states_of(line, word)[0]]
+            for word in words
+        ]
+        if words[-1] not in bound and len(terms[-1]) > 1:
+            line.fail(
+                f"the next state {shown(words[-1])} could be any of several; "
+                "a variable can be the result only if it is also among the line's inputs"
+            )
+        self.transitions.append((line, terms, bound))
+
+    def cases(self) -> list[Case]:
+        turns, count = list(self._turns()), 0
+        for line, _, bound in self.transitions:
+            count += len(turns) * prod(map(len, bound.values()))
+            if count > MOST_CASES:
+                line.fail(
+                    f"the table passes the limit of {MOST_CASES:,} cases here, counting each turn "
+                    "of a line and each state of a repeated variable; where cells need not be "
+                    "equal, give each its own variable",
+                    LimitError,
+                )
+        cases: dict[Case, None] = {}
+        for _, terms, bound in self.transitions:
+            # Where two choices match, Golly's order decides: the first name changes fastest.
+            for states in product(*reversed(bound.values())):
+                chosen = dict(zip(reversed(bound), states, strict=True))
+                centre, *around, (result,) = (
+                    self.singles[chosen[term]] if isinstance(term, str) else term for term in terms
+                )
+                for turn in turns:
+                    cases[Case(centre, tuple([around[place] for place in turn]), result)] = None
+        return list(cases)
+
+    def _turns(self) -> Iterator[list[int]]:
+        """Yield each order of the neighbours that the symmetry allows, but for `permute`."""
+        size = len(self.ring)
+        turns = int(self.symmetry[6]) if self.symmetry.startswith("rotate") else 1
+        for start in range(0, size, size // turns):
+            yield [(start + place) % size for place in range(size)]
+            if "reflect" in self.symmetry:
+                # A ring is mirrored about its first cell, but west and east change places.
+                yield [(start - place - (size == 2)) % size for place in range(size)]

@@ -1,0 +1,83 @@
+"""The `@TREE` section of a rule file."""
+
+import re
+
+import numpy as np
+
+from cellsim._support.values import shown
+from cellsim.errors import LimitError
+from cellsim.life.rule import trees
+from cellsim.life.rule.family import MOORE_RING, MOST_STATES, VON_NEUMANN_RING
+from cellsim.life.rule.forms import TreeForm
+from cellsim.life.rule.sections import Line, Section
+from cellsim.life.rule.trees import HERE
+
+_SETTINGS = {"num_states": (2, MOST_STATES), "num_neighbors": (4, 8), "num_nodes": (1, 10**12)}
+_SETTING = re.compile(rf"({'|'.join(_SETTINGS)})\s*=\s*(.*)")
+_OFFSETS = {len(ring): (*trees.in_order(ring), HERE) for ring in (VON_NEUMANN_RING, MOORE_RING)}
+
+
+def read_tree(section: Section) -> TreeForm:
+    settings: dict[str, int] = {}
+    lines, line = section.lines(), section.heading
+    while missing := [key for key in _SETTINGS if key not in settings]:
+        line = next(lines, None) or line.fail(f"the tree ends before it has given {missing[0]}")
+        if not (found := _SETTING.fullmatch(line.text)):
+            line.fail(f"the tree must give {missing[0]}=... before {shown(line.text)}")
+        settings[found[1]] = line.whole(found[1], found[2], *_SETTINGS[found[1]])
+        if settings.get("num_neighbors", 4) not in _OFFSETS:
+            line.fail(f"num_neighbors must be 4 or 8, not {found[2]}")
+    states, neighbours, count = (settings[key] for key in _SETTINGS)
+    try:
+        trees.require_room(count * states)
+    except LimitError as error:
+        line.fail(str(error), LimitError)
+
+    # For each depth, the row that each number stands for. States are the nodes of depth 0.
+    rows: list[dict[int, int]] = [{} for _ in range(neighbours + 2)]
+    rows[0] = {state: state for state in range(states)}
+    entries: list[list[int]] = [[] for _ in rows]
+    depth = read = 0
+    for line in lines:
+        if read == count:
+            line.fail(f"this is one node more than num_nodes={count}")
+        depth, children = _node(line, states, neighbours + 1)
+        try:
+            entries[depth] += map(rows[depth - 1].__getitem__, children)
+        except KeyError as error:
+            wanted = f"a node of depth {depth - 1} on an earlier line"
+            line.fail(
+                f"{error} is not {wanted if depth > 1 else f'a state from 0 to {states - 1}'}"
+            )
+        rows[depth][read] = len(rows[depth])
+        read += 1
+    if read < count:
+        line.fail(f"the tree ends after {read} of its {count} nodes; is the file cut off?")
+    if depth != neighbours + 1:
+        line.fail(f"the last node is the root, so its depth must be {neighbours + 1}, not {depth}")
+    root, *levels = (np.array(level, np.int32).reshape(-1, states) for level in entries[:0:-1])
+    return trees.reduced(_OFFSETS[neighbours], [root[-1:], *levels])
+
+
+def _node(line: Line, states: int, deepest: int) -> tuple[int, list[int]]:
+    depth, *words = line.text.split()
+    if len(words) != states:
+        line.fail(f"a node needs its depth and {states} more numbers, and this has {len(words)}")
+    try:
+        children = list(map(int, words))
+    except ValueError:
+        children = [line.whole("each entry of a node", word, 0, 10**12) for word in words]
+    return line.whole("a node's depth", depth, 1, deepest), children
+
+
+def write_tree(tree: TreeForm) -> str:
+    """Return the section, with its heading."""
+    neighbours = 4 if set(tree.offsets) <= set(_OFFSETS[4]) else 8
+    lines: list[str] = []
+    below = 0
+    for depth, level in enumerate(reversed(trees.reordered(tree, _OFFSETS[neighbours]).levels), 1):
+        first = len(lines)
+        lines += (f"{depth} {' '.join(map(str, node))}\n" for node in (level + below).tolist())
+        below = first
+    header = f"num_states={tree.states}\nnum_neighbors={neighbours}\nnum_nodes={len(lines)}\n"
+    return f"@TREE\n{header}{''.join(lines)}"
