@@ -88,6 +88,10 @@ def _is_list_of_pairs(text: str) -> bool:
     """Tell coordinates from a size above a picture, and from a picture that is two cells wide."""
     if _NOT_PAIR.search(text):
         return False
+    # The first line may be a size.
+    text = re.sub(r"#.*", "", text).strip()
+    if re.search(r"[^01\s,]", text.partition("\n")[0]):
+        text = text.partition("\n")[2]
     if re.search(r"[^01\s,]", text):
         return True
     # Of 0 and 1 there are only four pairs, and a list has none twice.

@@ -49,15 +49,17 @@ def _width(row: _Line) -> int:
     return len(_BARE.sub("", row.text))
 
 
-def _is_size(line: _Line, numbers: list[int], rows: list[_Line]) -> bool:
+def _is_size(line: _Line, rows: list[_Line]) -> bool:
     """Tell whether a line of numbers gives the size of the rows below it, or is one of them."""
     if _symbols(rows) & _ALIVE - {"0", "1"}:
         return True
-    is_misfit = _width(line) != _width(rows[0])
-    agrees = {*numbers[:2]} <= {len(rows), _width(rows[0])}
+    words = re.findall("[0-9]+", line.text)
+    fields = len(re.split(f"[{_DELIMITERS}]", rows[0].text))
+    agrees = bool({*map(int, words)} & {len(rows), _width(rows[0]), len(rows[0].text), fields})
+    is_misfit = _width(line) != _width(rows[0]) or len(line.text) != len(rows[0].text)
     if _symbols([line]) <= {"0", "1"}:
-        return is_misfit and agrees and re.search("1[01]", line.text) is not None
-    return is_misfit or agrees or len(re.findall("[0-9]+", line.text)) == 2
+        return is_misfit and agrees and all(re.match("1[01]", word) for word in words)
+    return is_misfit or agrees or len(words) == 2
 
 
 class _Drawing(Header):
@@ -95,7 +97,7 @@ class _Drawing(Header):
         for taken in range(count, 0, -1):
             lines, rest = self.rows[:taken], [row for row in self.rows[taken:] if _width(row)]
             numbers = [int(word) for line in lines for word in re.findall("[0-9]+", line.text)]
-            if rest and all(_is_size(line, numbers, rest) for line in lines):
+            if rest and all(_is_size(line, rest) for line in lines):
                 del self.rows[:taken]
                 return numbers
         return []
