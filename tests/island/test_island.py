@@ -9,7 +9,8 @@ import sys
 import numpy as np
 import pytest
 
-from cellsim import ConfigError, Direction, History, Island
+from cellsim import ConfigError, Direction, Island
+from cellsim.island.history import from_arrays, to_arrays
 from tests.island.helpers import CAUSES, assert_same_run, contents, empty, small
 
 
@@ -186,9 +187,9 @@ def test_copies_go_their_own_way(twin_of):
 
 def test_history_survives_plain_arrays(tmp_path):
     history = Island(small(), seed=1).run(3, before_tick=lambda _: {"one": 1})
-    np.savez(tmp_path / "run.npz", **history._to_arrays())
+    np.savez(tmp_path / "run.npz", **to_arrays(history))
     with np.load(tmp_path / "run.npz") as arrays:
-        assert History._from_arrays(arrays) == history
+        assert from_arrays(arrays) == history
     assert history != Island(small(), seed=2).run(3, before_tick=lambda _: {"one": 1})
 
 

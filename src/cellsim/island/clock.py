@@ -21,6 +21,12 @@ class Clock:
 
     The clock only schedules: the work of a tick is shared out to the thread pool as usual.
     Used in a `with` statement, it is stopped at the end of the block.
+
+    Example:
+        >>> from cellsim import Island, IslandConfig
+        >>> with Island(IslandConfig(width=2, height=2), seed=1).start(paused=True) as clock:
+        ...     clock.step().tick
+        1
     """
 
     def __init__(self, run: Runner, paused: bool) -> None:
@@ -63,7 +69,9 @@ class Clock:
     @property
     def history(self) -> History:
         """The history so far, which later ticks do not change."""
-        return self._run.recorder.history(self._stopped or ("stopped" if self.finished else None))
+        if self.finished:
+            self._run.recorder.close(self._stopped or "stopped")
+        return self._run.recorder.history()
 
     def pause(self) -> None:
         """Stop ticking until `resume`. It returns once any tick under way is over."""
@@ -127,7 +135,7 @@ class Clock:
 
     def _can_wait(self) -> bool:
         on_own_thread = threading.current_thread() is self._thread
-        return not on_own_thread and not self._run.island._guard.is_mine()
+        return not on_own_thread and not self._run.guard.is_mine()
 
     def _require_can_wait(self, method: str) -> None:
         if not self._can_wait():
@@ -160,7 +168,7 @@ class Clock:
                 stats = self._run.tick(report=by_hand)
                 reason = self._run.reason_to_stop()
                 with self._changed:
-                    self._ticking, self._stopped = False, reason
+                    self._rest(reason)
                     if by_hand:
                         self._stepped = stats
                         self._steps_made += 1
@@ -170,8 +178,13 @@ class Clock:
             self._error = error
         finally:
             with self._changed:
-                self._ticking, self._stopped = False, reason or "stopped"
+                self._rest(reason or "stopped")
                 self._changed.notify_all()
+
+    def _rest(self, reason: str | None) -> None:
+        if reason is not None:
+            self._run.recorder.close(reason)
+        self._ticking, self._stopped = False, reason
 
     def __enter__(self) -> "Clock":
         return self

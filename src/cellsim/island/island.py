@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
@@ -13,26 +14,26 @@ from numpy.typing import NDArray
 from cellsim._notebook import ShownInNotebook
 from cellsim._support.checks import brief, resolve_seed, whole_number
 from cellsim._support.files import PathLike
-from cellsim._support.signals import heeding_ctrl_c, uninterrupted
+from cellsim._support.signals import finishing, uninterrupted
 from cellsim._support.threads import resolve_threads
 from cellsim._support.values import amount, shown, unknown
 from cellsim.errors import ConfigError
 from cellsim.island import checkpoint
 from cellsim.island.animal import Animal
 from cellsim.island.clock import Clock
-from cellsim.island.config import IslandConfig
-from cellsim.island.engine import reference
-from cellsim.island.engine.guard import Guard
-from cellsim.island.engine.kernel import KernelEngine
+from cellsim.island.config import IslandConfig, settings_of
+from cellsim.island.config.traps import traps
 from cellsim.island.engine.model import Model
 from cellsim.island.engine.site import PlainSite
 from cellsim.island.engine.state import State, as_bodies
-from cellsim.island.history import COUNTS, Floats, History, Integers, Stats
-from cellsim.island.location import Location, Scene
-from cellsim.island.runner import BeforeTick, OnTick, Runner, Until
+from cellsim.island.history import History, Integers, Stats
+from cellsim.island.history.recorder import Recorder
+from cellsim.island.location import Location, Place, Scene
+from cellsim.island.runner import BeforeTick, Hooks, Measure, OnTick, Runner, Ticker, Until
 from cellsim.island.traits import MILLIGRAMS, milligrams
 
 Engine = Literal["kernel", "python"]
+Compile = Literal["auto", "always", "never"]
 _ENGINES = ("kernel", "python")
 
 
@@ -66,6 +67,7 @@ class Island(ShownInNotebook):
         seed: int | None = None,
         threads: int | None = None,
         engine: Engine = "kernel",
+        compile: Compile = "auto",
     ) -> None:
         if config is not None and not isinstance(config, IslandConfig):
             raise ConfigError(
@@ -74,14 +76,21 @@ class Island(ShownInNotebook):
             )
         _check_options(threads, engine)
         seed = resolve_seed(seed)
-        self._adopt(State.at_start(Model(config or IslandConfig()), seed), seed, threads, engine)
+        config = config or IslandConfig()
+        self._adopt(State.at_start(Model(config), seed), seed, threads, engine)
+        for trap in traps(settings_of(config)):
+            warnings.warn(trap, stacklevel=2)
 
     def _adopt(self, state: State, seed: int, threads: int | None, engine: Engine) -> None:
-        self._state, self._model, self._seed = state, state.model, seed
+        self._ticker, self._model, self._seed = Ticker(state, engine, threads), state.model, seed
         self._threads, self._engine = threads, engine
-        self._kernel = KernelEngine(state.model, threads) if engine == "kernel" else None
-        self._guard = Guard()
+        self._guard = self._ticker.guard
+        self._recorder: Recorder | None = None
         self._clock: Clock | None = None
+
+    @property
+    def _state(self) -> State:
+        return self._ticker.state
 
     @property
     def config(self) -> IslandConfig:
@@ -99,13 +108,23 @@ class Island(ShownInNotebook):
         with self._guard.lock():
             return self._state.tick
 
+    @property
+    def history(self) -> History | None:
+        """That of the latest `run` or clock, even if an error or Ctrl-C ended it, or None."""
+        return None if self._recorder is None else self._recorder.history()
+
+    @property
+    def compilation(self) -> dict[str, str | None]:
+        """For each of your methods, None if it is compiled, or else why it runs in Python."""
+        return {}
+
     # Ticking.
 
     def step(self) -> Stats:
         """Make one tick, and return its statistics."""
         with self._guard.lock():
-            self._advance()
-            return self._stats(*self._figures())
+            self._ticker.advance()
+            return self._ticker.stats(self._ticker.row())
 
     def run(
         self,
@@ -114,6 +133,7 @@ class Island(ShownInNotebook):
         until: Until | None = None,
         before_tick: BeforeTick | None = None,
         on_tick: OnTick | None = None,
+        measure: Measure | None = None,
     ) -> History:
         """Make more ticks, as fast as possible, and return their history.
 
@@ -123,11 +143,27 @@ class Island(ShownInNotebook):
             before_tick: Given the island before each tick, and may change it. A dict of numbers
                 that it returns goes into the history's `measures`.
             on_tick: Given the `Stats` of each tick.
+            measure: Given the island for every row of the history, the first and last too. It
+                returns a dict of numbers for the history's `measures`.
         """
-        run = Runner(self, ticks, until, before_tick, on_tick)
-        while (reason := run.reason_to_stop()) is None:
-            run.tick()
-        return run.recorder.history(reason)
+        run = Runner(self, self._ticker, ticks, Hooks(until, before_tick, on_tick, measure))
+        reason = None
+        with finishing(lambda: run.recorder.close(reason or "stopped")):
+            self._begin(run)
+            while (reason := run.reason_to_stop()) is None:
+                run.tick()
+        return run.recorder.history()
+
+    def _begin(self, run: Runner) -> None:
+        with self._guard.lock():
+            with uninterrupted():
+                run.begin()
+                self._recorder = run.recorder
+            try:
+                run.measure()
+            except BaseException:
+                run.recorder.close("stopped")
+                raise
 
     def start(
         self,
@@ -136,46 +172,21 @@ class Island(ShownInNotebook):
         until: Until | None = None,
         before_tick: BeforeTick | None = None,
         on_tick: OnTick | None = None,
+        measure: Measure | None = None,
         paused: bool = False,
     ) -> Clock:
         """Do what `run` does in the background, one tick every `tick_seconds`."""
         with self._guard.lock():
             if self._clock is not None and not self._clock.finished:
                 raise ConfigError("the island already has a clock; stop() or resume() that one")
-            clock = self._clock = Clock(Runner(self, ticks, until, before_tick, on_tick), paused)
+            run = Runner(self, self._ticker, ticks, Hooks(until, before_tick, on_tick, measure))
+            self._begin(run)
+            clock = self._clock = Clock(run, paused)
             return clock
 
     def hold(self) -> AbstractContextManager[Any]:
         """Keep other threads from ticking during a `with` block, so its calls see one tick."""
         return self._guard.lock()
-
-    def _advance(self) -> None:
-        state = self._state
-        state.require_ids(self._model.locations * self._model.ids_per_location)
-        try:
-            self._guard.in_tick = True
-            if self._kernel and not self._kernel.calls_python:
-                self._kernel.tick(state)
-                return
-            with heeding_ctrl_c():
-                after = self._kernel.tick(state) if self._kernel else reference.Tick(state).run()
-            self._state = after
-        finally:
-            self._guard.in_tick = False
-
-    def _figures(self) -> tuple[int, Integers, Floats]:
-        state = self._state
-        counts = np.empty((len(COUNTS), len(state.herds)), np.int64)
-        counts[0], counts[1:] = state.populations(), state.events
-        return state.tick, counts, np.array([m.sum() for m in state.masses.T]) / MILLIGRAMS
-
-    def _stats(self, tick: int, counts: Integers, kilograms: Floats) -> Stats:
-        model = self._model
-        tables: list[dict[str, Any]] = [
-            *(dict(zip(model.kind_named, row, strict=True)) for row in counts.tolist()),
-            dict(zip(model.plant_named, kilograms.tolist(), strict=True)),
-        ]
-        return Stats(tick, *tables)
 
     # Looking.
 
@@ -296,8 +307,10 @@ class Island(ShownInNotebook):
         path: PathLike,
         *,
         species: Iterable[type[Animal]] = (),
+        place: type[Place] | None = None,
         threads: int | None = None,
         engine: Engine = "kernel",
+        compile: Compile = "auto",
     ) -> Island:
         """Read a checkpoint, to go on exactly as if the run had never stopped.
 

@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from cellsim._support.checks import whole_number
+from cellsim._support.signals import finishing, heeding_ctrl_c
 from cellsim._support.values import shown
 from cellsim.errors import ConfigError
+from cellsim.island.engine import reference
+from cellsim.island.engine.guard import Guard
+from cellsim.island.engine.kernel import KernelEngine
 from cellsim.island.engine.state import State
-from cellsim.island.history import Recorder, Stats
+from cellsim.island.history import COUNTS, Stats
+from cellsim.island.history.recorder import Recorder, Row
+from cellsim.island.traits import MILLIGRAMS
 
 if TYPE_CHECKING:
     from cellsim.island.island import Island
 
 Until: TypeAlias = "Callable[[Island], object]"
-BeforeTick: TypeAlias = "Callable[[Island], Mapping[str, float] | int | None]"
+BeforeTick: TypeAlias = "Callable[[Island], object]"
+Measure: TypeAlias = "Callable[[Island], Mapping[str, Any] | None]"
 OnTick: TypeAlias = Callable[[Stats], object]
 
 
@@ -33,52 +43,106 @@ def stop_holds(state: State) -> bool:
     return any(gone) and (stop == "any-extinct" or all(gone))
 
 
-class Runner:
-    def __init__(
-        self,
-        island: Island,
-        ticks: int | None,
-        until: Until | None,
-        before_tick: BeforeTick | None,
-        on_tick: OnTick | None,
-    ) -> None:
-        for name, hook in (("until", until), ("before_tick", before_tick), ("on_tick", on_tick)):
+class Ticker:
+    """An island's engine behind its lock, with the figures that a tick leaves."""
+
+    def __init__(self, state: State, engine: str, threads: int | None) -> None:
+        self.state, self.guard = state, Guard()
+        self._kernel = KernelEngine(state.model, threads) if engine == "kernel" else None
+
+    def advance(self) -> None:
+        state = self.state
+        state.require_ids(state.model.locations * state.model.ids_per_location)
+        try:
+            self.guard.in_tick = True
+            if self._kernel and not self._kernel.calls_python:
+                self._kernel.tick(state)
+                return
+            with heeding_ctrl_c():
+                after = self._kernel.tick(state) if self._kernel else reference.Tick(state).run()
+            self.state = after
+        finally:
+            self.guard.in_tick = False
+
+    def row(self) -> Row:
+        state = self.state
+        counts = np.empty((len(COUNTS), len(state.herds)), np.int64)
+        counts[0], counts[1:] = state.populations(), state.events
+        kilograms = np.array([masses.sum() for masses in state.masses.T]) / MILLIGRAMS
+        return Row(state.tick, counts, kilograms, {})
+
+    def stats(self, row: Row) -> Stats:
+        config = self.state.model.config
+        tables: list[dict[str, Any]] = [
+            *(dict(zip(config.species, counts, strict=True)) for counts in row.counts.tolist()),
+            dict(zip(config.plants, row.kilograms.tolist(), strict=True)),
+        ]
+        return Stats(row.tick, *tables)
+
+
+@dataclass(frozen=True)
+class Hooks:
+    until: Until | None
+    before_tick: BeforeTick | None
+    on_tick: OnTick | None
+    measure: Measure | None
+
+    def __post_init__(self) -> None:
+        for name, hook in vars(self).items():
             if hook is not None and not callable(hook):
                 raise ConfigError(f"{name} must be a function, not {shown(hook)}")
-        self.island, self._until = island, until
-        self._before_tick, self._on_tick = before_tick, on_tick
-        self._left = island.config.ticks if ticks is None else whole_number("ticks", ticks)
+
+
+class Runner:
+    def __init__(self, island: Island, ticker: Ticker, ticks: int | None, hooks: Hooks) -> None:
+        self.island, self.guard = island, ticker.guard
+        self._ticker, self._hooks = ticker, hooks
+        config = island.config
+        self._left = config.ticks if ticks is None else whole_number("ticks", ticks)
         self._has_ticked = False
-        self.recorder = Recorder(list(island.config.species), list(island.config.plants))
-        with island._guard.lock():
-            # The first row shows the island as it stands, so it owns the edits made before it.
-            state = island._state
-            state.events, state.pending = state.events + state.pending, state.pending * 0
-            self.recorder.append(*island._figures())
+        self.recorder = Recorder(list(config.species), list(config.plants), island.seed)
+
+    def begin(self) -> None:
+        """Record the first row, which shows the island as it stands and owns the edits so far."""
+        state = self._ticker.state
+        state.events, state.pending = state.events + state.pending, state.pending * 0
+        self.recorder.append(self._ticker.row())
+
+    def measure(self) -> None:
+        if self._hooks.measure is not None:
+            self.recorder.measure("measure", self._hooks.measure(self.island))
 
     def reason_to_stop(self) -> str | None:
         # A hook gets one chance to restock an island on which the condition already holds.
-        if self._has_ticked or self._before_tick is None:
-            with self.island._guard.lock():
-                if stop_holds(self.island._state):
+        if self._has_ticked or self._hooks.before_tick is None:
+            with self.guard.lock():
+                if stop_holds(self._ticker.state):
                     return self.island.config.stop
-        if self._until is not None and self._until(self.island):
+        if self._hooks.until is not None and self._hooks.until(self.island):
             return "until"
         return None if self._left else "ticks"
 
     def tick(self, *, report: bool = False) -> Stats | None:
         """Make one tick, with its hooks. Return its statistics, if they were wanted."""
-        island = self.island
-        if self._before_tick is not None:
-            self.recorder.measure(self._before_tick(island))
+        ticker, hooks = self._ticker, self._hooks
+        if hooks.before_tick is not None:
+            self.recorder.measure("before_tick", hooks.before_tick(self.island))
         self.recorder.make_room()
-        with island._guard.lock():
-            island._advance()
-            figures = island._figures()
-            self.recorder.append(*figures)
+        with self.guard.lock():
+            before = ticker.state.tick
+
+            def record() -> None:
+                if ticker.state.tick > before:
+                    self._row = ticker.row()
+                    self.recorder.append(self._row)
+
+            # A tick that was made gets its row, whatever is raised as it ends.
+            with finishing(record):
+                ticker.advance()
+            self.measure()
         self._left -= 1
         self._has_ticked = True
-        stats = island._stats(*figures) if report or self._on_tick is not None else None
-        if self._on_tick is not None and stats is not None:
-            self._on_tick(stats)
+        stats = ticker.stats(self._row) if report or hooks.on_tick is not None else None
+        if hooks.on_tick is not None and stats is not None:
+            hooks.on_tick(stats)
         return stats

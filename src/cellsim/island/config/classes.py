@@ -36,11 +36,11 @@ _OF_BUILT_IN_STEPS = [name for name in Method.__members__ if name != "at_birth"]
 
 
 # Held from the start, so that a method patched onto one of our classes counts as an override.
-_RULES = {
+_RULES = [
     *(getattr(Animal, name, None) for name in (*Method.__members__, "hunt", "graze")),
     Predator.eat,
     Herbivore.eat,
-}
+]
 
 
 def overridden(cls: type[Animal]) -> frozenset[Method]:
@@ -56,10 +56,15 @@ def overridden(cls: type[Animal]) -> frozenset[Method]:
     return frozenset(methods)
 
 
-def is_birth_hook(cls: type[Animal]) -> bool:
+def is_birth_hook(cls: type) -> bool:
     """Tell the hook from a helper of the same name, which the class calls for itself."""
     method = inspect.getattr_static(cls, "at_birth", None)
-    return is_plain(method) and takes(method, 4) and "at_birth" not in names_used(cls)
+    return (
+        method not in _RULES
+        and is_plain(method)
+        and takes(method, 4)
+        and "at_birth" not in names_used(cls)
+    )
 
 
 def _is_lazy(method: Any) -> bool:

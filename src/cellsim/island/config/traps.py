@@ -1,0 +1,120 @@
+"""Settings and classes that are allowed, but seldom do what their writer meant."""
+
+from collections.abc import Iterator
+
+from cellsim.island.animal import Animal
+from cellsim.island.config import classes
+from cellsim.island.config.classes import Method
+from cellsim.island.config.settings import KEYS, Settings
+from cellsim.island.traits import Traits
+
+# What other frameworks call, and what does that job here.
+_EXPECTED = {
+    "step": "",
+    "move": ", or override choose_direction",
+    "breed": ", or override reproduce",
+}
+_FOR_BIRTHS = ("on_birth", "at_birth", "birth", "on_born")
+_CALLED_BY = {
+    Method.eat: "eat",
+    Method.reproduce: "breed",
+    Method.live: "age",
+    Method.choose_direction: "move",
+    Method.choose_distance: "move",
+}
+
+
+def traps(settings: Settings) -> list[str]:
+    """Return a warning for each, which says what will happen."""
+    species = settings.taking_part()
+    owners: dict[str, type] = {name: settings.classes[name] for name in species}
+    if settings.place is not None:
+        owners[classes.name_of(settings.place)] = settings.place
+    used = set[str]().union(*map(classes.names_used, owners.values()))
+    found = [*_misplaced_keys(settings), *_dead_ground(settings)]
+    for name, cls in owners.items():
+        found += _idle_methods(settings, name, cls, used)
+    for name, traits in species.items():
+        found += _ignored_members(name, settings.classes[name])
+        found += _barren(settings, name, traits, used)
+    return found
+
+
+def _misplaced_keys(settings: Settings) -> Iterator[str]:
+    for key in settings.params:
+        if key in KEYS:
+            yield (
+                f"params.{key} is a number of your own, and does not set the island's {key}; to "
+                "set that in a file, move it above the first [table]"
+            )
+
+
+def _dead_ground(settings: Settings) -> Iterator[str]:
+    for name, terrain in settings.terrain.items():
+        if terrain.passable_by != ():
+            continue
+        for plant, record in settings.plants.items():
+            grows = terrain.growth.get(plant, record.growth)
+            if not grows and terrain.capacity.get(plant, record.capacity):
+                yield (
+                    f"nothing enters or grows on {name}, yet it starts full of {plant}, which is "
+                    f"counted and drawn; set terrain.{name}.capacity to 0"
+                )
+                break
+
+
+def _idle_methods(settings: Settings, name: str, cls: type, used: set[str]) -> Iterator[str]:
+    overridden = classes.overridden(cls) if issubclass(cls, Animal) else frozenset()
+    steps = {method.name: _CALLED_BY[method] for method in overridden if method in _CALLED_BY}
+    for method in classes.own_methods(cls):
+        if method in used or f"{name}.{method}" in settings.schedule:
+            continue
+        never = f"the island never calls {cls.__name__}.{method}"
+        if method in _EXPECTED:
+            other = "" if cls is settings.place else _EXPECTED[method]
+            yield f'{never}; put "{name}.{method}" in the schedule{other}'
+        elif method in _FOR_BIRTHS and cls is not settings.place:
+            if method != "at_birth" or not classes.is_birth_hook(cls):
+                yield f"{never}; for each new animal, write at_birth(self, here, mother, father)"
+        elif method in steps and steps[method] not in settings.schedule:
+            yield f'{never}, since the schedule has no "{steps[method]}"; add that step'
+
+
+def _ignored_members(name: str, cls: type) -> Iterator[str]:
+    if "die" in classes.own_methods(cls):
+        yield (
+            f"{cls.__name__}.die runs only when your own code calls it, and not for an animal "
+            "that is eaten, starves or ages; history.causes counts every death"
+        )
+    for key in classes.state_of(cls):
+        if key in Traits.__dataclass_fields__:
+            yield (
+                f"{cls.__name__} has {key!r} in its state, which the built-in steps ignore: they "
+                f"use species.{name}.{key}; rename the state, and use it in a method of your own"
+            )
+
+
+def _barren(settings: Settings, name: str, traits: Traits, used: set[str]) -> Iterator[str]:
+    schedule = settings.schedule
+    by_method = Method.reproduce in classes.overridden(settings.classes[name])
+    by_chance = traits.breed_chance and traits.litter
+    if "breed" not in schedule or not traits.nests or not (by_method or by_chance):
+        return
+    place, unless = f"species.{name}", "or if that is meant, set its nests to 0"
+    if traits.capacity == 1:
+        yield f"{place}.capacity is 1, so no pair meets and it never breeds; raise it, {unless}"
+    if "age" not in schedule:
+        return
+    if traits.maturity >= traits.lifespan:
+        yield (
+            f"{place}.maturity, {traits.maturity}, is not below its lifespan, {traits.lifespan}, "
+            f"so it never breeds; lower it, {unless}"
+        )
+    after_birth = (schedule * 2)[schedule.index("breed") :]
+    fed = "eat" in after_birth[: after_birth.index("age")]
+    fed |= "stomach" in used and classes.is_birth_hook(settings.classes[name])
+    if traits.meal and traits.endurance <= 2 and not fed:
+        yield (
+            f"{place}.endurance is {traits.endurance}, so every newborn starves before its first "
+            "meal; raise it to 3 or more"
+        )

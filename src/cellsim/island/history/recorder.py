@@ -1,0 +1,127 @@
+"""Collects a history while its run goes on."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim._support.values import shown
+from cellsim.errors import ConfigError
+from cellsim.island.history import COUNTS, Floats, History, Integers
+
+
+class Row(NamedTuple):
+    """One tick's figures. `counts` is (COUNTS, species), and `deaths` is by species and cause."""
+
+    tick: int
+    counts: Integers
+    kilograms: Floats
+    deaths: Mapping[tuple[str, str], int]
+
+
+def _check_measure(hook: str, name: Any, value: Any) -> float:
+    if not isinstance(name, str) or not name.isprintable() or name.strip()[:1] in "=+-@":
+        raise ConfigError(
+            f"{hook} returned the name {shown(name)}; a measure's name must be text that "
+            "does not start with =, +, - or @, which a spreadsheet would take for a formula"
+        )
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, numbers.Real | np.bool_):
+        with suppress(OverflowError):
+            return float(value)
+    raise ConfigError(
+        f"{hook} returned {shown(value)} for {name!r}; give a number that fits a float"
+    )
+
+
+def _doubled(array: NDArray[Any], blank: float = 0) -> NDArray[Any]:
+    return np.concatenate([array, np.full_like(array, blank)])
+
+
+class Recorder:
+    """Rows are only ever appended, and dicts replaced, so another thread may read at any time."""
+
+    def __init__(self, species: Sequence[str], plants: Sequence[str], seed: int) -> None:
+        self._species, self._plants, self._seed = species, plants, seed
+        self._length = 0
+        self._arrays: tuple[NDArray[Any], ...] = (
+            np.empty(16, np.int64),
+            np.empty((16, len(COUNTS), len(species)), np.int64),
+            np.empty((16, len(plants)), np.float64),
+        )
+        self._deaths: dict[tuple[str, str], Integers] = {}
+        self._measures: dict[str, Floats] = {}
+        self._measured_by: dict[str, str] = {}
+        self._stopped: str | None = None
+        self._final: History | None = None
+
+    def make_room(self) -> None:
+        """Grow before a tick, so that a lack of memory cannot come between it and its row."""
+        if self._length == len(self._arrays[0]):
+            self._deaths = {key: _doubled(deaths) for key, deaths in self._deaths.items()}
+            self._measures = {key: _doubled(kept, np.nan) for key, kept in self._measures.items()}
+            self._arrays = tuple(map(_doubled, self._arrays))
+
+    def append(self, row: Row) -> None:
+        place, (ticks, counts, kilograms) = self._length, self._arrays
+        ticks[place], counts[place], kilograms[place] = row.tick, row.counts, row.kilograms
+        for key, deaths in row.deaths.items():
+            if key not in self._deaths:
+                self._deaths = {**self._deaths, key: np.zeros(len(ticks), np.int64)}
+            self._deaths[key][place] = deaths
+        self._length += 1
+
+    def measure(self, hook: str, returned: Any) -> None:
+        """Put what a hook returned into the latest row."""
+        # A hook such as `lambda island: island.remove(...)` returns a count or ids by accident.
+        by_accident = isinstance(returned, numbers.Integral) or (
+            isinstance(returned, np.ndarray) and returned.dtype == np.int64
+        )
+        if returned is None or (by_accident and hook == "before_tick"):
+            return
+        if not isinstance(returned, Mapping):
+            raise ConfigError(
+                f"{hook} returned {shown(returned)}; return a dict of numbers, or nothing"
+            )
+        for name, value in returned.items():
+            number = _check_measure(hook, name, value)
+            if self._measured_by.setdefault(name, hook) != hook:
+                raise ConfigError(f"measure and before_tick both returned {name!r}; rename one")
+            if name not in self._measures:
+                self._measures = {**self._measures, name: np.full(len(self._arrays[0]), np.nan)}
+            self._measures[name][self._length - 1] = number
+
+    def close(self, reason: str) -> None:
+        """End the run, unless it has ended."""
+        self._stopped = self._stopped or reason
+
+    def history(self) -> History:
+        """Return the history so far, which later ticks do not change."""
+        if self._final is not None:
+            return self._final
+        stopped, length = self._stopped, self._length
+        tick, counts, kilograms = (
+            a[:length].copy() if stopped else a[:length] for a in self._arrays
+        )
+        measures = {name: values[:length].copy() for name, values in self._measures.items()}
+        deaths = {
+            key: a[:length].copy() if stopped else a[:length] for key, a in self._deaths.items()
+        }
+        history = History(
+            self._species,
+            self._plants,
+            tick,
+            counts,
+            kilograms,
+            measures,
+            stopped,
+            self._seed,
+            deaths,
+        )
+        if stopped:
+            self._final = history
+        return history
