@@ -8,6 +8,16 @@ from cellsim.life.rule.neighbourhoods import hensel_shapes
 FAMILIES = ("Moore", "von Neumann", "hexagonal", "isotropic", "MAP", "hexagonal MAP", "small MAP")
 EDGES = ("none", "plane", "torus", "shifted torus", "Klein bottle", "cross-surface", "sphere")
 
+_SQUARE = ("none", "permute", "rotate4", "rotate4reflect", "reflect_horizontal")
+_SYMMETRIES = {
+    "Moore": (*_SQUARE, "rotate8", "rotate8reflect"),
+    "vonNeumann": _SQUARE,
+    "hexagonal": ("none", "permute", "rotate2", "rotate3", "rotate6", "rotate6reflect"),
+    "oneDimensional": ("none", "permute", "reflect"),
+}
+TABLE_KINDS = [(name, symmetry) for name, known in _SYMMETRIES.items() for symmetry in known]
+_NEIGHBOURS = {"Moore": 8, "vonNeumann": 4, "hexagonal": 6, "oneDimensional": 2}
+
 _COUNTS = {"Moore": (8, ""), "von Neumann": (4, "V"), "hexagonal": (6, "H"), "isotropic": (8, "")}
 _MAP_BYTES = {"MAP": 64, "hexagonal MAP": 16, "small MAP": 4}
 
@@ -33,6 +43,40 @@ def _letters(rng: Random, count: int) -> str:
     known = list(hensel_shapes(count))
     letters = "".join(rng.sample(known, rng.randint(0, len(known))))
     return rng.choice(["", "-"]) + letters if letters else ""
+
+
+def random_table(rng: Random, neighbourhood: str, symmetry: str, states: int) -> str:
+    """Return the file of a rule named Drawn, whose lines overlap and leave empty ground empty."""
+    size = _NEIGHBOURS[neighbourhood]
+    lines = ["@RULE Drawn", "@TABLE", f"n_states:{states}", f"neighborhood:{neighbourhood}"]
+    lines.append(f"symmetries:{symmetry}")
+    bindable = rng.sample("abcXYZ", 4)
+    for name in bindable:
+        members = rng.sample(range(states), rng.randint(2, min(states, 4)))
+        lines.append(f"var {name}={{{','.join(map(str, members))}}}")
+    lines.append(f"var any0={{{','.join(map(str, range(states)))}}}")
+    lines += [f"var any{place}={{any0}}" for place in range(1, size + 1)]
+    lines.append(",".join("0" * (size + 2)))
+    for _ in range(rng.randint(4, 12)):
+        fussy = rng.sample(range(size + 1), rng.randint(2, min(size + 1, 5)))
+        cells = [
+            rng.choice([*bindable, *map(str, rng.choices(range(states), k=3))])
+            if place in fussy
+            else f"any{place}"
+            for place in range(size + 1)
+        ]
+        results = [name for name in bindable if name in cells] + [str(rng.randrange(states))]
+        lines.append(",".join([*cells, rng.choice(results)]))
+    return "\n".join(lines) + "\n"
+
+
+def random_larger(rng: Random, shape: str, reach: int, states: int) -> str:
+    """Return a Larger than Life rule, without B0, under which a half-full soup lives a while."""
+    size = 2 * reach * (reach + 1) if shape == "N" else 3 * reach * (reach + 1)
+    survival, birth = (
+        f"{rng.randint(1, size // 2)}..{rng.randint(size // 2, size)}" for _ in range(2)
+    )
+    return f"R{reach},C{states},M{rng.randint(0, 1)},S{survival},B{birth},N{shape}"
 
 
 def random_grid(rng: Random, edges: str) -> str:
