@@ -38,7 +38,9 @@ def rule_texts(draw, states=2):
 
     def counts(least):
         text = ""
-        for count in draw(st.lists(st.integers(least, {"V": 4, "H": 6}.get(family, 8)))):
+        for count in draw(
+            st.lists(st.integers(least, {"V": 4, "H": 6}.get(family, 8)), unique=True)
+        ):
             known = HENSEL_LETTERS[count] if family == "isotropic" else ""
             letters = draw(st.text(known, max_size=8)) if known else ""
             text += f"{count}{draw(st.sampled_from(['', '-'])) if letters else ''}{letters}"

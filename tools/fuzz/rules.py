@@ -13,6 +13,10 @@ SEEDS = [
     b"MAPARYXfhZofugWaH7oaIDogA",
     b"Day & Night",
     b"R5,C0,M1,S34..58,B34..45,NM",
+    b"R2,C3,S6-9,12,B7-8,N*:T0,68",
+    b"5,34,45,34,58",
+    b"W30",
+    b"LifeSuper",
 ]
 
 
@@ -22,5 +26,5 @@ def check(data: bytes) -> None:
     except RuleError:
         return
     again, grid_again = split_rule(join_rule(rule, grid))
-    assert (again._table, again.states, grid_again) == (rule._table, rule.states, grid)
+    assert (again, grid_again) == (rule, grid)
     assert str(again) == str(rule)

@@ -2,8 +2,9 @@ import re
 
 import pytest
 
-from cellsim import RuleError
+from cellsim import ConfigError, PatternError, RuleError
 from cellsim.life.grid import Grid, join_rule, split_rule
+from cellsim.life.grid.edges import edges_to_grid
 
 
 @pytest.mark.parametrize(
@@ -63,3 +64,16 @@ def test_bad_grids(text, words):
 def test_a_rule_and_its_grid_split_and_join():
     assert join_rule(*split_rule("23/36:k10,8")) == "B36/S23:K10,8*"
     assert join_rule(*split_rule("Life:T0,0")) == "B3/S23"
+
+
+def test_a_tube_has_bounds_one_way_only():
+    across, down = Grid.parse("t0,4"), Grid.parse("P4,0")
+    assert (str(across), across.endless, Grid.parse("T4").endless) == ("T0,4", True, False)
+    across.require_inside((-2, -900, 2, 900))
+    down.require_inside((-900, -2, 900, 2))
+    with pytest.raises(PatternError, match="covers rows -2 to 1;"):
+        across.require_inside((-1, 0, 3, 1))
+    with pytest.raises(PatternError, match="covers columns -2 to 1;"):
+        down.require_inside((0, -3, 1, 0))
+    with pytest.raises(ConfigError, match="Plane"):
+        edges_to_grid("T0,4", (4, 4))

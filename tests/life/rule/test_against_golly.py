@@ -55,7 +55,7 @@ def test_random_larger_than_life(tmp_path, shape, seed):
 
 
 @pytest.mark.parametrize(
-    "text", ["W30", "W110", "W2", "B2-a2-e/S", "B2a2-e3/S22k", "B2-a2e/S3a3", "B2-2a3/S2a2-"]
+    "text", ["W30", "W110", "W2", "B2-a2-e/S", "B2a32e/S232", "B3-j2e3-a/S2-k32-k"]
 )
 def test_wolframs_rules_and_repeated_counts(tmp_path, text):
     assert_agrees(tmp_path, Rule(text), text, "QuickLife", 0, side=30)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cellsim import RuleError
-from cellsim.life.rule import Rule
+from cellsim.life.rule import Rule, family_of
 from cellsim.life.rule.neighbourhoods import MOORE, hensel_shapes, with_count
 from tests.life.pattern_strategies import HENSEL_LETTERS, map_rule, rule_texts
 
@@ -92,6 +92,9 @@ def test_spellings(text, canonical):
         ("MAPgAAAAA/3", "B0"),
         ("23/3/257", "2 to 256 states"),
         ("23/3/1", "2 to 256 states"),
+        ("B2a2-e/S", "'2' at character 4 repeats a count"),
+        ("B3/S22a", "repeats a count"),
+        ("B3/S2-a32", "repeats a count"),
         ("B3/B4", "twice"),
         ("B3/S2/3/4", "third part"),
         ("23", "slash"),
@@ -157,13 +160,13 @@ def test_hensel_letters_share_out_each_count():
 )
 def test_which_arrangements_give_life(text, pictures):
     bits = str.maketrans(".O", "01", " ")
-    alive = {cells for cells, lives in enumerate(Rule(text)._table) if lives}
+    alive = {cells for cells, lives in enumerate(family_of(Rule(text)).table) if lives}
     assert alive == {int(picture.translate(bits), 2) for picture in pictures}
 
 
 @given(st.binary(min_size=64, max_size=64))
 def test_a_map_is_its_table_high_bit_first(data):
-    bits = "".join(map(str, Rule(map_rule(data))._table))
+    bits = "".join(map(str, family_of(Rule(map_rule(data))).table))
     assert int(bits, 2) == int.from_bytes(data)
 
 
@@ -178,15 +181,19 @@ def test_a_map_is_its_table_high_bit_first(data):
 def test_short_maps_order_their_cells_as_bgolly_does(size, suffix, weights):
     for place, weight in enumerate(reversed(weights)):
         table = (1 << 8 * size - 1 - (1 << place)).to_bytes(size)
-        assert Rule(map_rule(table) + suffix)._table.index(1) == weight
+        assert family_of(Rule(map_rule(table) + suffix)).table.index(1) == weight
 
 
 @given(st.sampled_from([2, 2, 3, 256]).flatmap(rule_texts))
 def test_the_spelling_and_the_table_both_give_the_rule_back(text):
     rule = Rule(text)
     again = Rule(str(rule))
-    assert (again._table, again.states, str(again)) == (rule._table, rule.states, str(rule))
-    table = int("".join(map(str, rule._table)), 2).to_bytes(64)
+    assert (family_of(again).table, again.states, str(again)) == (
+        family_of(rule).table,
+        rule.states,
+        str(rule),
+    )
+    table = int("".join(map(str, family_of(rule).table)), 2).to_bytes(64)
     assert Rule(f"{map_rule(table)}/{rule.states}") == rule
 
 
@@ -211,3 +218,17 @@ def test_a_rule_is_an_immutable_value():
 
 def test_a_name_may_be_typeset():
     assert (Rule("2×2"), Rule("Brian’s Brain")) == (Rule("B36/S125"), Rule("/2/3"))
+
+
+@pytest.mark.parametrize(
+    ("text", "canonical"),
+    [
+        ("B2-a2-e/S", "B2-ae/S"),
+        ("B2a32e3/S", "B2ae3/S"),
+        ("w030", "W30"),
+        ("LifeSuper", "B3/S23"),
+        ("B36/S23 super", "B36/S23"),
+    ],
+)
+def test_repeated_counts_wolfram_and_super(text, canonical):
+    assert str(Rule(text)) == canonical

@@ -38,7 +38,7 @@ cdef class Matcher:
         self.found = np.empty(len(results) + 1, np.int32)
         self.stamps = np.zeros(len(results), np.int64)
 
-    cdef Py_ssize_t advance(self, const int32_t *rests, Py_ssize_t count, Py_ssize_t state) noexcept:
+    cdef Py_ssize_t advance(self, const int32_t *rests, Py_ssize_t count, int state) noexcept:
         """Put in `found` the rests that are left after a cell in this state. Return how many."""
         cdef Py_ssize_t index, step, size = 0, start = 0
         cdef int32_t rest
@@ -65,7 +65,8 @@ cdef class Matcher:
 
     def level(self, list nodes, int64_t most_work):
         """Return the level of these nodes and the nodes below it, or None if that is too much."""
-        cdef Py_ssize_t states = self.allowed.shape[0], row, state, size
+        cdef Py_ssize_t states = self.allowed.shape[0], row, size
+        cdef int state
         cdef bytes node, child = None
         cdef int32_t number = 0
         cdef dict below = {}

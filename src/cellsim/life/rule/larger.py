@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import groupby
 from math import isqrt
 from typing import NoReturn
 
@@ -31,7 +30,7 @@ def _within(reach: int) -> list[Span]:
 
 def _at(*cols: int) -> list[Span]:
     """Return single columns as spans, joining those that touch."""
-    return _runs(set(cols))
+    return _merged((col, col) for col in cols)
 
 
 # The spans of a neighbourhood of range r, in the row that is y from its centre.
@@ -62,7 +61,7 @@ _FIELDS = re.compile(rf"R([0-9]+),C([0-9]+),(?:M([0-9]+),)?S{_LIST},B{_LIST},?(?
 
 
 class Larger(Family):
-    """`birth` and `survival` are counts as written: with the centre if `middle`."""
+    """`birth` and `survival` are stretches of counts as written: with the centre if `middle`."""
 
     def __init__(
         self,
@@ -70,8 +69,8 @@ class Larger(Family):
         shape: str,
         states: int,
         middle: bool,
-        birth: frozenset[int],
-        survival: frozenset[int],
+        birth: list[Span],
+        survival: list[Span],
     ) -> None:
         self.range, self.shape, self.states = reach, shape, states
         self.middle, self.birth, self.survival = middle, birth, survival
@@ -92,20 +91,22 @@ class Larger(Family):
         count = sum(look(row, col) == 1 for row, col in self.offsets)
         if state == 1 and not self.middle:
             count -= 1
-        return decayed(state, count in (self.survival if state else self.birth), self.states)
+        lives = any(low <= count <= high for low, high in (self.survival if state else self.birth))
+        return decayed(state, lives, self.states)
 
     @cached_property
     def births_on_empty(self) -> bool:
-        return 0 in self.birth
+        return self.form.birth[0] == 1
 
     @cached_property
     def form(self) -> RangeForm:
         size = _size(self.spans)
         birth, survival = bytearray(size + 1), bytearray(size + 1)
-        for count in self.counts[0]:
-            birth[count] = 1
-        for count in self.counts[1]:
-            survival[count + 1] = 1
+        born, survives = self._without_centre()
+        for low, high in born:
+            birth[low : high + 1] = b"\1" * (high + 1 - low)
+        for low, high in survives:
+            survival[low + 1 : high + 2] = b"\1" * (high + 1 - low)
         return RangeForm(
             self.states, self.range, self.shape, self.spans, bytes(birth), bytes(survival)
         )
@@ -118,18 +119,30 @@ class Larger(Family):
     def symmetries(self) -> tuple[Orientation, ...]:
         return tuple(orientation for orientation, _ in lattice_moves(MOORE_RING))
 
-    @cached_property
+    @property
     def counts(self) -> tuple[frozenset[int], frozenset[int]]:
+        birth, survival = (
+            frozenset(count for low, high in stretches for count in range(low, high + 1))
+            for stretches in self._without_centre()
+        )
+        return birth, survival
+
+    def _without_centre(self) -> tuple[list[Span], list[Span]]:
+        """Return the counts of neighbours alone that give birth and survival, and can occur."""
         most = _size(self.spans) - 1
-        survival = frozenset(count - self.middle for count in self.survival)
-        return self.birth - {most + 1}, survival - {-1, most + 1}
+        birth, survival = (
+            _merged((max(low - less, 0), min(high - less, most)) for low, high in stretches)
+            for stretches, less in ((self.birth, 0), (self.survival, self.middle))
+        )
+        return birth, survival
 
     def simplest(self) -> Family:
         """Return the same rule in the 3×3 family, if that can say it."""
-        birth, survival = self.counts
-        blind = all(len(counts) in (0, _size(self.spans)) for counts in self.counts)
-        if (self.range > 1 and not blind) or (0 in birth and self.states > 2):
+        every = [(0, _size(self.spans) - 1)]
+        blind = all(stretches in ([], every) for stretches in self._without_centre())
+        if (self.range > 1 and not blind) or (self.births_on_empty and self.states > 2):
             return self
+        birth, survival = self.counts
         mask = 0 if blind else sum(BITS[place] for place in self.offsets) - CENTRE
         table = bytes(
             (cells & mask).bit_count() in (survival if cells & CENTRE else birth)
@@ -139,15 +152,15 @@ class Larger(Family):
 
     def _spell(self) -> str:
         """Prefer the spelling that every version of Golly reads."""
-        birth, survival = _runs(self.birth), _runs(self.survival)
+        birth, survival = self.birth, self.survival
         if len(birth) == len(survival) == 1 and self.shape in "MNC":
             return (
                 f"R{self.range},C{self.states if self.states > 2 else 0},M{self.middle:d},"
                 f"S{survival[0][0]}..{survival[0][1]},B{birth[0][0]}..{birth[0][1]},N{self.shape}"
             )
         born, survives = (
-            ",".join(f"{low}-{high}" if high > low else str(low) for low, high in _runs(counts))
-            for counts in self.counts
+            ",".join(f"{low}-{high}" if high > low else str(low) for low, high in stretches)
+            for stretches in self._without_centre()
         )
         shape = "" if self.shape == "M" else f",N{self.shape}"
         return f"R{self.range},C{self.states},S{survives},B{born}{shape}"
@@ -183,16 +196,16 @@ def parse_larger(text: str) -> Family:
         fail(f"there is no neighbourhood N{shape}; choose from {known}")
     size = _size(_spans(reach, shape))
 
-    def counts(label: str, written: str) -> frozenset[int]:
-        chosen = bytearray(size + 1)
+    def counts(label: str, written: str) -> list[Span]:
+        chosen = []
         for first, last in re.findall(r"([0-9]+)(?:[-.]+([0-9]+))?", written):
             low, high = int(first), int(last or first)
             if high > size:
                 fail(f"the {label} count {high} is too high: this neighbourhood has {size} cells")
             if low > high:
                 fail(f"the {label} counts run from {low} down to {high}; put the lower first")
-            chosen[low : high + 1] = b"\1" * (high + 1 - low)
-        return frozenset(count for count, there in enumerate(chosen) if there)
+            chosen.append((low, high))
+        return _merged(chosen)
 
     birth, survival = counts("B", fields[5]), counts("S", fields[4])
     return Larger(reach, shape, states, bool(middle), birth, survival).simplest()
@@ -206,7 +219,12 @@ def _size(spans: Iterable[Iterable[Span]]) -> int:
     return sum(last + 1 - first for row in spans for first, last in row)
 
 
-def _runs(numbers: Iterable[int]) -> list[Span]:
-    """Return the first and last of each stretch of consecutive numbers."""
-    stretches = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
-    return [(run[0][1], run[-1][1]) for run in (list(pairs) for _, pairs in stretches)]
+def _merged(stretches: Iterable[Span]) -> list[Span]:
+    """Return the same numbers in the fewest stretches, in order."""
+    merged: list[Span] = []
+    for low, high in sorted(stretches):
+        if merged and low <= merged[-1][1] + 1:
+            merged[-1] = merged[-1][0], max(high, merged[-1][1])
+        elif low <= high:
+            merged.append((low, high))
+    return merged

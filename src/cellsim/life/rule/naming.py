@@ -78,7 +78,12 @@ def find_family(text: str, places: Sequence[Place] = (), marks: bool = False) ->
     for place in (after := gollys_folders()):
         if family := place.find(name):
             return family
-    raise misspelt or _not_found(text, before, after)
+    looked = [place.description for place in before] + ["among the built-in rules"]
+    looked += [place.description for place in after] or ["for an installed Golly"]
+    missing = f"no rule table has that name (looked {', '.join(looked)})"
+    if misspelt:
+        raise RuleError(f"{misspelt}; and {missing}") if places else misspelt
+    raise _not_found(text, missing)
 
 
 def built_in(name: str) -> Family:
@@ -135,15 +140,13 @@ def _plain(text: str) -> Family:
     return Square(*parse_rule(text))
 
 
-def _not_found(text: str, before: Sequence[Place], after: Sequence[Place]) -> RuleError:
+def _not_found(text: str, missing: str) -> RuleError:
     name = text.strip()
     problem = f"rule {text!r}: this is neither a rule such as 'B3/S23' nor one of Rule.names()"
     if not is_name(name) or name.lower().endswith(".rule"):
         remedy = "; Rule.load reads a file" if name.lower().endswith(".rule") else ""
         return RuleError(problem + (remedy or suggestion(name, NAMES)))
-    looked = [place.description for place in before] + ["among the built-in rules"]
-    looked += [place.description for place in after] or ["for an installed Golly"]
     return RuleError(
-        f"{problem}, and no rule table has that name (looked {', '.join(looked)}); put {name}.rule "
-        f"beside the pattern or in a folder that CELLSIM_RULES names{suggestion(name, NAMES)}"
+        f"{problem}, and {missing}; put {name}.rule beside the pattern or in a folder that "
+        f"CELLSIM_RULES names{suggestion(name, NAMES)}"
     )

@@ -185,8 +185,9 @@ class _Parser:
             start += len(part) + 1
 
     def arrangements(self, start: int, end: int, neighbourhood: int) -> frozenset[int]:
-        # As Golly reads a count that is repeated: its letters add up, and one minus negates them.
-        letters: dict[int, str] = {}
+        # For each count, its letters, and whether they are the ones left out. As in Golly, the
+        # letters of a repeated count add up.
+        letters: dict[int, tuple[str, bool]] = {}
         term = re.compile("([0-9])(-?)([aceijknqrtwyz]*)")
         while start < end:
             found = term.match(self.letters, start, end)
@@ -195,14 +196,19 @@ class _Parser:
                     self.fail_at(start, "must come last, as in 'B2/S34H'")
                 self.fail_at(start, "does not belong there; a rule looks like 'B3/S23'")
             self.check_term(found, neighbourhood)
-            count = int(found[1])
-            letters[count] = letters.get(count, "") + found[2] + found[3]
+            count, negated = int(found[1]), bool(found[2]) or not found[3]
+            earlier, were_negated = letters.get(count, (found[3], negated))
+            if (were_negated, bool(earlier)) != (negated, bool(found[3])):
+                self.fail_at(
+                    start,
+                    "repeats a count in another form, which programs read in different ways; "
+                    "give each count once, as in 'B2-ae3'",
+                )
+            letters[count] = earlier + found[3], negated
             start = found.end()
         chosen: set[int] = set()
-        for count, written in letters.items():
-            shapes = hensel_shapes(count)
-            named = frozenset().union(*(shapes[letter] for letter in written.replace("-", "")))
-            negated = "-" in written or not written
+        for count, (written, negated) in letters.items():
+            named = frozenset().union(*(hensel_shapes(count)[letter] for letter in written))
             chosen |= with_count(neighbourhood, count) - named if negated else named
         return frozenset(chosen)
 

@@ -29,7 +29,9 @@ _NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
 _SETTINGS = ("n_states", "neighborhood", "symmetries")
 _SETTING = re.compile(r"(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)", re.IGNORECASE)
 _VARIABLE = re.compile(r"var\s", re.IGNORECASE)
-_WORD = re.compile(r"[^\s,={}]+")
+_WORD = re.compile(r"[^\s,;={}]+")
+# LifeViewer lets a line hold a set in braces, in place of a variable.
+_ENTRY = re.compile(r"\{[^{}]*\}|[^\s,;]+")
 
 # What a line asks of each cell and gives: a set of states, or the name of a bound variable.
 _Terms = list[States | str]
@@ -39,7 +41,9 @@ def read_table(name: str, section: Section) -> Table:
     reader = _Reader()
     for line in section.lines():
         if setting := _SETTING.fullmatch(line.text):
-            reader.take_setting(line, setting[1].lower().replace("ou", "o"), setting[2])
+            reader.take_setting(
+                line, setting[1].lower().replace("ou", "o"), setting[2].rstrip(",; \t")
+            )
         else:
             reader.require_settings(line)
             (reader.take_variable if _VARIABLE.match(line.text) else reader.take_transition)(line)
@@ -104,6 +108,13 @@ class _Reader:
             line.fail(f"{shown(word)} is neither a state nor a variable that a line above defines")
         return [line.whole(f"with n_states:{self.states}, a state", word, 0, self.states - 1)]
 
+    def _set_of(self, line: Line, entry: str) -> States:
+        if entry in self.sets:
+            return self.sets[entry]
+        if entry[0] + entry[-1] == "{}" and (words := _WORD.findall(entry)):
+            return frozenset(state for word in words for state in self._states_of(line, word))
+        return self.singles[self._states_of(line, entry)[0]]
+
     def take_variable(self, line: Line) -> None:
         words = _WORD.findall(line.text)
         if len(words) < 3:
@@ -114,9 +125,11 @@ class _Reader:
         self.sets[name] = frozenset(self.variables[name])
 
     def take_transition(self, line: Line) -> None:
-        words, length = _WORD.findall(line.text), len(self.ring) + 2
-        if "," not in line.text and self.states <= 10 and len(words) < length:
-            words = [*words[0], *words[1:]] if words and words[0].isdigit() else words
+        words, length = _ENTRY.findall(line.text), len(self.ring) + 2
+        # With up to ten states, a line may be just a string of digits.
+        digits = words[0] if words and words[0].isdigit() and self.states <= 10 else ""
+        if len(digits) >= length or (digits and len(words) == 1):
+            words[:1] = digits
         count = (
             f"this line has {len(words)} entries, and needs {length}: "
             f"the centre, {length - 2} neighbours and the next state"
@@ -133,12 +146,7 @@ class _Reader:
             for word in sorted(self.variables.keys() & words)
             if words.count(word) > 1
         }
-        terms: _Terms = [
-            word
-            if word in bound
-            else self.sets.get(word) or self.singles[self._states_of(line, word)[0]]
-            for word in words
-        ]
+        terms: _Terms = [word if word in bound else self._set_of(line, word) for word in words]
         if words[-1] not in bound and len(terms[-1]) > 1:
             line.fail(
                 f"the next state {shown(words[-1])} could be any of several; "
