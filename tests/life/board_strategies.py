@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cellsim import Board, Rule
 from cellsim.life import reference
-from cellsim.life.board import field
+from cellsim.life.board import engine, sparse
 from cellsim.life.board.sliced import geometry
 
 counts = st.sets(st.integers(0, 8))
@@ -79,7 +79,7 @@ def board_of(*rows, **options):
 
 @contextmanager
 def tuned(backend=None, small_is_large=False):
-    """Force a back end, and perhaps the paths of large boards: wide rows, deep passes, threads."""
+    """Force a back end, and perhaps large boards' paths: wide rows, passes, threads, windows."""
     with pytest.MonkeyPatch.context() as patch:
         if backend:
             patch.setenv("CELLSIM_BACKEND", backend)
@@ -88,9 +88,12 @@ def tuned(backend=None, small_is_large=False):
             patch.setattr(geometry, "ROWS_PER_GENERATION", 1)
             patch.setattr(geometry, "MOST_GENERATIONS", 4)
             patch.setattr(geometry, "CACHED_BYTES", 0)
-            patch.setattr(field, "BLOCK_CELLS", 100)
-            patch.setattr(field, "LEAST_PASS_SECONDS", 1e-12)
-            patch.setattr(field, "LEAST_CALL_SECONDS", 1e-12)
+            patch.setattr(engine, "BLOCK_CELLS", 100)
+            patch.setattr(engine, "LEAST_PASS_SECONDS", 1e-12)
+            patch.setattr(engine, "LEAST_CALL_SECONDS", 1e-12)
+            patch.setattr(sparse, "FEWEST_CELLS", 0)
+            patch.setattr(sparse, "FEWEST_GENERATIONS", 1)
+            patch.setattr(sparse, "ROOM", 4)
         geometry.plan_geometry.cache_clear()
         try:
             yield

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cellsim import Board, ConfigError, LimitError, Pattern, Plane, render
-from cellsim.life.board import field
+from cellsim.life.board import engine
 from cellsim.render import sampling
 
 WHITE, BLACK = [255] * 3, [0] * 3
@@ -74,7 +74,7 @@ def test_only_a_board_has_ages():
 
 @given(st.integers(1, 70), st.integers(1, 70), st.integers(2, 20), st.integers(0, 99))
 def test_each_subject_counts_the_cells_of_each_block(monkeypatch, rows, cols, block, seed):
-    monkeypatch.setattr(field, "BLOCK_CELLS", 300)
+    monkeypatch.setattr(engine, "BLOCK_CELLS", 300)
     monkeypatch.setattr(sampling, "_CELLS_AT_ONCE", 500)
     cells = np.random.default_rng(seed).integers(3, size=(rows, cols))
     view = sampling.View(0, 0, rows, cols, block)

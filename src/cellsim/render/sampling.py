@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellsim.life import Board, Pattern, Plane
+from cellsim.life.board import ages_view, row_blocks
 from cellsim.life.pattern.cells import Shape
 from cellsim.life.pattern.coords import Bounds
 from cellsim.render.arguments import Life
@@ -114,8 +115,7 @@ def shades(x: Life, view: View) -> Floats:
 
 def oldest(board: Board, view: View) -> NDArray[Any]:
     """Return the greatest age in each block."""
-    # The public property copies every age, and says what to do if there are none.
-    ages = board.ages if board._ages is None else board._ages
+    ages = ages_view(board)
     if view.block == 1:
         return ages
     bands = [ages[top : top + view.block].max(axis=0) for top in range(0, view.rows, view.block)]
@@ -125,7 +125,7 @@ def oldest(board: Board, view: View) -> NDArray[Any]:
 def _board_counts(board: Board, view: View) -> Floats:
     counts, block = np.zeros(view.shape), view.block
     lefts = np.arange(0, view.cols, block)
-    for top, cells in board._field.blocks():
+    for top, cells in row_blocks(board):
         alive = cells if board.rule.states == 2 else cells != 0
         for row in range(top // block, (top + len(cells) - 1) // block + 1):
             band = alive[max(row * block - top, 0) : (row + 1) * block - top]

@@ -6,11 +6,12 @@ import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
 
-from cellsim import Board, LimitError
+from cellsim import Board, LimitError, Pattern
 from cellsim.life import step
 from tests.life.board_strategies import random_cells, tuned
 
@@ -56,12 +57,12 @@ def test_ctrl_c_in_settle_leaves_the_board():
 
 
 def test_ctrl_c_while_settle_counts_ages_leaves_the_board(monkeypatch):
-    def interrupt(ages, field):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     board = Board.random(8, seed=1)
     board.track_ages = True
-    monkeypatch.setattr("cellsim.life.board.add_generation", interrupt)
+    monkeypatch.setattr("cellsim.life.board.sliced.engine.SlicedEngine.advance_ageing", interrupt)
     with pytest.raises(KeyboardInterrupt):
         board.settle(1000)
     assert (board, board.generation) == (Board.random(8, seed=1), 0)
@@ -93,6 +94,92 @@ def test_threads_work_after_fork():
         child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+@posix_only
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize(("rule", "threads"), [("Life", 1), ("Life", 2), ("WireWorld", 2)])
+def test_a_child_forked_during_a_step_gets_a_whole_board(rule, threads):
+    def keep_stepping():
+        while not done.is_set():
+            board.step(200, threads=threads)
+
+    def in_child():
+        board.step(3, threads=threads)
+        unbroken.step(board.generation, threads=1)
+        os._exit(0 if board == unbroken else 1)
+
+    with tuned(small_is_large=True):
+        board = Board.from_array(random_cells((300, 300), rule), rule=rule, edges="wrap")
+        unbroken, done = board.copy(), threading.Event()
+        stepper = threading.Thread(target=keep_stepping)
+        stepper.start()
+        try:
+            while not board.generation:
+                time.sleep(0.001)
+            child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
+            child.start()
+        finally:
+            done.set()
+            stepper.join()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+class Stop(BaseException):
+    pass
+
+
+def stop_soon(work, seconds):
+    def stop(*_):
+        raise Stop
+
+    before = signal.signal(signal.SIGVTALRM, stop)
+    try:
+        with pytest.raises(Stop):
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+            while True:
+                work()
+    finally:
+        signal.signal(signal.SIGVTALRM, before)
+
+
+@posix_only
+@pytest.mark.parametrize("rule", ["Life", "Star Wars", "WireWorld", "R2,C3,S4-9,B6-8"])
+@pytest.mark.parametrize("n", [1, 10**12])
+def test_any_handler_that_raises_leaves_whole_ages(rule, n):
+    for _ in range(5):
+        board = Board.from_array(random_cells((40, 70), rule), rule=rule, edges="wrap")
+        board.track_ages = True
+        unbroken = board.copy()
+        stop_soon(partial(board.step, n), 0.001)
+        unbroken.step(board.generation)
+        assert board == unbroken
+        assert np.array_equal(board.ages, unbroken.ages)
+
+
+@posix_only
+def test_any_handler_that_raises_leaves_whole_edits():
+    def edit():
+        board.toggle(3, 4)
+        board[:2] = 1 - board[:2]
+
+    board = Board(8)
+    board.track_ages = True
+    for _ in range(60):
+        stop_soon(edit, 0.001)
+        assert np.array_equal(board.ages, board.to_array())
+
+
+@posix_only
+def test_any_handler_that_raises_leaves_a_window_whole():
+    with tuned(small_is_large=True):
+        for _ in range(20):
+            board = Board.from_pattern(Pattern.named("acorn"), shape=400)
+            unbroken = board.to_array()
+            stop_soon(partial(board.step, 3), 0.001)
+            unbroken = step([unbroken] * 2, board.generation)[0]
+            assert np.array_equal(board, unbroken)
 
 
 def test_threads_that_share_a_board_see_whole_generations():

@@ -7,6 +7,7 @@ import cellsim
 from cellsim import Board, ConfigError, PatternError, Rule
 from cellsim.life import step
 from cellsim.life.board import batch
+from cellsim.life.rule import family_of
 from tests.life.board_strategies import (
     NAMED,
     every_edge,
@@ -63,7 +64,7 @@ def test_each_count_alone_on_every_arrangement(count):
 
 def by_numpy(cells, n, rule, edges):
     """A second reference, for boards too large for plain Python."""
-    table = np.frombuffer(Rule(rule)._table, np.uint8)
+    table = np.frombuffer(family_of(Rule(rule)).form.table, np.uint8)
     rows, cols = cells.shape
     for _ in range(n):
         padded = np.pad(cells, 1, "wrap" if edges == "wrap" else "constant").astype(np.uint16)
@@ -81,7 +82,7 @@ def by_numpy(cells, n, rule, edges):
 )
 def test_large_boards_as_they_really_run(shape, rule, edges):
     cells = random_cells(shape, rule)
-    assert Board(shape)._field.geometry.halo > 1
+    assert Board(shape)._engine.geometry.halo > 1
     want = by_numpy(cells, 19, rule, edges)
     for backend in cellsim.backends():
         with tuned(backend):

@@ -16,10 +16,14 @@ from cellsim._support.signals import uninterrupted
 from cellsim._support.threads import resolve_threads
 from cellsim.errors import ConfigError, PatternError, RuleError
 from cellsim.life.board import placing
-from cellsim.life.board.ages import Ages, add_generation, match_edits, new_ages
+from cellsim.life.board.ages import match_edits, new_ages
 from cellsim.life.board.cycles import Watch, find_cycle
-from cellsim.life.board.field import Field
+from cellsim.life.board.engine import Ages, Engine
+from cellsim.life.board.engines import converted, new_engine
 from cellsim.life.board.indexing import read_cells, single_cell, write_cells
+from cellsim.life.board.planes import load_bits, to_bits
+from cellsim.life.board.sparse import run_sparse
+from cellsim.life.grid import Grid
 from cellsim.life.grid.edges import edges_to_grid, grid_to_edges
 from cellsim.life.outcome import Outcome
 from cellsim.life.pattern import Pattern
@@ -28,7 +32,7 @@ from cellsim.life.rule import Rule, RuleLike, as_rule
 
 
 class Board(ShownInNotebook):
-    """A rectangle of cells, all dead at first, stored at a bit each and stepped by vector code.
+    """A rectangle of cells, all dead at first, stepped by vector code.
 
     `board[row, col]` reads and writes as a NumPy array does, but a slice is a copy, not a view.
     Boards are equal if their shape, rule, edges and cells are. Threads may share one.
@@ -37,18 +41,26 @@ class Board(ShownInNotebook):
         shape: `(rows, cols)`, or one number for a square.
         rule: A `Rule`, or its name or spelling.
         edges: `"dead"`, `"wrap"`, or a Golly grid of this size such as `"K64*,64"`.
+
+    Example:
+        >>> from cellsim import Board
+        >>> board = Board((3, 3))
+        >>> board[1, :] = 1
+        >>> board.step()
+        >>> board.to_array().tolist()
+        [[0, 1, 0], [0, 1, 0], [0, 1, 0]]
     """
 
     def __init__(
         self, shape: int | tuple[int, int], *, rule: RuleLike = "B3/S23", edges: str = "dead"
     ) -> None:
-        self._start(Field(as_rule(rule), edges_to_grid(edges, as_shape(shape))))
+        self._start(new_engine(as_rule(rule), edges_to_grid(edges, as_shape(shape))))
 
-    def _start(self, field: Field, generation: int = 0) -> Self:
+    def _start(self, engine: Engine, generation: int = 0) -> Self:
         self._lock = Lock()
-        self._field = field
+        self._engine = engine
         # The kernel counts generations as it steps, so Ctrl-C cannot part cells and count.
-        self._offset = generation - field.lattice.generations
+        self._offset = generation - engine.generations
         self._seed: int | None = None
         self._ages: Ages | None = None
         self._edits = 0
@@ -63,7 +75,7 @@ class Board(ShownInNotebook):
         if not array.size:
             raise PatternError(f"a board needs a row and a column, not shape {array.shape}")
         board = cls((array.shape[0], array.shape[1]), rule=rule, edges=edges)
-        board._field.write(0, array)
+        board._engine.write(0, array)
         return board
 
     @classmethod
@@ -79,7 +91,7 @@ class Board(ShownInNotebook):
         """Return a board on which each cell is alive with the chance `density`."""
         chance, seed = fraction("density", density), resolve_seed(seed)
         board = cls(shape, rule=rule, edges=edges)
-        board._field.fill_at_random(chance, seed)
+        placing.fill_at_random(board._engine, chance, seed)
         board._seed = seed
         return board
 
@@ -96,25 +108,25 @@ class Board(ShownInNotebook):
 
         With a `shape` the pattern is centred. Without one it stays where it is on its own grid.
         """
-        field = placing.field_from_pattern(pattern, shape, rule, edges)
-        return cls.__new__(cls)._start(field, pattern.generation)
+        engine = placing.engine_from_pattern(pattern, shape, rule, edges)
+        return cls.__new__(cls)._start(engine, pattern.generation)
 
     @property
     def shape(self) -> tuple[int, int]:
         """`(rows, cols)`."""
-        return self._field.grid.shape
+        return self._engine.grid.shape
 
     @property
     def generation(self) -> int:
         """The number of the present generation."""
         # No lock, so that another thread can show the progress of a long step.
-        return self._offset + self._field.lattice.generations
+        return self._offset + self._engine.generations
 
     @property
     def population(self) -> int:
         """The number of cells that are not dead."""
         with self._lock:
-            return self._field.lattice.population()
+            return self._engine.population()
 
     @property
     def seed(self) -> int | None:
@@ -124,52 +136,52 @@ class Board(ShownInNotebook):
     @property
     def rule(self) -> Rule:
         """The rule. Setting it keeps the cells, so the new rule must have their states."""
-        return self._field.rule
+        return self._engine.rule
 
     @rule.setter
     def rule(self, rule: RuleLike) -> None:
         rule = as_rule(rule)
         with self._lock:
             if rule.states < self.rule.states:
-                highest = max(int(cells.max()) for _, cells in self._field.blocks())
+                highest = max(int(cells.max()) for _, cells in self._engine.blocks())
                 if highest >= rule.states:
                     raise RuleError(
                         f"the board has cells in state {highest}, which {rule} lacks; clear them "
                         f"first: board[board.to_array() >= {rule.states}] = 0"
                     )
             if rule != self.rule:
-                self._replace(self._field.copy(rule=rule), self.generation, self._ages)
+                self._convert(rule, self._engine.grid)
 
     @property
     def edges(self) -> str:
         """`"dead"`, `"wrap"` or a Golly grid. Setting it keeps the cells."""
-        return grid_to_edges(self._field.grid)
+        return grid_to_edges(self._engine.grid)
 
     @edges.setter
     def edges(self, edges: str) -> None:
         with self._lock:
-            if (grid := edges_to_grid(edges, self.shape)) != self._field.grid:
-                self._replace(self._field.copy(grid=grid), self.generation, self._ages)
+            if (grid := edges_to_grid(edges, self.shape)) != self._engine.grid:
+                self._convert(self.rule, grid)
 
     @property
     def track_ages(self) -> bool:
-        """Whether `ages` are kept. That takes four bytes a cell, and makes stepping far slower."""
+        """Whether `ages` are kept. That takes five bytes a cell, and slows stepping down."""
         return self._ages is not None
 
     @track_ages.setter
     def track_ages(self, wanted: bool) -> None:
         with self._lock:
             if bool(wanted) != self.track_ages:
-                self._ages = new_ages(self._field) if wanted else None
+                self._present_ages()
+                self._ages = new_ages(self._engine) if wanted else None
 
     @property
     def ages(self) -> NDArray[np.uint32]:
         """For how many generations each cell has been alive, this one included; 0 if it is dead."""
         with self._lock:
-            if self._ages is None:
-                raise ConfigError("this board keeps no ages; set board.track_ages = True first")
-            require_memory(self._ages.nbytes, "a copy of the ages", "use a smaller board")
-            return self._ages.copy()
+            ages = ages_view(self)
+            require_memory(ages.nbytes, "a copy of the ages", "use a smaller board")
+            return ages.copy()
 
     @overload
     def __getitem__(self, key: tuple[int, int]) -> int: ...  # type: ignore[overload-overlap]
@@ -177,22 +189,25 @@ class Board(ShownInNotebook):
     def __getitem__(self, key: object) -> NDArray[np.uint8]: ...
     def __getitem__(self, key: object) -> int | NDArray[np.uint8]:
         with self._lock:
-            cell = single_cell(self._field, key)
-            return self._field.lattice.get(*cell) if cell else read_cells(self._field, key)
+            cell = single_cell(self._engine, key)
+            return self._engine.get(*cell) if cell else read_cells(self._engine, key)
 
     def __setitem__(self, key: object, states: ArrayLike) -> None:
         with self._lock:
-            cell = single_cell(self._field, key)
+            cell = single_cell(self._engine, key)
             if cell is None or not np.isscalar(states):
                 with self._editing():
-                    write_cells(self._field, key, states)
+                    write_cells(self._engine, key, states)
                 return
             if not (isinstance(states, int) and 0 <= states < self.rule.states):
                 states = int(as_states(states, self.rule.states))
             self._edits += 1
-            self._field.lattice.set(*cell, states)
-            if self._ages is not None:
-                self._ages[cell] = max(self._ages[cell], 1) if states else 0
+            if (ages := self._present_ages()) is None:
+                self._engine.set(*cell, states)
+                return
+            with uninterrupted():
+                self._engine.set(*cell, states)
+                ages[cell] = max(ages[cell], 1) if states else 0
 
     def toggle(self, row: int, col: int) -> None:
         """Make a dead cell alive, and any other dead."""
@@ -203,48 +218,59 @@ class Board(ShownInNotebook):
     def place(self, pattern: Pattern, *, at: tuple[int, int] | None = None) -> None:
         """Add a pattern's live cells, with the top-left of its bounds `at` a cell, or centred."""
         with self._editing():
-            placing.place(self._field, pattern, at)
+            placing.place(self._engine, pattern, at)
 
     def clear(self) -> None:
         """Kill every cell, and go back to generation 0."""
         with self._lock:
-            self._restart(Field(self.rule, self._field.grid), None)
+            self._restart(new_engine(self.rule, self._engine.grid), None)
 
     def randomize(self, *, density: float = 0.5, seed: int | None = None) -> None:
         """Fill the board as `random` does, and go back to generation 0."""
         chance, seed = fraction("density", density), resolve_seed(seed)
         with self._lock:
-            field = Field(self.rule, self._field.grid)
-            field.fill_at_random(chance, seed)
-            self._restart(field, seed)
+            engine = new_engine(self.rule, self._engine.grid)
+            placing.fill_at_random(engine, chance, seed)
+            self._restart(engine, seed)
 
     def resize(self, shape: int | tuple[int, int]) -> None:
         """Add or cut off rows and columns on all sides, so that the centre stays the centre."""
         size = as_shape(shape)
         with self._lock:
-            field, ages = placing.resized_field(self._field, size), None
-            if self._ages is not None:
+            engine, ages = placing.resized_engine(self._engine, size), None
+            if (old_ages := self._present_ages()) is not None:
                 old_part, new_part = placing.shared_middle(self.shape, size)
-                ages = new_ages(field)
-                ages[new_part] = self._ages[old_part]
-            self._replace(field, self.generation, ages)
+                ages = new_ages(engine)
+                ages[new_part] = old_ages[old_part]
+            self._replace(engine, self.generation, ages)
 
     @contextmanager
     def _editing(self) -> Iterator[None]:
         with self._lock, uninterrupted():
+            ages = self._present_ages()
             yield
             self._edits += 1
-            if self._ages is not None:
-                match_edits(self._ages, self._field)
+            if ages is not None:
+                match_edits(ages, self._engine)
 
-    def _replace(self, field: Field, generation: int, ages: Ages | None) -> None:
-        offset = generation - field.lattice.generations
+    def _replace(self, engine: Engine, generation: int, ages: Ages | None) -> None:
+        offset = generation - engine.generations
         # No call comes between these, so neither can Ctrl-C.
-        self._field, self._offset, self._ages, self._edits = field, offset, ages, self._edits + 1
+        self._engine, self._offset, self._ages, self._edits = engine, offset, ages, self._edits + 1
 
-    def _restart(self, field: Field, seed: int | None) -> None:
-        self._replace(field, 0, new_ages(field) if self.track_ages else None)
-        self._seed = seed
+    def _convert(self, rule: Rule, grid: Grid) -> None:
+        self._replace(converted(self._engine, rule, grid), self.generation, self._present_ages())
+
+    def _present_ages(self) -> Ages | None:
+        if self._ages is not None:
+            self._engine.catch_up(self._ages)
+        return self._ages
+
+    def _restart(self, engine: Engine, seed: int | None) -> None:
+        ages = new_ages(engine) if self.track_ages else None
+        with uninterrupted():
+            self._replace(engine, 0, ages)
+            self._seed = seed
 
     def step(self, n: int = 1, *, threads: int | None = None) -> None:
         """Go on by `n` generations. Ctrl-C stops at a whole one, and the run can go on from it.
@@ -252,20 +278,25 @@ class Board(ShownInNotebook):
         `threads=None` uses every core that the process may, if the board is large enough to gain.
         """
         with self._lock:
-            field = self._field
-            if type(n) is int and 0 <= n <= field.quick and threads is None and self._ages is None:
-                field.lattice.step(n)
+            engine = self._engine
+            if type(n) is int and 0 <= n <= engine.quick and threads is None:
+                if self._ages is None:
+                    engine.advance(n)
+                else:
+                    engine.advance_ageing(n, self._ages)
                 return
         n, threads = whole_number("n", n), resolve_threads(threads)
-        for stride in field.strides(n):
+        while True:
+            with self._lock:
+                if self.track_ages or not (done := run_sparse(self._engine, n, threads)):
+                    break
+            n -= done
+        for stride in engine.strides(n, ageing=self.track_ages):
             with self._lock:
                 if self._ages is None:
-                    self._field.step(stride, threads)
-                    continue
-                for _ in range(stride):
-                    with uninterrupted():
-                        self._field.step(1, threads)
-                        add_generation(self._ages, self._field)
+                    self._engine.step(stride, threads)
+                else:
+                    self._engine.advance_ageing(stride, self._ages)
 
     def settle(self, limit: int) -> Outcome:
         """Look for a state that repeats within `limit` more generations, and stop at its first.
@@ -274,14 +305,14 @@ class Board(ShownInNotebook):
         """
         limit = whole_number("limit", limit)
         with self._lock.at_length():
-            search = find_cycle(self._field, limit)
+            search = find_cycle(self._engine, limit)
             ages = None
             if self._ages is not None:
                 # Ages need every generation again, and on a copy Ctrl-C cannot leave them halfway.
                 twin = self.copy()
                 twin.step(search.elapsed, threads=1)
-                ages = twin._ages
-            self._replace(search.field, self.generation + search.elapsed, ages)
+                ages = twin._present_ages()
+            self._replace(search.engine, self.generation + search.elapsed, ages)
             return Outcome(search.kind, self.generation, search.period)
 
     def evolve(self, limit: int | None = None) -> Iterator[Outcome]:
@@ -297,30 +328,30 @@ class Board(ShownInNotebook):
         for _ in turns:
             with self._lock:
                 if edits != self._edits:
-                    edits, watch = self._edits, Watch(self._field, self.generation)
+                    edits, watch = self._edits, Watch(self._engine, self.generation)
                 self.step()
-                outcome = watch.see(self._field, self.generation)
+                outcome = watch.see(self._engine, self.generation)
             yield outcome
 
     def to_array(self) -> NDArray[np.uint8]:
         """Return a copy of the states."""
         with self._lock:
-            return self._field.read(0, self.shape[0])
+            return self._engine.read(0, self.shape[0])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
-            raise ValueError("a board keeps a bit per cell, so an array of it is always a copy")
+            raise ValueError("a board has its own layout, so an array of it is always a copy")
         return np.asarray(self.to_array(), dtype)
 
     def to_pattern(self) -> Pattern:
         """Return the cells, rule and generation, on a grid with the board's size and edges."""
         with self._lock:
-            return placing.field_to_pattern(self._field, self.generation)
+            return placing.engine_to_pattern(self._engine, self.generation)
 
     def copy(self) -> Self:
         """Return a board that is the same in every way, and changes by itself."""
         with self._lock:
-            other = type(self).__new__(type(self))._start(self._field.copy(), self.generation)
+            other = type(self).__new__(type(self))._start(self._engine.copy(), self.generation)
             other._seed, other._ages = self._seed, None if self._ages is None else self.ages
         return other
 
@@ -333,15 +364,15 @@ class Board(ShownInNotebook):
         with self._lock:
             return {
                 **{name: getattr(self, name) for name in ("shape", "edges", "generation", "seed")},
-                "rule": str(self.rule),
-                "planes": self._field.to_bits(),
+                "rule": self.rule,
+                "planes": to_bits(self._engine),
                 "ages": None if self._ages is None else self.ages,
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        field = Field(Rule(state["rule"]), edges_to_grid(state["edges"], state["shape"]))
-        field.load_bits(state["planes"])
-        self._start(field, state["generation"])
+        engine = new_engine(Rule(state["rule"]), edges_to_grid(state["edges"], state["shape"]))
+        load_bits(engine, state["planes"])
+        self._start(engine, state["generation"])
         self._seed, self._ages = state["seed"], state["ages"]
 
     def __eq__(self, other: object) -> bool:
@@ -350,9 +381,9 @@ class Board(ShownInNotebook):
         # One order for all threads, so that `a == b` and `b == a` cannot wait for each other.
         first, second = sorted((self, other), key=id)
         with first._lock, second._lock:
-            mine, theirs = self._field, other._field
+            mine, theirs = self._engine, other._engine
             same_kind = (mine.rule, mine.grid) == (theirs.rule, theirs.grid)
-            return same_kind and mine.lattice.equals(theirs.lattice)
+            return same_kind and mine.equals(theirs)
 
     def __repr__(self) -> str:
         with self._lock:
@@ -360,3 +391,26 @@ class Board(ShownInNotebook):
                 f"<Board {self.shape}, {self.rule}, edges {self.edges}: "
                 f"generation {brief(self.generation)}, population {self.population:,}>"
             )
+
+
+def ages_view(board: Board) -> Ages:
+    """Return a board's own ages, to be read and not kept. `Board.ages` copies them."""
+    with board._lock:
+        if (ages := board._present_ages()) is None:
+            raise ConfigError("this board keeps no ages; set board.track_ages = True first")
+        return ages
+
+
+def row_blocks(board: Board) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+    """Yield some rows at a time: the number of the first, and their states."""
+    return board._engine.blocks()
+
+
+def copy_engine(board: Board, rule: RuleLike | None, edges: str | None) -> Engine:
+    """Return a copy of a board's engine, with any other rule or edges that are given."""
+    other = board.copy()
+    if rule is not None:
+        other.rule = rule
+    if edges is not None:
+        other.edges = edges
+    return other._engine

@@ -1,37 +1,23 @@
-"""Counting how long each cell of a field has been alive."""
-
-from typing import TypeAlias
+"""Starting a board's ages, and keeping them true through edits. Its engine counts them on."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cellsim._support.memory import require_memory
-from cellsim.life.board.field import Field
-
-Ages: TypeAlias = NDArray[np.uint32]
-
-_OLDEST = np.iinfo(np.uint32).max
+from cellsim.life.board.engine import Ages, Engine
 
 
-def new_ages(field: Field) -> Ages:
-    rows, cols = field.grid.shape
+def new_ages(engine: Engine) -> Ages:
+    rows, cols = engine.grid.shape
     what = f"keeping the ages of {rows:,} rows and {cols:,} columns"
-    require_memory(4 * rows * cols, what, "turn track_ages off")
+    require_memory(5 * rows * cols, what, "turn track_ages off")
     ages = np.zeros((rows, cols), np.uint32)
-    match_edits(ages, field)
+    match_edits(ages, engine)
     return ages
 
 
-def match_edits(ages: Ages, field: Field) -> None:
+def match_edits(ages: Ages, engine: Engine) -> None:
     """Make new cells 1 generation old, and dead ones 0."""
-    for start, cells in field.blocks():
+    for start, cells in engine.blocks():
         part = ages[start : start + len(cells)]
         np.maximum(part, 1, out=part)
-        part *= cells != 0
-
-
-def add_generation(ages: Ages, field: Field) -> None:
-    for start, cells in field.blocks():
-        part = ages[start : start + len(cells)]
-        part += part < _OLDEST
         part *= cells != 0

@@ -1,9 +1,10 @@
-"""Stepping arrays: one board, or a batch of them side by side in the vector lanes."""
+"""Stepping arrays: one board, or a batch of them side by side."""
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,16 +13,18 @@ from cellsim._support.checks import whole_number
 from cellsim._support.memory import require_memory
 from cellsim._support.threads import resolve_threads, run_tasks
 from cellsim.errors import PatternError
-from cellsim.life.board.field import LONG_CALL_SECONDS, Field
-from cellsim.life.board.sliced.geometry import LANES
-from cellsim.life.board.sliced.joins import is_twisted
+from cellsim.life.board.engine import LONG_CALL_SECONDS, Engine
+from cellsim.life.board.engines import plan_batch
+from cellsim.life.board.sparse import run_sparse
+from cellsim.life.grid import Grid
 from cellsim.life.grid.edges import edges_to_grid
 from cellsim.life.pattern.cells import Cells, as_array, as_states
-from cellsim.life.rule import RuleLike, as_rule
+from cellsim.life.rule import Rule, RuleLike, as_rule
 
-# Boards share the lanes if they are small, and so many that most lanes have work.
-LARGEST_SHARING = 128 * 128
-FEWEST_SHARING = 128
+# What to do with an engine that holds a slice of the boards, on so many threads. It yields
+# whenever it can pause.
+Errand: TypeAlias = Callable[[Engine, slice, int], Iterator[None]]
+
 # Cell updates that are worth another thread.
 LEAST_SHARE = 2e8
 
@@ -40,72 +43,78 @@ def step(
     The other arguments are as for a `Board`.
     """
     n, rule, threads = whole_number("n", n), as_rule(rule), resolve_threads(threads)
+    array, grid = as_batch(cells, edges)
+    require_memory(array.size, f"a result of shape {array.shape}", "step fewer boards at a time")
+    boards = as_states(array, rule.states).reshape(-1, *grid.shape)
+    result = np.empty(boards.shape, np.uint8)
+
+    def errand(engine: Engine, part: slice, threads: int) -> Iterator[None]:
+        yield from run_pausing(engine, n, threads)
+        engine.read_boards(result[part])
+
+    run_batch(boards, rule, grid, errand, generations=n, reads=1, threads=threads)
+    return result.reshape(array.shape)
+
+
+def as_batch(cells: ArrayLike, edges: str) -> tuple[NDArray[np.generic], Grid]:
     array = as_array(cells)
     if array.ndim < 2 or 0 in array.shape[-2:]:
         raise PatternError(
             "cells must be a 2-D array (rows, cols) or a batch (..., rows, cols), with a row and "
             f"a column, not of shape {array.shape}"
         )
-    rows, cols = array.shape[-2:]
-    grid = edges_to_grid(edges, (rows, cols))
-    require_memory(array.size, f"a result of shape {array.shape}", "step fewer boards at a time")
-    boards = as_states(array, rule.states).reshape(-1, rows, cols)
-    result = np.empty_like(boards)
-
-    sharing = (
-        len(boards) >= FEWEST_SHARING and rows * cols <= LARGEST_SHARING and not is_twisted(grid)
-    )
-    at_once = LANES if sharing else 1
-    loads = [slice(start, start + at_once) for start in range(0, len(boards), at_once)]
-    # The threads share out the boards, or else the rows of each one.
-    teams = max(min(threads, len(loads), int(boards.size * (n + 50) / LEAST_SHARE)), 1)
-    fields = [Field(rule, grid, batch=sharing) for _ in range(teams)]
-    if teams == 1:
-        for load in loads:
-            _load(fields[0], boards[load], sharing)
-            fields[0].run(n, threads)
-            _unload(fields[0], result[load], sharing)
-    else:
-        _run_teams(fields, [(boards[load], result[load]) for load in loads], n, sharing)
-    return result.reshape(array.shape)
+    return array, edges_to_grid(edges, (array.shape[-2], array.shape[-1]))
 
 
-def _run_teams(fields: list[Field], jobs: list[tuple[Cells, Cells]], n: int, sharing: bool) -> None:
-    """Give each field a thread. They pause together now and then, so that Ctrl-C can land."""
-    waiting = deque(jobs)
+def run_pausing(engine: Engine, generations: int, threads: int) -> Iterator[None]:
+    if generations <= engine.quick:
+        engine.advance(generations)
+        return
+    while done := run_sparse(engine, generations, threads):
+        generations -= done
+        yield
+    for stride in engine.strides(generations):
+        engine.step(stride, threads)
+        yield
 
-    def work(field: Field) -> Iterator[None]:
+
+def run_batch(
+    boards: Cells,
+    rule: Rule,
+    grid: Grid,
+    errand: Errand,
+    *,
+    generations: int,
+    reads: int,
+    threads: int,
+) -> None:
+    """Run an errand for all the boards. The threads share them out, or else the rows of each."""
+    generations = min(generations, 10**18)
+    kind, at_once = plan_batch(rule, grid, max(len(boards), 1), generations, reads)
+    waiting = deque(range(0, len(boards), at_once))
+    teams = min(threads, len(waiting), int(boards.size * (generations + 50) / LEAST_SHARE))
+
+    def work(engine: Engine, threads: int) -> Iterator[None]:
         while True:
             try:
-                boards, result = waiting.popleft()
+                start = waiting.popleft()
             except IndexError:
                 return
-            _load(field, boards, sharing)
-            for stride in field.strides(n):
-                field.step(stride, 1)
-                yield
-            _unload(field, result, sharing)
+            part = slice(start, start + at_once)
+            engine.write_boards(boards[part])
+            yield from errand(engine, part, threads)
             yield
 
-    def work_a_while(worker: Iterator[None]) -> bool:
-        deadline = time.perf_counter() + 2 * LONG_CALL_SECONDS
-        return any(time.perf_counter() > deadline for _ in worker)
-
-    workers = [work(field) for field in fields]
-    while any(run_tasks([partial(work_a_while, worker) for worker in workers])):
+    if teams <= 1:
+        for _ in work(kind(rule, grid, at_once), threads):
+            pass
+        return
+    # They pause together now and then, so that Ctrl-C can land.
+    workers = [work(kind(rule, grid, at_once), 1) for _ in range(teams)]
+    while any(run_tasks([partial(_work_a_while, worker) for worker in workers])):
         pass
 
 
-def _load(field: Field, boards: Cells, sharing: bool) -> None:
-    if not sharing:
-        field.write(0, boards[0])
-        return
-    for plane, bits in field.split_planes(boards):
-        field.lattice.write_boards(plane, bits)
-
-
-def _unload(field: Field, result: Cells, sharing: bool) -> None:
-    if sharing:
-        field.join_planes(result, field.lattice.read_boards)
-    else:
-        field.read_into(0, result[0])
+def _work_a_while(worker: Iterator[None]) -> bool:
+    deadline = time.perf_counter() + 2 * LONG_CALL_SECONDS
+    return any(time.perf_counter() > deadline for _ in worker)

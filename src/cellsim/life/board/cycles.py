@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cellsim.life.board.field import Field
+from cellsim.life.board.engine import Engine
 from cellsim.life.outcome import Outcome
 
 FIRST_WINDOW = 32
@@ -12,9 +12,9 @@ REMEMBERED = 4096
 
 @dataclass(frozen=True)
 class Search:
-    """`field` is `elapsed` generations on: at the cycle's start, or the limit if there is none."""
+    """`engine` is `elapsed` generations on: at the cycle's start, or the limit if there is none."""
 
-    field: Field
+    engine: Engine
     elapsed: int
     period: int | None = None
 
@@ -24,10 +24,10 @@ class Search:
             return "running"
         if self.period > 1:
             return "cycle"
-        return "still" if self.field.lattice.population() else "extinct"
+        return "still" if self.engine.population() else "extinct"
 
 
-def find_cycle(start: Field, limit: int) -> Search:
+def find_cycle(start: Engine, limit: int) -> Search:
     """Find the first state to come again within `limit` generations. `start` does not change.
 
     This is Brent's method: each generation is compared with a marked one, and the mark moves on
@@ -45,17 +45,17 @@ def find_cycle(start: Field, limit: int) -> Search:
         if marked == limit:
             return Search(mark, limit)
         earlier, mark, marked_earlier, window_earlier = mark, earlier, marked, window
-        mark.lattice.copy_from(runner.lattice)
+        mark.copy_from(runner)
         marked, window = marked + window, 2 * window
 
     if period > window_earlier:
         # The last window was too short for this period, so it proves nothing.
-        earlier.lattice.copy_from(start.lattice)
+        earlier.copy_from(start)
         marked_earlier = 0
-    runner.lattice.copy_from(earlier.lattice)
+    runner.copy_from(earlier)
     runner.run(period)
     elapsed = marked_earlier
-    if not earlier.lattice.equals(runner.lattice):
+    if not earlier.equals(runner):
         elapsed += _run_until_equal(earlier, runner, marked - marked_earlier, together=True)
     if elapsed + period <= limit:
         return Search(earlier, elapsed, period)
@@ -63,29 +63,29 @@ def find_cycle(start: Field, limit: int) -> Search:
     return Search(earlier, limit)
 
 
-def _run_until_equal(field: Field, other: Field, limit: int, *, together: bool) -> int:
+def _run_until_equal(engine: Engine, other: Engine, limit: int, *, together: bool) -> int:
     """Return the generations until the two are equal, or 0 if that takes more than `limit`."""
-    before = field.lattice.generations
-    for stride in field.strides(limit):
-        if field.lattice.step_until_equal(other.lattice, stride, together):
-            return field.lattice.generations - before
+    before = engine.generations
+    for stride in engine.strides(limit):
+        if engine.advance_until_equal(other, stride, together):
+            return engine.generations - before
     return 0
 
 
 class Watch:
     """Looks for a cycle in generations that are shown to it one by one, in bounded memory."""
 
-    def __init__(self, field: Field, generation: int) -> None:
+    def __init__(self, engine: Engine, generation: int) -> None:
         self._start = generation
-        self._first = field.copy()
+        self._first = engine.copy()
         self._found: Outcome | None = None
-        self._milestone = field.lattice.digest()
+        self._milestone = engine.digest()
         self._recent = {self._milestone: None}
 
-    def see(self, field: Field, generation: int) -> Outcome:
+    def see(self, engine: Engine, generation: int) -> Outcome:
         if self._found:
             return self._found
-        digest, elapsed = field.lattice.digest(), generation - self._start
+        digest, elapsed = engine.digest(), generation - self._start
         if digest in self._recent or digest == self._milestone:
             # Equal digests are only a hint.
             search = find_cycle(self._first, elapsed)

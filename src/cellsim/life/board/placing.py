@@ -1,23 +1,38 @@
-"""Moving cells between a field and a pattern, or a field of another size."""
+"""Giving an engine its cells: by chance, from a pattern and back, or from another size."""
 
+import hashlib
 from dataclasses import replace
 
 import numpy as np
 
 from cellsim.errors import ConfigError, PatternError
-from cellsim.life.board.field import Field
+from cellsim.life.board import noise
+from cellsim.life.board.engine import Engine
+from cellsim.life.board.engines import new_engine
 from cellsim.life.grid import Grid
 from cellsim.life.grid.edges import edges_to_grid, named_grid
-from cellsim.life.pattern import About, Pattern, as_pattern, assemble, require_states
+from cellsim.life.pattern import About, Pattern, about_of, as_pattern, assemble, require_states
 from cellsim.life.pattern.cells import Shape, as_pair, as_shape
 from cellsim.life.pattern.coords import require_cells
 from cellsim.life.rule import RuleLike, as_rule
 
 
-def field_from_pattern(
+def fill_at_random(engine: Engine, density: float, seed: int) -> None:
+    digits = seed.to_bytes(seed.bit_length() // 8 + 1, "little")
+    key = int.from_bytes(hashlib.blake2b(digits, digest_size=8).digest(), "little")
+    row_words = -(-engine.grid.width // 64)
+    for start, stop in engine.row_ranges():
+        words = np.full((stop - start, row_words), 2**64 - 1, np.uint64)
+        if density < 1:
+            noise.fill(words.reshape(-1), key, start * row_words, int(density * 2**64))
+        octets = words.astype("<u8", copy=False).view(np.uint8)
+        engine.write(start, np.unpackbits(octets, 1, engine.grid.width, "little"))
+
+
+def engine_from_pattern(
     pattern: Pattern, shape: int | Shape | None, rule: RuleLike | None, edges: str | None
-) -> Field:
-    own = as_pattern(pattern)._about.grid
+) -> Engine:
+    own = about_of(as_pattern(pattern)).grid
     if shape is not None:
         size = as_shape(shape)
     elif sized := named_grid(edges) or own:
@@ -32,16 +47,16 @@ def field_from_pattern(
         if own and edges is None
         else edges_to_grid("dead" if edges is None else edges, size)
     )
-    field = Field(pattern.rule if rule is None else as_rule(rule), grid)
+    engine = new_engine(pattern.rule if rule is None else as_rule(rule), grid)
     at = None
     if shape is None and own and own.shape == size and pattern.bounds:
         at = pattern.bounds[0] - own.origin[0], pattern.bounds[1] - own.origin[1]
-    place(field, pattern, at)
-    return field
+    place(engine, pattern, at)
+    return engine
 
 
-def place(field: Field, pattern: Pattern, at: Shape | None) -> None:
-    (rows, cols), (height, width) = field.grid.shape, as_pattern(pattern).shape
+def place(engine: Engine, pattern: Pattern, at: Shape | None) -> None:
+    (rows, cols), (height, width) = engine.grid.shape, as_pattern(pattern).shape
     # The middle is where Golly has it.
     top, left = rows // 2 - height // 2, cols // 2 - width // 2
     if at is not None:
@@ -58,26 +73,26 @@ def place(field: Field, pattern: Pattern, at: Shape | None) -> None:
             f"the pattern, of shape {pattern.shape}, does not fit at {(top, left)} on a board of "
             f"shape {(rows, cols)}; `at` may be from (0, 0) to {(rows - height, cols - width)}"
         )
-    require_states(pattern, field.rule)
+    require_states(pattern, engine.rule)
     coords, (first_row, first_col) = pattern.coords, pattern.bounds[:2]
     if max(abs(first_row), abs(first_col)) > 2**62:
         coords, first_row, first_col = coords - (first_row, first_col), 0, 0
-    field.lattice.set_many(coords, pattern.states, top - first_row, left - first_col)
+    engine.set_many(coords, pattern.states, top - first_row, left - first_col)
 
 
-def field_to_pattern(field: Field, generation: int) -> Pattern:
-    population = field.lattice.population()
+def engine_to_pattern(engine: Engine, generation: int) -> Pattern:
+    population = engine.population()
     require_cells(population, "this board", "read a part of it, as in board[:1000, :1000]")
     coords, states = np.empty((population, 2), np.int64), np.empty(population, np.uint8)
     start = 0
-    for top, cells in field.blocks():
+    for top, cells in engine.blocks():
         places = np.flatnonzero(cells != 0)
         part = slice(start, start + len(places))
         states[part] = cells.ravel()[places]
-        np.divmod(places + top * field.grid.width, field.grid.width, out=tuple(coords[part].T))
+        np.divmod(places + top * engine.grid.width, engine.grid.width, out=tuple(coords[part].T))
         start = part.stop
-    coords += field.grid.origin
-    return assemble(coords, states, About(field.rule, field.grid, generation=generation))
+    coords += engine.grid.origin
+    return assemble(coords, states, About(engine.rule, engine.grid, generation=generation))
 
 
 def resized(grid: Grid, shape: Shape) -> Grid:
@@ -103,13 +118,13 @@ def shared_middle(old: Shape, new: Shape) -> tuple[tuple[slice, slice], tuple[sl
     )
 
 
-def resized_field(field: Field, shape: Shape) -> Field:
-    other = Field(field.rule, resized(field.grid, shape))
-    (old_rows, old_cols), (new_rows, new_cols) = shared_middle(field.grid.shape, shape)
-    wider = field if field.grid.width > shape[1] else other
+def resized_engine(engine: Engine, shape: Shape) -> Engine:
+    other = new_engine(engine.rule, resized(engine.grid, shape))
+    (old_rows, old_cols), (new_rows, new_cols) = shared_middle(engine.grid.shape, shape)
+    wider = engine if engine.grid.width > shape[1] else other
     for start, stop in wider.row_ranges(old_rows.start, old_rows.stop):
         cells = np.zeros((stop - start, shape[1]), np.uint8)
-        cells[:, new_cols] = field.read(start, stop)[:, old_cols]
+        cells[:, new_cols] = engine.read(start, stop)[:, old_cols]
         other.write(start - old_rows.start + new_rows.start, cells)
     return other
 

@@ -1,13 +1,11 @@
-"""Where each cell of a board is stored. `_kernels/layout.h` describes the layout."""
+"""Where each cell of a board is stored. layout.h describes the layout."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Indices: TypeAlias = NDArray[np.int64]
+from cellsim.life.board.twists import Indices
 
 BANDED, WIDE, BATCH = range(3)
 SLICE_WORDS = 8

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from cellsim.life.board.sliced.geometry import BATCH, Geometry, Indices
+from cellsim.life.board.sliced.geometry import BATCH, Geometry
+from cellsim.life.board.twists import Indices, is_twisted, stands_at
 from cellsim.life.grid import Grid
 
 
@@ -22,11 +23,6 @@ class Joins:
     halo_sources: Indices
     # Pairs of bits, a cell's and then a place beyond the edge at which it also stands.
     border: Indices
-
-
-def is_twisted(grid: Grid) -> bool:
-    """Say if the edges are neither dead nor those of a plain torus."""
-    return grid.kind not in "PT" or bool(grid.shift_x or grid.shift_y)
 
 
 @lru_cache(maxsize=16)
@@ -65,25 +61,8 @@ def _border(geometry: Geometry, grid: Grid) -> Indices:
     pairs = []
     for row_wanted, col_wanted in ((off_rows, cols <= geometry.cols), (~off_rows, off_cols)):
         y, x = np.ix_(row_wanted, col_wanted)
-        from_row, from_col = _stands_at(grid, *np.broadcast_arrays(rows[y], cols[x]))
+        from_row, from_col = stands_at(grid, *np.broadcast_arrays(rows[y], cols[x]))
         source = geometry.bit(*geometry.stored_row(from_row), *geometry.stored_col(from_col))
         target = geometry.bit(band[y], row[y], strip[x], col[x])
         pairs.append(np.stack([source, target], axis=-1).ravel())
     return np.concatenate(pairs)
-
-
-def _stands_at(grid: Grid, row: Indices, col: Indices) -> tuple[Indices, Indices]:
-    """Return the cells that stand at places just off the grid."""
-    height, width = grid.shape
-    down, across = row // height, col // width
-    if grid.kind == "S":
-        row, col, corner = row - down, col - across, (down != 0) & (across != 0)
-        return np.where(corner, row, col), np.where(corner, col, row)
-    if grid.kind == "T":
-        row, col = row + across * grid.shift_y, col + down * grid.shift_x
-    else:
-        if grid.twisted != "height":
-            col = np.where(down, -1 - col - grid.shift_x, col)
-        if grid.twisted != "width":
-            row = np.where(across, -1 - row - grid.shift_y, row)
-    return row % height, col % width

@@ -149,3 +149,73 @@ static TARGET void FN(step_rows)(const Program *program, const Layout *layout,
     else STEP_AS(PROGRAM_COUNTS, states, layout->planes - 1);
 #undef STEP_AS
 }
+
+/* The cells of a slice that are not dead. */
+INLINE vec FN(not_dead)(int planes, ptrdiff_t plane_words, const uint64_t *words) {
+    vec any = FN(load)(words);
+    for (int plane = 1; plane < planes; plane++) any |= FN(load)(words + plane * plane_words);
+    return any;
+}
+
+/* The number of set bits in each byte. */
+INLINE vec FN(count_bits)(vec bits) {
+#if BACKEND == BACKEND_AVX2
+    const __m256i counts = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+    return (vec)_mm256_shuffle_epi8(counts, (__m256i)(bits & 0x0F0F0F0F0F0F0F0F)) +
+           (vec)_mm256_shuffle_epi8(counts, (__m256i)(bits >> 4 & 0x0F0F0F0F0F0F0F0F));
+#else
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return (bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F;
+#endif
+}
+
+INLINE vec FN(add_bytes)(vec bytes) {
+    bytes = (bytes & 0x00FF00FF00FF00FF) + (bytes >> 8 & 0x00FF00FF00FF00FF);
+    bytes += bytes >> 16;
+    return (bytes + (bytes >> 32)) & 0xFFFF;
+}
+
+INLINE int64_t FN(count_row_of)(int planes, const Layout *layout, const uint64_t *row,
+                                const uint64_t counted[SLICE]) {
+    const ptrdiff_t depth = layout->depth, plane_words = layout->plane_words;
+    vec total = FN(splat)(0);
+    for (int word = 0; word < SLICE; word += WORDS) {
+        const vec last = FN(not_dead)(planes, plane_words, row + depth * SLICE + word);
+        vec bytes = FN(count_bits)(last & FN(load)(layout->whole + word));
+        ptrdiff_t place = 1;
+        do {
+            /* A byte holds the counts of 31 slices. */
+            for (const ptrdiff_t stop = place + 30 < depth ? place + 30 : depth; place < stop; place++)
+                bytes += FN(count_bits)(FN(not_dead)(planes, plane_words, row + place * SLICE + word));
+            total += FN(add_bytes)(bytes) & FN(load)(counted + word);
+            bytes = FN(splat)(0);
+        } while (place < depth);
+    }
+    uint64_t words[WORDS], sum = 0;
+    FN(store)(words, total);
+    for (int word = 0; word < WORDS; word++) sum += words[word];
+    return (int64_t)sum;
+}
+
+/* Count the cells that are not dead, in the words that are all ones in `counted`, less repeats. */
+static TARGET int64_t FN(count_row)(const Layout *layout, const uint64_t *row, const uint64_t *counted) {
+    if (layout->planes == 1) return FN(count_row_of)(1, layout, row, counted);
+    return FN(count_row_of)(layout->planes, layout, row, counted);
+}
+
+/* Add one to each cell's binary counter, whose digits are `apart`, or clear it if the cell is dead. */
+static TARGET void FN(age_row)(const Layout *shared, const uint64_t *row, uint64_t *counters,
+                               ptrdiff_t apart, int digits) {
+    const Layout layout = *shared;
+    for (ptrdiff_t at = SLICE; at < (layout.depth + 1) * SLICE; at += WORDS) {
+        const vec alive = FN(not_dead)(layout.planes, layout.plane_words, row + at);
+        vec carry = alive;
+        for (int digit = 0; digit < digits; digit++) {
+            const vec old = FN(load)(counters + digit * apart + at);
+            FN(store)(counters + digit * apart + at, (old ^ carry) & alive);
+            carry &= old;
+        }
+    }
+}

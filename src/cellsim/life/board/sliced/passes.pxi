@@ -116,7 +116,7 @@ cdef void advance(State* state, int64_t generations) noexcept nogil:
 
 
 cdef void run_part(
-    State* state, Run* run, int64_t number, int part, uint64_t* scratch
+    State* state, Passes* run, int64_t number, int part, uint64_t* scratch
 ) noexcept nogil:
     cdef Py_ssize_t reach = min(run.generations - number * run.reach, run.reach)
     # A twisted border touches every part, so it is filled between passes.
@@ -128,30 +128,11 @@ cdef void run_part(
     advance_rows(
         state, state.rows * part // run.parts, state.rows * (part + 1) // run.parts, reach, scratch
     )
-    if claim(&run.parts_done, 1) + 1 == (number + 1) * run.parts:
+    if ends_pass(run, number):
         finish_pass(state, reach)
         if state.border_cells:
             fill_halo(state, 1)
         claim(&run.passes_done, 1)
-
-
-cdef void join_run(State* state, Run* run, int thread, uint64_t* scratch) noexcept nogil:
-    """In each pass take this thread's own part, whose rows are in its cache, and any that is left.
-
-    A thread waits only for parts that another is at work on, so the run ends however few of the
-    threads ever start.
-    """
-    cdef int64_t number = 0
-    cdef int turn, part
-    while True:
-        number = wait_until(&run.passes_done, number)
-        if number * run.reach >= run.generations:
-            return
-        for turn in range(run.parts):
-            part = (thread + turn) % run.parts
-            if take_turn_at(&run.passes_taken[part], number):
-                run_part(state, run, number, part, scratch)
-        number += 1
 
 
 cdef bint same_cells(const State* one, const State* other, Py_ssize_t* hint) noexcept nogil:

@@ -1,11 +1,13 @@
 # cython: auto_pickle=False
 """A board's cells, a bit each, and the loops over them. layout.h tells how they are stored.
 
-Nothing here checks its arguments or takes a lock: `Field` and `Board` do.
+Nothing here checks its arguments or takes a lock: `Board` does. `Engine` says what the methods do.
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint64_t, uintptr_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memcpy, memmove, memset
+
+from cellsim._native.machine cimport lowest_set
 
 import numpy as np
 
@@ -13,7 +15,7 @@ import numpy as np
 cdef extern from "Python.h":
     const bint PY_BIG_ENDIAN
 
-cdef extern from "lattice_support.h" nogil:
+cdef extern from "slices.h" nogil:
     enum:
         SLICE
 
@@ -29,9 +31,8 @@ cdef extern from "lattice_support.h" nogil:
 
     void step_rows(int, const Program*, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t)
     void close_row(int backend, const Layout* layout, uint64_t* row)
-    int64_t claim(int64_t* counter, int64_t amount)
-    bint take_turn_at(int64_t* counter, int64_t value)
-    int64_t wait_until(int64_t* counter, int64_t value)
+    int64_t count_row(int backend, const Layout*, const uint64_t* row, const uint64_t* counted)
+    void age_row(int backend, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t, int digits)
 
 
 # The fields are those of `Geometry` and `Joins`. Both buffers point at stored row 0.
@@ -51,15 +52,10 @@ cdef struct State:
     int64_t generations
 
 
-# Generations shared among threads: each pass is cut into `parts` runs of rows.
-cdef struct Run:
-    int64_t generations, reach, parts_done, passes_done
-    int parts
-    int64_t* passes_taken
-
-
-include "lattice_passes.pxi"
-include "lattice_packing.pxi"
+include "../sharing.pxi"
+include "passes.pxi"
+include "packing.pxi"
+include "survey.pxi"
 
 
 cdef uint64_t* aligned(uint64_t[::1] words):
@@ -71,17 +67,22 @@ cdef const int64_t* first_of(const int64_t[::1] numbers):
     return &numbers[0] if numbers.shape[0] else NULL
 
 
-cdef class Lattice:
+cdef class Slices:
     cdef State state
-    cdef Run run
+    cdef Passes run
     cdef int64_t[::1] passes_taken
     cdef Py_ssize_t differing_line
     # These own what `state` points to.
-    cdef object geometry, joins, buffers, scratches
+    cdef readonly object geometry
+    cdef object joins, buffers, scratches
+    # For how many of the last `lag` generations each cell has been alive; see survey.pxi.
+    cdef object recent
+    cdef int lag
 
-    def __init__(self, geometry, int backend):
+    def allocate(self, geometry, joins, bytes program, int backend):
         cdef State* state = &self.state
-        self.geometry = geometry
+        self.geometry, self.joins = geometry, joins
+        memcpy(&state.program, <const char*>program, sizeof(Program))
         state.backend = backend
         state.layout.arrangement = geometry.arrangement
         state.layout.planes = geometry.planes
@@ -95,6 +96,10 @@ cdef class Lattice:
         state.block_rows, state.scratch_rows = geometry.block_rows, geometry.scratch_rows
         state.band_starts = first_of(geometry.band_starts)
         state.strip_starts = first_of(geometry.strip_starts)
+        state.layout.has_west, state.layout.has_east = joins.has_west, joins.has_east
+        state.dead_edges, state.reach = joins.dead_edges, joins.reach
+        state.halo_sources = first_of(joins.halo_sources)
+        state.border, state.border_cells = first_of(joins.border), len(joins.border) // 2
 
         self.buffers = [np.zeros(geometry.buffer_words + SLICE, np.uint64) for _ in range(2)]
         state.cells = row_at(state, aligned(self.buffers[0]), state.halo)
@@ -108,17 +113,6 @@ cdef class Lattice:
         while len(self.scratches) < count:
             self.scratches.append(np.zeros(words, np.uint64))
 
-    def set_program(self, bytes program):
-        memcpy(&self.state.program, <const char*>program, sizeof(Program))
-
-    def set_joins(self, joins):
-        cdef State* state = &self.state
-        self.joins = joins
-        state.layout.has_west, state.layout.has_east = joins.has_west, joins.has_east
-        state.dead_edges, state.reach = joins.dead_edges, joins.reach
-        state.halo_sources = first_of(joins.halo_sources)
-        state.border, state.border_cells = first_of(joins.border), len(joins.border) // 2
-
     def close_rows(self):
         """Bring the ghosts up to date after a change of edges."""
         cdef Py_ssize_t stored
@@ -131,18 +125,20 @@ cdef class Lattice:
 
     @property
     def generations(self):
-        """How many generations have been stepped. It changes together with the cells."""
         return self.state.generations
 
-    def step(self, int64_t generations):
+    @generations.setter
+    def generations(self, int64_t generations):
+        self.state.generations = generations
+
+    def advance(self, int64_t generations):
         with nogil:
             advance(&self.state, generations)
 
     def begin_run(self, int64_t generations, int64_t reach, int threads):
-        """Set up a run that up to `threads` calls of `join_run` then share."""
         self._make_scratches(threads)
         self.passes_taken = np.zeros(threads, np.int64)
-        self.run = Run(generations, reach, 0, 0, threads, &self.passes_taken[0])
+        self.run = Passes(generations, reach, 0, 0, threads, &self.passes_taken[0])
         if self.state.border_cells:
             fill_halo(&self.state, 1)
 
@@ -151,8 +147,7 @@ cdef class Lattice:
         with nogil:
             join_run(&self.state, &self.run, thread, scratch)
 
-    def step_until_equal(self, Lattice other, int64_t generations, bint together):
-        """Step until the cells are `other`'s, which steps too if `together`. Say if they are."""
+    def advance_until_equal(self, Slices other, int64_t generations, bint together):
         cdef bint equal = False
         with nogil:
             while generations > 0 and not equal:
@@ -163,11 +158,49 @@ cdef class Lattice:
                 generations -= 1
         return equal
 
-    def equals(self, Lattice other):
+    def advance_counting(self, int64_t every, int64_t[::1] populations):
+        cdef Py_ssize_t frame
+        with nogil:
+            for frame in range(populations.shape[0]):
+                advance(&self.state, every)
+                populations[frame] = count_cells(&self.state)
+
+    def advance_ageing(self, int64_t generations, uint32_t[:, ::1] ages):
+        cdef uint64_t* recent
+        while generations > 0:
+            if self.lag == LONGEST_LAG:
+                self.catch_up(ages)
+            if self.recent is None:
+                self.recent = np.zeros(AGE_DIGITS * digit_words(&self.state) + SLICE, np.uint64)
+            recent = aligned(self.recent)
+            with nogil:
+                while generations > 0 and self.lag < LONGEST_LAG:
+                    advance(&self.state, 1)
+                    self.lag += 1
+                    add_recent(&self.state, recent, self.lag)
+                    generations -= 1
+
+    def catch_up(self, uint32_t[:, ::1] ages):
+        # It keeps the GIL, since a fork does not wait for `settle`, which comes here.
+        cdef uint8_t[:, ::1] lines
+        if self.lag:
+            lines = np.empty((2, ages.shape[1]), np.uint8)
+            fold_recent(&self.state, aligned(self.recent), self.lag, ages, lines)
+        self.recent, self.lag = None, 0
+
+    def bounds(self):
+        cdef uint64_t[::1] columns = np.zeros(self.state.layout.depth * SLICE, np.uint64)
+        cdef Extent rows, cols
+        with nogil:
+            rows = live_rows(&self.state, &columns[0])
+            cols = live_cols(&self.state, &columns[0])
+        return (rows.start, cols.start, rows.stop, cols.stop) if rows.stop else None
+
+    def equals(self, Slices other):
         cdef Py_ssize_t line = 0
         return same_cells(&self.state, &other.state, &line)
 
-    def copy_from(self, Lattice other):
+    def copy_from(self, Slices other):
         cdef size_t size = self.state.rows * self.state.layout.row_words * sizeof(uint64_t)
         with nogil:
             memcpy(self.state.cells, other.state.cells, size)
@@ -179,7 +212,6 @@ cdef class Lattice:
         return total
 
     def digest(self):
-        """Return a hash of the cells, for spotting a state that may have come before."""
         cdef const Layout* layout = &self.state.layout
         cdef uint64_t[SLICE] sums = [1, 2, 3, 4, 5, 6, 7, 8]
         cdef uint64_t mixed
@@ -195,21 +227,21 @@ cdef class Lattice:
                         sums[lane] = (mixed ^ (mixed >> 32)) + 1
         return hash((<char*>sums)[:sizeof(sums)])
 
-    def write(self, int plane, Py_ssize_t top, const uint8_t[:, ::1] bits):
+    def pack(self, int plane, Py_ssize_t top, const uint8_t[:, ::1] bits):
         with nogil:
             move_rows(
                 &self.state, plane, top, bits.shape[0], bits.shape[1], <uint8_t*>&bits[0, 0], True
             )
 
-    def read(self, int plane, Py_ssize_t top, uint8_t[:, ::1] bits):
+    def unpack(self, int plane, Py_ssize_t top, uint8_t[:, ::1] bits):
         with nogil:
             move_rows(&self.state, plane, top, bits.shape[0], bits.shape[1], &bits[0, 0], False)
 
-    def write_boards(self, int plane, const uint8_t[:, :, ::1] bits):
+    def pack_boards(self, int plane, const uint8_t[:, :, ::1] bits):
         with nogil:
             move_boards(&self.state, plane, bits.shape[0], <uint8_t*>&bits[0, 0, 0], True)
 
-    def read_boards(self, int plane, uint8_t[:, :, ::1] bits):
+    def unpack_boards(self, int plane, uint8_t[:, :, ::1] bits):
         with nogil:
             move_boards(&self.state, plane, bits.shape[0], &bits[0, 0, 0], False)
 
@@ -223,7 +255,6 @@ cdef class Lattice:
     def set_many(
         self, const int64_t[:, ::1] coords, const uint8_t[::1] values, int64_t down, int64_t across
     ):
-        """Set the cells at sorted coords, moved down and across."""
         cdef Py_ssize_t start = 0, stop
         with nogil:
             for stop in range(1, coords.shape[0] + 1):

@@ -172,34 +172,3 @@ cdef void set_in_row(
                 word[0] ^= (((word[0] >> (strip & 63)) ^ (bits >> plane)) & 1) << (strip & 63)
                 word += state.layout.plane_words
         close_row(state.backend, &state.layout, stored)
-
-
-cdef inline uint64_t count_bits(uint64_t word) noexcept nogil:
-    word -= (word >> 1) & 0x5555555555555555ULL
-    word = (word & 0x3333333333333333ULL) + ((word >> 2) & 0x3333333333333333ULL)
-    return (((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL) >> 56
-
-
-cdef int64_t count_cells(const State* state) noexcept nogil:
-    """Count the cells that are not dead, leaving out the repeats."""
-    cdef const Layout* layout = &state.layout
-    cdef const uint64_t* row
-    cdef uint64_t[SLICE] counted
-    cdef uint64_t word
-    cdef int64_t total = 0
-    cdef Py_ssize_t stored, place
-    cdef int lane, band, plane
-    for stored in range(state.rows):
-        row = row_at(state, state.cells, stored)
-        for lane in range(SLICE):
-            band = lane % state.bands
-            counted[lane] = -<uint64_t>(state.band_starts[band] + stored >= band * state.rows)
-        for place in range(1, layout.depth + 1):
-            for lane in range(SLICE):
-                if place == layout.depth:
-                    counted[lane] &= layout.whole[lane]
-                word = row[place * SLICE + lane]
-                for plane in range(1, layout.planes):
-                    word |= row[plane * layout.plane_words + place * SLICE + lane]
-                total += count_bits(word & counted[lane])
-    return total

@@ -1,5 +1,5 @@
-/* What lattice.pyx cannot say in Cython: the choice of a back end. */
-#include "_native/waiting.h"
+/* What slices.pyx cannot say in Cython: the choice of a back end. */
+#include "_native/machine.h"
 #include "layout.h"
 
 #define TEMPLATE "life/board/sliced/rows.h"
@@ -7,3 +7,5 @@
 
 #define step_rows(backend, ...) FOR_BACKEND(step_rows, backend)(__VA_ARGS__)
 #define close_row(backend, ...) FOR_BACKEND(close_row, backend)(__VA_ARGS__)
+#define count_row(backend, ...) FOR_BACKEND(count_row, backend)(__VA_ARGS__)
+#define age_row(backend, ...) FOR_BACKEND(age_row, backend)(__VA_ARGS__)

@@ -1,0 +1,78 @@
+"""The engine for rule tables, functions and Larger than Life."""
+
+import zlib
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim.life.board.bytewise.kernels import byte_kernel
+from cellsim.life.board.bytewise.rows import ByteRows
+from cellsim.life.board.engine import Ages, Bounds, Engine
+from cellsim.life.board.twists import Indices, is_twisted, stands_at, twist_bytes
+from cellsim.life.grid import Grid
+from cellsim.life.grid.edges import require_edges
+from cellsim.life.pattern.cells import Cells
+
+
+class BytewiseEngine(ByteRows, Engine):
+    def _build(self) -> tuple[float, int, int]:
+        grid, kernel = self.grid, byte_kernel(self.rule)
+        (rows, cols), margins, twisted = grid.shape, 2 * kernel.range, is_twisted(grid)
+        cells = self.boards * (rows + margins) * (cols + margins)
+        if twisted:
+            require_edges(self.rule, grid)
+        # The scratch grows with the columns only up to a point.
+        self._require(2 * cells + self.scratch_bytes(kernel, min(cols, 2**31)) + twist_bytes(grid))
+        wraps, border = grid.kind == "T" and not twisted, _border(grid) if twisted else None
+        self.allocate(kernel, (self.boards, rows, cols), wraps, border)
+        return cells * kernel.cell_seconds + 3e-8, 1, rows
+
+    def catch_up(self, ages: Ages) -> None:
+        """Ages never lag here."""
+
+    def copy_from(self, other: Self) -> None:
+        self.cells[...] = other.cells
+
+    def bounds(self) -> Bounds | None:
+        rows = np.flatnonzero(self.cells[0].max(axis=1))
+        if not len(rows):
+            return None
+        top, bottom = int(rows[0]), int(rows[-1]) + 1
+        cols = np.flatnonzero(self.cells[0, top:bottom].max(axis=0))
+        return top, int(cols[0]), bottom, int(cols[-1]) + 1
+
+    def digest(self) -> int:
+        return hash(tuple(zlib.crc32(cells.data) for _, cells in self.blocks()))
+
+    def get(self, row: int, col: int) -> int:
+        return self.cells.item(0, row, col)
+
+    def set(self, row: int, col: int, value: int) -> None:
+        self.cells[0, row, col] = value
+
+    def set_many(self, coords: NDArray[np.int64], values: Cells, down: int, across: int) -> None:
+        self.cells[0, coords[:, 0] + down, coords[:, 1] + across] = values
+
+    def read_into(self, top: int, cells: Cells) -> None:
+        cells[...] = self.cells[0, top : top + len(cells)]
+
+    def write(self, top: int, cells: Cells) -> None:
+        self.cells[0, top : top + len(cells)] = cells
+
+    def read_boards(self, boards: Cells) -> None:
+        boards[...] = self.cells[: len(boards)]
+
+    def write_boards(self, boards: Cells) -> None:
+        self.cells[: len(boards)] = boards
+
+
+@lru_cache(maxsize=16)
+def _border(grid: Grid) -> Indices:
+    rows, cols = grid.shape
+    across, down = np.arange(-1, cols + 1), np.arange(rows)
+    row = np.concatenate([np.repeat([-1, rows], cols + 2), down, down])
+    col = np.concatenate([across, across, np.repeat([-1, cols], rows)])
+    places = [(y + 1) * (cols + 2) + x + 1 for y, x in (stands_at(grid, row, col), (row, col))]
+    return np.column_stack(places).astype(np.int64).ravel()

@@ -1,0 +1,89 @@
+/* Template: look up a run of cells. See lookup.h. `cells` is a constant, 5 or 9. */
+
+#undef BYTES
+#if BACKEND == BACKEND_NEON
+#define BYTES 16
+typedef uint8x16_t FN(bytes);
+INLINE FN(bytes) FN(sixteen)(const uint8_t *from) { return vld1q_u8(from); }
+INLINE FN(bytes) FN(pick)(FN(bytes) from, FN(bytes) places) { return vqtbl1q_u8(from, places); }
+INLINE FN(bytes) FN(pick_or_zero)(FN(bytes) from, FN(bytes) places) { return vqtbl1q_u8(from, places); }
+#elif BACKEND == BACKEND_AVX2 || (BACKEND == BACKEND_AVX512 && !defined(CELLSIM_SIMDE))
+#define BYTES 32
+typedef uint8_t FN(bytes) __attribute__((vector_size(BYTES)));
+INLINE FN(bytes) FN(sixteen)(const uint8_t *from) {
+    return (FN(bytes))_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)from));
+}
+INLINE FN(bytes) FN(pick)(FN(bytes) from, FN(bytes) places) {
+    return (FN(bytes))_mm256_shuffle_epi8((__m256i)from, (__m256i)places);
+}
+/* Zero for places from 16 on. */
+INLINE FN(bytes) FN(pick_or_zero)(FN(bytes) from, FN(bytes) places) {
+    return FN(pick)(from, (FN(bytes))_mm256_adds_epu8((__m256i)places, _mm256_set1_epi8(0x70)));
+}
+#endif
+
+INLINE void FN(by_shuffles)(int cells, const Lookup *lookup, const uint8_t *const cell[9],
+                            uint8_t *restrict out, ptrdiff_t count) {
+    const uint8_t *table = lookup->table;
+#ifdef BYTES
+    if (count >= BYTES) {
+        const ptrdiff_t size = lookup->table_size;
+        FN(bytes) parts[9];
+        UNROLLED for (int i = 0; i < cells; i++) parts[i] = FN(sixteen)(lookup->parts[i]);
+        /* The last vector may overlap the one before. */
+        for (ptrdiff_t start = 0; start < count; start += BYTES) {
+            const ptrdiff_t x = start + BYTES <= count ? start : count - BYTES;
+            FN(bytes) place = {0}, next = {0}, states;
+            UNROLLED for (int i = 0; i < cells; i++) {
+                memcpy(&states, cell[i] + x, BYTES);
+                place += FN(pick)(parts[i], states);
+            }
+            for (ptrdiff_t first = 0; first < size; first += 16, place -= 16)
+                next |= FN(pick_or_zero)(FN(sixteen)(table + first), place);
+            memcpy(out + x, &next, BYTES);
+        }
+        return;
+    }
+#endif
+    for (ptrdiff_t x = 0; x < count; x++) {
+        unsigned place = 0;
+        UNROLLED for (int i = 0; i < cells; i++) place += lookup->parts[i][cell[i][x]];
+        out[x] = table[place];
+    }
+}
+
+/* The places first, in a loop that any compiler turns into vector code, and then the loads. */
+#undef BY_DIGITS
+#define BY_DIGITS(Place)                                                                     \
+    {                                                                                        \
+        Place places[LOOKUP_RUN], weights[9];                                                \
+        UNROLLED for (int i = 0; i < cells; i++) weights[i] = (Place)lookup->weights[i];     \
+        for (ptrdiff_t x = 0; x < count; x++) {                                              \
+            Place place = 0;                                                                 \
+            UNROLLED for (int i = 0; i < cells; i++) place += (Place)(weights[i] * cell[i][x]); \
+            places[x] = place;                                                               \
+        }                                                                                    \
+        UNROLLED for (ptrdiff_t x = 0; x < count; x++) out[x] = table[places[x]];            \
+    }
+
+INLINE void FN(by_digits)(int cells, const Lookup *lookup, const uint8_t *const cell[9],
+                          uint8_t *restrict out, ptrdiff_t count) {
+    const uint8_t *table = lookup->table;
+    if (lookup->table_size <= 1 << 16) BY_DIGITS(uint16_t)
+    else BY_DIGITS(uint32_t)
+}
+
+static TARGET void FN(look_up_row)(const Lookup *lookup, const uint8_t *corner, ptrdiff_t pitch,
+                                   uint8_t *out, ptrdiff_t cols) {
+    for (; cols > 0; cols -= LOOKUP_RUN, corner += LOOKUP_RUN, out += LOOKUP_RUN) {
+        const ptrdiff_t count = cols < LOOKUP_RUN ? cols : LOOKUP_RUN;
+        const uint8_t *cell[9];
+        UNROLLED for (int i = 0; i < 9; i++) cell[i] = corner + lookup->rows[i] * pitch + lookup->cols[i];
+        if (all_dead(corner, pitch, count)) memset(out, lookup->of_nothing, (size_t)count);
+        else if (lookup->method == TREE) walk_tree(lookup, cell, out, count);
+        else if (lookup->method == FLAT && lookup->cells <= 5) FN(by_digits)(5, lookup, cell, out, count);
+        else if (lookup->method == FLAT) FN(by_digits)(9, lookup, cell, out, count);
+        else if (lookup->cells <= 5) FN(by_shuffles)(5, lookup, cell, out, count);
+        else FN(by_shuffles)(9, lookup, cell, out, count);
+    }
+}

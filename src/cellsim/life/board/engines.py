@@ -1,0 +1,74 @@
+"""Which engine runs a rule: for a board, and for a batch that goes a known way."""
+
+from functools import lru_cache
+
+from cellsim.life.board.bytewise.engine import BytewiseEngine
+from cellsim.life.board.bytewise.kernels import byte_kernel
+from cellsim.life.board.engine import Engine
+from cellsim.life.board.planes import count_planes
+from cellsim.life.board.sliced.engine import SlicedEngine
+from cellsim.life.board.sliced.geometry import LANES
+from cellsim.life.board.twists import is_twisted
+from cellsim.life.grid import Grid
+from cellsim.life.rule import Rule, family_of
+from cellsim.life.rule.forms import SquareForm
+from cellsim.life.rule.program import relative_cost
+
+# Boards share the lanes only if they are small.
+LARGEST_SHARING = 128 * 128
+# Boards of bytes are stacked up to this many cells, which the second-level cache holds.
+STACKED_CELLS = 1 << 16
+# A larger board keeps to its own engine, which may take an eighth of the memory.
+LARGEST_BORROWING = 1 << 24
+
+
+def new_engine(rule: Rule, grid: Grid) -> Engine:
+    return (SlicedEngine if _is_sliced(rule) else BytewiseEngine)(rule, grid)
+
+
+def converted(engine: Engine, rule: Rule, grid: Grid) -> Engine:
+    """Return the same cells under other edges, or under another rule that has their states."""
+    other = new_engine(rule, grid)
+    other.take_cells(engine)
+    return other
+
+
+def plan_batch(
+    rule: Rule, grid: Grid, boards: int, generations: int, reads: int
+) -> tuple[type[Engine], int]:
+    """Return the quickest kind of engine, and how many boards one should take at a time.
+
+    Bits step faster than bytes, but must be packed first and unpacked for each of `reads`.
+    """
+    rows, cols = grid.shape
+    cells, padded = rows * cols, (rows + 2 * rule.range) * (cols + 2 * rule.range)
+    stacked = max(min(STACKED_CELLS // padded, boards), 1)
+    if not _is_sliced(rule):
+        return BytewiseEngine, stacked
+
+    # Estimates, in nanoseconds a board.
+    moves, slice_cost = (1 + reads) * count_planes(rule.states), 1.2 * relative_cost(rule)
+    slices = -(-rows // 8) * (-(-cols // 64) + 3)
+    options: dict[tuple[type[Engine], int], float] = {
+        (SlicedEngine, 1): 10_000 / boards
+        + moves * (2000 + 150 * rows + 0.05 * cells)
+        + generations * (slices * slice_cost + 30)
+    }
+    if cells <= LARGEST_SHARING and not is_twisted(grid):
+        share = -(-boards // LANES) / boards
+        options[SlicedEngine, LANES] = (
+            (10_000 + 60 * cells) / boards
+            + moves * cells * (0.1 + 4 / min(boards, 64))
+            + generations * rows * (cols + 3) * slice_cost * share
+        )
+    # Making a byte kernel takes milliseconds, so it is not made for a job that it cannot win.
+    if cells <= LARGEST_BORROWING and 0.07 * padded * generations < min(options.values()):
+        each = (1 + reads) * (3 * rows + 0.03 * cells)
+        steps = generations * (padded * 1e9 * byte_kernel(rule).cell_seconds + rows)
+        options[BytewiseEngine, stacked] = each + steps
+    return min(options, key=options.__getitem__)
+
+
+@lru_cache(maxsize=64)
+def _is_sliced(rule: Rule) -> bool:
+    return isinstance(family_of(rule).form, SquareForm)

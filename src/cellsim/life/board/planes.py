@@ -1,0 +1,55 @@
+"""States as planes of bits: one for state 1, and then the binary digits of any higher, less 1."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from cellsim.life.board.engine import Engine
+from cellsim.life.pattern.cells import Cells
+from cellsim.life.rule.program import decay_planes
+
+
+def count_planes(states: int) -> int:
+    return 1 + decay_planes(states)
+
+
+def split_planes(cells: Cells, planes: int) -> Iterator[tuple[int, Cells]]:
+    if planes == 1:
+        yield 0, cells
+        return
+    yield 0, (cells == 1).view(np.uint8)
+    decay = np.maximum(cells, 1) - np.uint8(1)
+    for plane in range(1, planes):
+        yield plane, decay >> np.uint8(plane - 1) & np.uint8(1)
+
+
+def join_planes(cells: Cells, planes: int, read_plane: Callable[[int, Cells], None]) -> None:
+    read_plane(0, cells)
+    if planes > 1:
+        bits, decay = np.empty_like(cells), np.zeros_like(cells)
+        for plane in reversed(range(1, planes)):
+            read_plane(plane, bits)
+            decay += decay + bits
+        cells += decay + (decay > 0)
+
+
+def to_bits(engine: Engine) -> Cells:
+    """Return the planes as `np.packbits` packs rows, which does not depend on the engine."""
+    (rows, cols), planes = engine.grid.shape, count_planes(engine.rule.states)
+    packed = np.empty((planes, rows, -(-cols // 8)), np.uint8)
+    for top, cells in engine.blocks():
+        for plane, bits in split_planes(cells, planes):
+            packed[plane, top : top + len(cells)] = np.packbits(bits, axis=1)
+    return packed
+
+
+def load_bits(engine: Engine, packed: Cells) -> None:
+    for start, stop in engine.row_ranges():
+        cells = np.empty((stop - start, engine.grid.width), np.uint8)
+        join_planes(cells, len(packed), partial(_unpack, packed[:, start:stop]))
+        engine.write(start, cells)
+
+
+def _unpack(packed: Cells, plane: int, bits: Cells) -> None:
+    bits[...] = np.unpackbits(packed[plane], axis=1, count=bits.shape[1])

@@ -1,0 +1,37 @@
+# Generations shared among threads: each pass is cut into `parts` runs of rows. An engine that
+# includes this has a `State`, and a `run_part` that adds to `passes_done` when it `ends_pass`.
+
+cdef extern from "_native/waiting.h" nogil:
+    int64_t claim(int64_t* counter, int64_t amount)
+    bint take_turn_at(int64_t* counter, int64_t value)
+    int64_t wait_until(int64_t* counter, int64_t value)
+
+
+cdef struct Passes:
+    int64_t generations, reach, parts_done, passes_done
+    int parts
+    int64_t* passes_taken
+
+
+cdef inline bint ends_pass(Passes* run, int64_t number) noexcept nogil:
+    """Count a part of a pass as done, and say whether it was the last."""
+    return claim(&run.parts_done, 1) + 1 == (number + 1) * run.parts
+
+
+cdef void join_run(State* state, Passes* run, int thread, uint64_t* scratch) noexcept nogil:
+    """In each pass take this thread's own part, whose rows are in its cache, and any that is left.
+
+    A thread waits only for parts that another is at work on, so the run ends however few of the
+    threads ever start.
+    """
+    cdef int64_t number = 0
+    cdef int turn, part
+    while True:
+        number = wait_until(&run.passes_done, number)
+        if number * run.reach >= run.generations:
+            return
+        for turn in range(run.parts):
+            part = (thread + turn) % run.parts
+            if take_turn_at(&run.passes_taken[part], number):
+                run_part(state, run, number, part, scratch)
+        number += 1

@@ -1,0 +1,124 @@
+# Looking over all the cells: how many there are, where they lie, and how old they are.
+#
+# Ages are counted in two stages. Each generation adds to small binary counters, which lie as the
+# cells do, a plane for each digit. Those are added to the real ages only when they are full or
+# the ages are wanted.
+
+cdef enum:
+    AGE_DIGITS = 8
+    LONGEST_LAG = 255
+
+cdef struct Extent:
+    Py_ssize_t start, stop
+
+
+cdef int64_t count_cells(const State* state) noexcept nogil:
+    cdef uint64_t[SLICE] counted
+    cdef Py_ssize_t[SLICE] repeated
+    cdef Py_ssize_t stored, overlap = 0
+    cdef int64_t total = 0
+    cdef int word, band
+    for word in range(SLICE):
+        band = word % state.bands
+        repeated[word] = band * state.rows - state.band_starts[band]
+        overlap = max(overlap, repeated[word])
+    for stored in range(state.rows):
+        if stored <= overlap:
+            for word in range(SLICE):
+                counted[word] = -<uint64_t>(stored >= repeated[word])
+        total += count_row(
+            state.backend, &state.layout, row_at(state, state.cells, stored), counted
+        )
+    return total
+
+
+cdef inline void extend(Extent* extent, Py_ssize_t place) noexcept nogil:
+    extent.start = min(extent.start, place) if extent.stop else place
+    extent.stop = max(extent.stop, place + 1)
+
+
+cdef Extent live_rows(const State* state, uint64_t* columns) noexcept nogil:
+    """Also set each bit of `columns`, a row without ghosts, that is set in any row."""
+    cdef Py_ssize_t depth = state.layout.depth, line, place
+    cdef Extent rows = Extent(0, 0)
+    cdef uint64_t[SLICE] found
+    cdef const uint64_t* words
+    cdef uint64_t anything
+    cdef int word
+    for line in range(state.rows * state.layout.planes):
+        words, anything = state.cells + line * state.layout.plane_words + SLICE, 0
+        memset(found, 0, sizeof(found))
+        for place in range(depth):
+            for word in range(SLICE):
+                found[word] |= words[place * SLICE + word]
+        for word in range(SLICE):
+            if found[word]:
+                anything = 1
+                extend(&rows, state.band_starts[word % state.bands] + line // state.layout.planes)
+        for place in range(depth * SLICE if anything else 0):
+            columns[place] |= words[place]
+    return rows
+
+
+cdef Extent live_cols(const State* state, const uint64_t* columns) noexcept nogil:
+    cdef Extent cols = Extent(0, 0)
+    cdef Py_ssize_t place
+    cdef uint64_t bits
+    cdef int word, first
+    for place in range(state.layout.depth):
+        for word in range(SLICE):
+            bits, first = columns[place * SLICE + word], 64 * word if state.bands == 1 else 0
+            while bits:
+                extend(&cols, state.strip_starts[first + lowest_set(bits)] + place)
+                bits &= bits - 1
+    return cols
+
+
+cdef inline Py_ssize_t digit_words(const State* state) noexcept nogil:
+    """The odd slices keep the digits of one cell out of each other's place in the cache."""
+    return state.rows * state.layout.plane_words + 7 * SLICE
+
+
+cdef inline int digits_of(int number) noexcept nogil:
+    cdef int digits = 0
+    while number >> digits:
+        digits += 1
+    return digits
+
+
+cdef void add_recent(const State* state, uint64_t* recent, int lag) noexcept nogil:
+    cdef Py_ssize_t stored
+    cdef int digits = digits_of(lag)
+    for stored in range(state.rows):
+        age_row(
+            state.backend, &state.layout, row_at(state, state.cells, stored),
+            recent + stored * state.layout.plane_words, digit_words(state), digits,
+        )
+
+
+cdef void fold_recent(
+    const State* state, uint64_t* recent, int lag, uint32_t[:, ::1] ages, uint8_t[:, ::1] lines
+) noexcept nogil:
+    cdef Py_ssize_t cols = ages.shape[1], row, col
+    cdef uint8_t* counts = &lines[0, 0]
+    cdef uint8_t* bits = &lines[1, 0]
+    cdef uint64_t* counters
+    cdef uint32_t* line
+    cdef uint32_t age
+    cdef int band, digit, word
+    for row in range(ages.shape[0]):
+        band, line = row // state.rows, &ages[row, 0]
+        counters = recent + (row - state.band_starts[band]) * state.layout.plane_words + band
+        memset(counts, 0, cols)
+        for digit in reversed(range(digits_of(lag))):
+            for word in range(SLICE // state.bands):
+                move_lanes(
+                    state, counters + digit * digit_words(state) + word, 1, bits,
+                    state.strip_starts + 64 * word, min(state.layout.strips, 64), False,
+                )
+            for col in range(cols):
+                counts[col] += counts[col] + bits[col]
+        for col in range(cols):
+            # Only a cell that lived throughout keeps its old age. The oldest get no older.
+            age = (line[col] & -<uint32_t>(counts[col] == lag)) + counts[col]
+            line[col] = age | -<uint32_t>(age < counts[col])

@@ -1,0 +1,36 @@
+"""Edges that are neither dead nor those of a plain torus."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim.life.grid import Grid
+
+Indices: TypeAlias = NDArray[np.int64]
+
+
+def is_twisted(grid: Grid) -> bool:
+    return grid.kind not in "PT" or bool(grid.shift_x or grid.shift_y)
+
+
+def twist_bytes(grid: Grid) -> int:
+    """Return the most that listing the cells beyond twisted edges takes."""
+    return 400 * (grid.width + grid.height) if is_twisted(grid) else 0
+
+
+def stands_at(grid: Grid, row: Indices, col: Indices) -> tuple[Indices, Indices]:
+    """Return the cells that stand at places just off the grid."""
+    height, width = grid.shape
+    down, across = row // height, col // width
+    if grid.kind == "S":
+        row, col, corner = row - down, col - across, (down != 0) & (across != 0)
+        return np.where(corner, row, col), np.where(corner, col, row)
+    if grid.kind == "T":
+        row, col = row + across * grid.shift_y, col + down * grid.shift_x
+    else:
+        if grid.twisted != "height":
+            col = np.where(down, -1 - col - grid.shift_x, col)
+        if grid.twisted != "width":
+            row = np.where(across, -1 - row - grid.shift_y, row)
+    return row % height, col % width

@@ -1,0 +1,71 @@
+/* Template: step one strip of columns, with counts of the type COUNT. See sums.h.
+ * The loops are plain enough for any compiler to turn into vector code. */
+
+INLINE void SIZED(accumulate)(const uint16_t *restrict along, const COUNT *restrict above,
+                              COUNT *restrict row, ptrdiff_t cols) {
+    for (ptrdiff_t x = 0; x < cols; x++) row[x] = (COUNT)(above[x] + along[x]);
+}
+
+INLINE void SIZED(add_taps)(const COUNT *const tap[4], int first, COUNT *restrict counts,
+                            ptrdiff_t cols) {
+    const COUNT *a = tap[0], *b = tap[1], *c = tap[2], *d = tap[3];
+    for (ptrdiff_t x = 0; x < cols; x++)
+        counts[x] = (COUNT)((first ? 0 : counts[x]) + a[x] - b[x] + c[x] - d[x]);
+}
+
+INLINE void SIZED(judge)(const uint32_t bounds[4], int first, const COUNT *restrict counts,
+                         const uint8_t *restrict cells, uint8_t *restrict lives, ptrdiff_t cols) {
+    const COUNT birth = (COUNT)bounds[0], births = (COUNT)bounds[1];
+    const COUNT survival = (COUNT)bounds[2], survivals = (COUNT)bounds[3];
+    for (ptrdiff_t x = 0; x < cols; x++) {
+        const uint8_t born = (COUNT)(counts[x] - birth) < births;
+        const uint8_t survives = (COUNT)(counts[x] - survival) < survivals;
+        lives[x] = (uint8_t)((first ? 0 : lives[x]) | (cells[x] ? survives : born));
+    }
+}
+
+static TARGET void SIZED(step_strip)(const Sums *shared, const uint8_t *padded, ptrdiff_t pitch,
+                                     uint8_t *out, ptrdiff_t out_pitch, ptrdiff_t rows,
+                                     ptrdiff_t cols, void *scratch) {
+    const Sums sums = *shared;
+    const ptrdiff_t range = sums.range, ring = 2 * range + 2, line = sums_pitch(&sums, cols);
+    const ptrdiff_t summed = whole_blocks(cols + 2 * range + 1), counted = whole_blocks(cols);
+    uint16_t *along = scratch;
+    COUNT *counts = (COUNT *)scratch + line, *tables = counts + 2 * line + SUMS_BLOCK;
+    uint8_t *verdicts = (uint8_t *)(counts + line);
+
+    /* Whatever else the scratch holds cancels out, or lands beyond the last column. */
+    along[0] = 0;
+    ptrdiff_t slot = 0;
+    for (ptrdiff_t y = -2 * range; y < rows; y++) {
+        const ptrdiff_t above = slot;
+        slot = slot + 1 < ring ? slot + 1 : 0;
+        FN(count_along)(padded + (y + 2 * range) * pitch, cols + 2 * range, along + 1);
+        for (int table = 0; table < sums.tables; table++) {
+            COUNT *first = tables + table * ring * line;
+            const int back = table == 2 ? 1 : -table;
+            SIZED(accumulate)(along, first + above * line + back, first + slot * line, summed);
+        }
+        if (y < 0) continue;
+
+        for (ptrdiff_t pair = 0; pair < sums.tap_pairs; pair += 2) {
+            const COUNT *tap[4];
+            for (int i = 0; i < 4; i++) {
+                const int32_t *place = sums.taps + 6 * pair + 3 * i;
+                const ptrdiff_t row = slot + 1 + place[1];
+                tap[i] = tables + (place[0] * ring + (row < ring ? row : row - ring)) * line + place[2] - 1;
+            }
+            if (pair) SIZED(add_taps)(tap, 0, counts, counted);
+            else SIZED(add_taps)(tap, 1, counts, counted);
+        }
+        const uint8_t *cells = padded + (y + range) * pitch + range;
+        uint8_t *lives = sums.states > 2 ? verdicts : out + y * out_pitch;
+        SIZED(judge)(sums.bounds, 1, counts, cells, lives, cols);
+        for (ptrdiff_t i = 1; i < sums.intervals; i++)
+            SIZED(judge)(sums.bounds + 4 * i, 0, counts, cells, lives, cols);
+        if (sums.states > 2) FN(decay)(cells, lives, sums.states, out + y * out_pitch, cols);
+    }
+}
+
+#undef COUNT
+#undef SIZED

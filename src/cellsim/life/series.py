@@ -1,0 +1,175 @@
+"""A run's frames or populations, generation by generation, as one array."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from cellsim._support.checks import brief, whole_number
+from cellsim._support.memory import require_memory
+from cellsim._support.threads import resolve_threads
+from cellsim.errors import ConfigError
+from cellsim.life.board import Board, copy_engine
+from cellsim.life.board.batch import as_batch, run_batch, run_pausing
+from cellsim.life.board.engine import Engine
+from cellsim.life.pattern import Pattern, about_of
+from cellsim.life.pattern.cells import as_states
+from cellsim.life.plane import Plane
+from cellsim.life.rule import RuleLike, as_rule
+
+
+def record(
+    x: ArrayLike | Board,
+    n: int,
+    every: int = 1,
+    *,
+    rule: RuleLike | None = None,
+    edges: str | None = None,
+) -> NDArray[np.uint8]:
+    """Return the cells at generations 0, `every`, 2 × `every` and so on, up to `n`.
+
+    `x` is an array, a batch or a board, and does not change. The result has the shape
+    `(..., frames, rows, cols)`. A board has its own `rule` and `edges`, and for an array they are
+    Life and `"dead"`, unless given.
+
+    Example:
+        >>> from cellsim.life import record
+        >>> record([[0, 0, 0], [1, 1, 1], [0, 0, 0]], 2)[:, 0].tolist()
+        [[0, 0, 0], [0, 1, 0], [0, 0, 0]]
+    """
+    return _series(x, *_frames(n, every), rule, edges, counting=False)
+
+
+def populations(
+    x: ArrayLike | Board | Pattern | Plane,
+    n: int,
+    every: int = 1,
+    *,
+    rule: RuleLike | None = None,
+    edges: str | None = None,
+) -> NDArray[np.int64]:
+    """Return the number of cells that are not dead in each frame that `record` would give.
+
+    The result has the shape `(..., frames)`. `x` may also be a plane, or a pattern, which runs on
+    the plane unless it or `edges` names a grid. If a population passes 64 bits, the array holds
+    Python's integers.
+
+    Example:
+        >>> from cellsim import Pattern
+        >>> from cellsim.life import populations
+        >>> populations(Pattern.named("r-pentomino"), 4).tolist()
+        [5, 6, 7, 9, 8]
+    """
+    frames, every = _frames(n, every)
+    if (plane := _plane_to_run(x, rule, edges)) is None:
+        start = Board.from_pattern(x, rule=rule, edges=edges) if isinstance(x, Pattern) else x
+        return _series(start, frames, every, rule, edges, counting=True)
+    counts = _result((frames,), np.int64)
+    for frame in range(frames):
+        plane.step(every if frame else 0)
+        if (population := plane.population) >= 2**63 and counts.dtype != object:
+            counts = counts.astype(object)
+        counts[frame] = population
+    return counts
+
+
+def _plane_to_run(x: object, rule: RuleLike | None, edges: str | None) -> Plane | None:
+    """Return a plane of its own for `x`, unless that belongs on a board."""
+    if isinstance(x, Plane):
+        if edges is not None:
+            raise ConfigError("a plane has no edges; leave `edges` out, or use a Board")
+        if rule is None or as_rule(rule) == x.rule:
+            return x.copy()
+        return Plane(x.to_pattern(), rule=rule)
+    if isinstance(x, Pattern) and edges is None:
+        grid = about_of(x).grid
+        return Plane(x, rule=rule) if grid is None or grid.endless else None
+    return None
+
+
+def _frames(n: int, every: int) -> tuple[int, int]:
+    n, every = whole_number("n", n), whole_number("every", every, 1)
+    return n // every + 1, every
+
+
+def _result(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    size = math.prod(length or 1 for length in shape) * np.dtype(dtype).itemsize
+    what = f"a result of shape ({', '.join(map(brief, shape))})"
+    require_memory(size, what, "choose a larger `every`, or a smaller `n`")
+    return np.empty(shape, dtype)
+
+
+def _series(
+    x: Any, frames: int, every: int, rule: RuleLike | None, edges: str | None, *, counting: bool
+) -> NDArray[Any]:
+    def new_result(leading: tuple[int, ...], shape: tuple[int, int]) -> NDArray[Any]:
+        if counting:
+            return _result((*leading, frames), np.int64)
+        return _result((*leading, frames, *shape), np.uint8)
+
+    fill, threads = _count if counting else _film, resolve_threads(None)
+    if isinstance(x, Board):
+        result = new_result((), x.shape)
+        for _ in fill(copy_engine(x, rule, edges), result[None], every, threads):
+            pass
+        return result
+    if isinstance(x, Pattern | Plane):
+        raise ConfigError(
+            f"a {type(x).__name__} has no fixed rectangle to record; "
+            "put it on a board first: Board.from_pattern(pattern, shape=...)"
+        )
+    rule = as_rule("B3/S23" if rule is None else rule)
+    array, grid = as_batch(x, "dead" if edges is None else edges)
+    result = new_result(array.shape[:-2], grid.shape)
+    boards = as_states(array, rule.states).reshape(-1, *grid.shape)
+    by_board = result.reshape(-1, *result.shape[array.ndim - 2 :])
+
+    def errand(engine: Engine, part: slice, threads: int) -> Iterator[None]:
+        return fill(engine, by_board[part], every, threads)
+
+    # A lone board is counted where it lies.
+    reads = 0 if counting and len(boards) == 1 else frames
+    generations = (frames - 1) * every
+    run_batch(boards, rule, grid, errand, generations=generations, reads=reads, threads=threads)
+    return result
+
+
+def _frames_of(
+    engine: Engine, boards: int, frames: int, every: int, threads: int
+) -> Iterator[tuple[int, NDArray[np.uint8]] | None]:
+    """Yield each frame's number and cells, and None at pauses between them."""
+    cells = np.empty((boards, *engine.grid.shape), np.uint8)
+    for frame in range(frames):
+        yield from run_pausing(engine, every if frame else 0, threads)
+        engine.read_boards(cells)
+        yield frame, cells
+
+
+def _film(engine: Engine, result: NDArray[Any], every: int, threads: int) -> Iterator[None]:
+    for taken in _frames_of(engine, len(result), result.shape[1], every, threads):
+        if taken:
+            result[:, taken[0]] = taken[1]
+        yield
+
+
+def _count(engine: Engine, result: NDArray[Any], every: int, threads: int) -> Iterator[None]:
+    if engine.boards > 1:
+        for taken in _frames_of(engine, len(result), result.shape[1], every, threads):
+            if taken:
+                alive = (taken[1] != 0).view(np.uint8).reshape(len(result), -1)
+                result[:, taken[0]] = alive.sum(axis=1, dtype=np.min_scalar_type(alive.shape[1]))
+            yield
+        return
+    counts = result[0]
+    counts[0] = engine.population()
+    # Frames that come quickly are counted many to a call.
+    at_once = 16 * engine.quick // every
+    for frame in range(1, len(counts), max(at_once, 1)):
+        if at_once:
+            engine.advance_counting(every, counts[frame : frame + at_once])
+        else:
+            yield from run_pausing(engine, every, threads)
+            counts[frame] = engine.population()
+        yield

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cellsim import Board, Pattern, Plane, Rule
+from cellsim.life import step
+from cellsim.life.board import sparse
+from cellsim.life.board.engines import new_engine
+from cellsim.life.grid import Grid
+from tests.life.board_strategies import random_cells, tuned
+
+# Seeds and the last spread as fast as their ranges allow.
+RULES = ["Life", "B1/S", "B0/S", "Star Wars", "WireWorld", "Langtons-Ant", "R2,C2,S0,B1"]
+
+
+def scattered(shape, rule, row, col):
+    cells = np.zeros(shape, np.uint8)
+    patch = cells[row % shape[0] :, col % shape[1] :][:4, :4]
+    patch[...] = random_cells(patch.shape, rule, row)
+    return cells
+
+
+@given(
+    st.sampled_from([(90, 90), (61, 700)]),
+    st.sampled_from(RULES),
+    st.sampled_from(["dead", "wrap"]),
+    st.integers(0, 999),
+    st.integers(0, 999),
+    st.integers(1, 60),
+)
+def test_a_window_changes_nothing(shape, rule, edges, row, col, n):
+    cells = scattered(shape, rule, row, col)
+    want = Board.from_array(cells, rule=rule, edges=edges)
+    want.step(n)
+    with tuned(small_is_large=True):
+        board = Board.from_array(cells, rule=rule, edges=edges)
+        board.step(n)
+        assert np.array_equal(step(cells, n, rule=rule, edges=edges), want)
+    assert np.array_equal(board, want)
+    assert board.generation == n
+
+
+@given(
+    st.sampled_from([(1, 1), (9, 40), (21, 130), (5, 1100)]),
+    st.sampled_from(RULES),
+    st.integers(0, 999),
+    st.integers(0, 1100),
+)
+def test_bounds_are_tight(shape, rule, row, col):
+    cells = scattered(shape, rule, row, col)
+    with tuned(small_is_large=True):
+        engine = new_engine(Rule(rule), Grid("T", shape[1], shape[0]))
+    engine.write(0, cells)
+    places = np.argwhere(cells)
+    assert engine.bounds() == ((*places.min(0), *places.max(0) + 1) if len(places) else None)
+
+
+@pytest.mark.parametrize(("name", "n"), [("acorn", 1500), ("glider", 1500), ("diehard", 500)])
+def test_a_small_pattern_on_a_large_board_runs_in_windows(name, n, monkeypatch):
+    board = Board.from_pattern(Pattern.named(name), shape=3000)
+    plane = Plane(Pattern.from_coords(board.to_pattern().coords))
+    monkeypatch.setattr(sparse, "FEWEST_GENERATIONS", 1)
+    monkeypatch.setattr(board._engine, "step", None)
+    board.step(n)
+    plane.step(n)
+    assert np.array_equal(board.to_pattern().coords, plane.to_pattern().coords)
+    assert board.generation == n
