@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from rich.cells import cell_len
 
 from cellsim import Island, IslandConfig
 from cellsim.cli import island_files, island_report, main
@@ -156,10 +157,11 @@ def test_bad_input_is_one_message_before_any_tick(island, args, message):
 
 
 @posix
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_ctrl_c_keeps_the_csv_and_the_checkpoint(tmp_path, how):
     files = ["--csv", tmp_path / "run.csv", "--checkpoint", tmp_path / "run"]
-    with started(*files, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+    how = getattr(signal, how)
+    with started(*files, preexec_fn=lambda: signal.signal(how, signal.SIG_DFL)) as child:
         child.stdout.readline()
         child.send_signal(how)
         out, err = child.communicate(timeout=60)
@@ -178,3 +180,107 @@ def test_a_closed_pipe_ends_the_run_quietly(tmp_path):
         child.stdout.close()
         assert (child.stderr.read(), child.wait(60)) == (b"", 141)
     assert last_tick(tmp_path / "run.csv") >= 1
+
+
+@pytest.mark.parametrize("emoji", [False, True])
+@pytest.mark.parametrize("name", ["wolf", "狼" * 64])
+def test_a_ticks_line_fits_80_columns(emoji, name):
+    config = CONFIG.updated(
+        {f"species.{name}": {"kind": "predator", **vars(CONFIG.species["fox"])}}
+    )
+    line = island_report.line_maker(config, emoji)(Island(config, seed=1).step())
+    assert 60 < cell_len(line) <= 80
+    assert line.endswith(" more") and " kg" in line
+
+
+def test_a_drawn_seed_is_in_the_json_lines(island):
+    drawn = json.loads(island(*SMALL[:-2], "--ticks", "1", "--json").out)
+    assert vars(Island(CONFIG, seed=drawn.pop("seed")).step()) == drawn
+
+
+def test_the_csv_can_go_to_standard_output(island, tmp_path):
+    printed = island(*SMALL, "--ticks", "2", "--csv", "-")
+    assert not list(tmp_path.iterdir())
+    Island(CONFIG, seed=1).run(2).to_csv("same.csv")
+    assert printed.out == (tmp_path / "same.csv").read_text()
+    assert "Seed 1" in printed.err
+    assert "standard output" in island(*SMALL, "--csv", "-", "--json", status=2).err
+
+
+def test_an_escape_code_in_a_file_does_not_reach_the_terminal(island, tmp_path):
+    (tmp_path / "e.toml").write_text('[species.wolf]\n"\\u001b[2J" = 1\n')
+    assert "\x1b" not in island("island", "e.toml", status=2).err
+
+
+MODEL = """
+from cellsim import Herbivore, IslandConfig, Place, Traits
+from {helper} import LAST
+
+class Meadow(Place):
+    state = {{"clock": 0}}
+    def wind(self):
+        self.clock += 1
+
+class Goat(Herbivore):
+    traits = Traits(count=20)
+    def bleat(self, here):
+        print(end="")
+        if here.rng.random() < 0.2:
+            self.give_birth()
+
+config = IslandConfig(width=3, height=2, only=[], schedule=["goat.bleat", "meadow.wind"])
+config = config.with_species(Goat).with_place(Meadow)
+
+def before_tick(island):
+    island.update({{"plants.plant.growth": island.tick}})
+
+def measure(island):
+    return {{"clock": island.grid("clock").sum()}}
+
+def until(island):
+    return island.tick == LAST
+
+if __name__ == "__main__":
+    raise SystemExit("not as a script")
+"""
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code" / f"{tmp_path.name}.py").write_text("LAST = 6")
+    text = MODEL.format(helper=tmp_path.name)
+    (tmp_path / "code" / "model.py").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    return "code/model.py"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x = 1", "must set `config = "),
+        ("\nx = (", "m.py, line 2: SyntaxError"),
+        ("\n\n1 / 0", "m.py, line 3: ZeroDivisionError"),
+        ("import sys; sys.exit(0)", "ends the program"),
+        ("import cellsim; config = cellsim.IslandConfig(); until = 5", "until must be a function"),
+    ],
+)
+def test_a_faulty_model_file_gets_one_line(island, model, tmp_path, text, message):
+    (tmp_path / "m.py").write_text(text)
+    error = island("island", "m.py", status=2).err
+    assert message in error and error.count("\n") == 1
+
+
+@posix
+def test_ctrl_c_ends_a_model_that_is_in_an_endless_loop(tmp_path):
+    (tmp_path / "m.py").write_text(
+        "import cellsim\nconfig = cellsim.IslandConfig()\ndef before_tick(island):\n"
+        "    if island.tick == 2:\n        print('stuck', flush=True)\n        while True: pass\n"
+    )
+    with started("m.py", "--csv", "run.csv", cwd=tmp_path) as child:
+        while child.stdout.readline() not in (b"stuck\n", b""):
+            pass
+        child.terminate()
+        error = child.communicate(timeout=60)[1]
+    assert (child.returncode, last_tick(tmp_path / "run.csv")) == (130, 2)
+    assert b"middle of tick 3" in error

@@ -6,6 +6,9 @@ The GIL guards its fields. A fork waits until no other thread holds a lock, so t
 whole objects. It does not wait for a lock that is held `at_length`.
 """
 
+# Hooks run last first before a fork. This module's shuts thread pools, which a holder of one of
+# our locks may need, so it must be registered before ours.
+import concurrent.futures.thread  # no-cython-lint
 import os
 import threading
 import time

@@ -2,18 +2,27 @@
 
 import argparse
 import io
+import os
+import secrets
 import shlex
-import signal
+import subprocess
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from cellsim._support.checks import whole_number
+from cellsim._support.signals import finishing
 from cellsim.cli import INTERRUPTED, island_files, island_report, settings
+from cellsim.cli.console import note
+from cellsim.cli.island_files import STANDARD_OUTPUT
+from cellsim.cli.island_session import Session
+from cellsim.cli.settings import Scenario
 from cellsim.errors import ConfigError
-from cellsim.island import Clock, Island, IslandConfig, Stats
+from cellsim.island import Clock, Island, Stats
+from cellsim.island.config import settings_of
+
+# JSON's readers and spreadsheets keep a number of this size exactly.
+_SEED_BITS = 48
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--ticks", type=int, metavar="N", help="ticks to run (default: up to the setting `ticks`)")
     add("--seed", type=int, metavar="S", help="repeats a run (default: a new one, which is shown)")
     add("--threads", type=int, metavar="T", help="default: every core")
-    add("--csv", type=Path, metavar="FILE", help="write the statistics of every tick")
+    add("--csv", metavar="FILE", help="write the statistics of every tick; - is standard output")
     add("--plot", type=Path, metavar="FILE", help="draw the populations, as .png, .svg or .pdf")
     add("--checkpoint", type=Path, metavar="FILE", help="save at intervals, and on any ending")
     add("--resume", type=Path, metavar="FILE", help="go on from a checkpoint")
@@ -36,88 +45,84 @@ def run(args: argparse.Namespace) -> int:
         if getattr(args, option) is not None:
             whole_number(f"--{option}", getattr(args, option), least)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # TOML is UTF-8 whatever the terminal is, and a name that it cannot show is escaped.
-        sys.stdout.reconfigure(
-            encoding="utf-8" if args.print_config else None, errors="backslashreplace"
-        )
+        # A file is UTF-8 whatever the terminal is, and a name that that cannot show is escaped.
+        is_file = args.print_config or args.csv == STANDARD_OUTPUT
+        sys.stdout.reconfigure(encoding="utf-8" if is_file else None, errors="backslashreplace")
     if args.print_config:
-        config = _resume(args)[1] if args.resume else settings.config_from(args)
+        config = (_resume(args)[1] if args.resume else settings.scenario_from(args)).config
         print(config.updated({} if args.ticks is None else {"ticks": args.ticks}).to_toml(), end="")
         return 0
     island_files.check_paths(args)
     if args.resume:
-        island, config = _resume(args)
+        island, scenario = _resume(args)
     else:
-        config = settings.config_from(args)
-        island = Island(config, seed=args.seed, threads=args.threads)
+        scenario = settings.scenario_from(args)
+        seed = secrets.randbits(_SEED_BITS) if args.seed is None else args.seed
+        island = Island(scenario.config, seed=seed, threads=args.threads)
     ticks = max(island.config.ticks - island.tick, 0) if args.ticks is None else args.ticks
     if args.resume and args.ticks is None and ticks == 0:
-        _note(f"{args.resume} has already made its {island.config.ticks} ticks; add --ticks N")
-    with _terminate_as_interrupt():
-        return _run_on_clock(island, ticks, config.tick_seconds, args)
+        note(f"{args.resume} has already made its {island.config.ticks} ticks; add --ticks N")
+    return _run_on_clock(island, ticks, scenario, args)
 
 
-def _note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def _resume(args: argparse.Namespace) -> tuple[Island, IslandConfig]:
-    """Return the saved island and the settings asked for, which may differ only in their pace."""
-    island = Island.load(args.resume, threads=args.threads)
-    saved = island.config
-    asked = settings.config_from(args, default=saved)
+def _resume(args: argparse.Namespace) -> tuple[Island, Scenario]:
+    """Return the saved island and what is asked for, which may differ only in its pace."""
+    given = None if args.settings is None else settings.load_scenario(args.settings)
+    classes: dict[str, Any] = {}
+    if given and settings.is_model_file(args.settings):
+        chosen = settings_of(given.config)
+        own = [cls for name, cls in chosen.classes.items() if chosen.needs_class(name)]
+        classes = {"species": own, "place": chosen.place}
+    island = Island.load(args.resume, threads=args.threads, **classes)
+    saved, hooks = island.config, given.hooks if given else {}
+    # A model's file brings its code. The settings may have been changed by --set or by its hooks.
+    asked = settings.with_changes(given.config if given and not classes else saved, args)
     if asked.updated({"tick_seconds": saved.tick_seconds}) != saved:
         raise ConfigError(
             f"--resume goes on with the settings in {args.resume}, and only tick_seconds can be "
-            "changed; leave out the settings file and --set"
+            f"changed; leave out {'' if classes else 'the settings file and '}--set"
         )
+    if given and classes and settings.with_changes(given.config, args) != asked:
+        note(f"Going on with the settings in {args.resume}, which differ from {args.settings}'s")
     if args.seed not in (None, island.seed):
         raise ConfigError(f"{args.resume} has the seed {island.seed}; leave out --seed")
-    return island, asked
+    return island, Scenario(asked, hooks)
 
 
-@contextmanager
-def _terminate_as_interrupt() -> Iterator[None]:
-    """A job scheduler ends a run with SIGTERM, which should keep the files as Ctrl-C does."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
-
-
-def _run_on_clock(island: Island, ticks: int, tick_seconds: float, args: argparse.Namespace) -> int:
-    make_line = island_report.line_maker(island.config, island_report.shows_emoji(sys.stdout))
+def _run_on_clock(island: Island, ticks: int, scenario: Scenario, args: argparse.Namespace) -> int:
     last_tick = island.tick + ticks
-    prints_lines = not (args.watch and sys.stdout.isatty())
+    seed_is_drawn = args.seed is None and not args.resume
+    prints_csv = args.csv == STANDARD_OUTPUT
+    prints_lines = not prints_csv and not (args.watch and sys.stdout.isatty())
+    if args.json:
+        make_line = island_report.json_maker(island.seed if seed_is_drawn else None)
+    else:
+        emoji, width = island_report.shows_emoji(sys.stdout), island_report.width_of(sys.stdout)
+        make_line = island_report.line_maker(island.config, emoji, width)
 
-    def on_tick(stats: Stats) -> None:
+    def report(stats: Stats) -> None:
         if prints_lines:
-            print(island_report.json_line(stats) if args.json else make_line(stats), flush=True)
-        if keeper.is_due():
-            keeper.save_progress(clock.history)
+            print(make_line(stats), flush=True)
 
-    if args.seed is None and not args.resume and sys.stderr.isatty():
-        _note(f"Repeat this run with --seed {island.seed}")
-    keeper = island_files.Keeper(island, island.run(0), args)
-    clock = island.start(ticks, on_tick=on_tick, paused=True)
-    clock.tick_seconds = tick_seconds
-    try:
-        status = _see_out(island, clock, args)
-    finally:
-        with island.hold():
-            clock.stop()
-            history = clock.history
-            keeper.save_all(history)
+    keeper = island_files.Keeper(island, args, can_replay="before_tick" not in scenario.hooks)
+    if seed_is_drawn and sys.stderr.isatty():
+        note(f"Repeat this run with --seed {island.seed}")
+    settings.report_compilation(island)
+    session = Session(island, ticks, scenario.hooks, keeper, report)
+    with finishing(session.end):
+        session.clock.tick_seconds = scenario.config.tick_seconds
+        status = _see_out(island, session.clock, args)
+    if session.gave_up:
+        kept = f"; {args.checkpoint} is as it was last saved" if args.checkpoint else ""
+        note(f"Stopped in the middle of tick {session.clock.history.tick[-1] + 1}{kept}.")
+        return status
 
-    if not args.json:
+    history, is_data = session.clock.history, args.json or prints_csv
+    if not is_data:
         island_report.print_table(history, island.config, sys.stdout)
-    print(island_report.ending(history, island.seed), file=sys.stderr if args.json else sys.stdout)
-    if history.stopped == "stopped" and args.checkpoint:
-        _note(f"Go on with: {_command_to_go_on(args, last_tick - island.tick)}")
+    print(island_report.ending(history, island.seed), file=sys.stderr if is_data else sys.stdout)
+    if history.stopped in ("stopped", None) and args.checkpoint:
+        note(f"Go on with: {_command_to_go_on(args, last_tick - island.tick)}")
     return status
 
 
@@ -130,8 +135,9 @@ def _command_to_go_on(args: argparse.Namespace, ticks: int) -> str:
         "--plot": args.plot,
         "--ticks": ticks,
     }
-    words = (str(word) for pair in options.items() if pair[1] is not None for word in pair)
-    return f"cellsim island {shlex.join(words)}"
+    words = [args.settings] if settings.is_model_file(args.settings) else []
+    words += [str(word) for pair in options.items() if pair[1] is not None for word in pair]
+    return f"cellsim island {(subprocess.list2cmdline if os.name == 'nt' else shlex.join)(words)}"
 
 
 def _see_out(island: Island, clock: Clock, args: argparse.Namespace) -> int:
@@ -144,6 +150,5 @@ def _see_out(island: Island, clock: Clock, args: argparse.Namespace) -> int:
             clock.resume()
         clock.wait()
     except KeyboardInterrupt:
-        clock.stop()
         return INTERRUPTED
     return 0

@@ -1,26 +1,45 @@
 """The files that `cellsim island` writes while it runs and when it ends."""
 
 import argparse
-import io
+import filecmp
+import itertools
+import os
+import shutil
+import sys
 import time
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from cellsim._support.files import decode_text, require_writable
-from cellsim.errors import ConfigError
+from cellsim._support.files import replacing, require_writable
+from cellsim._support.tables import write_csv
+from cellsim.cli import island_plot
+from cellsim.cli.console import describe, note, warn
+from cellsim.cli.island_csv import EarlierRows
+from cellsim.errors import ConfigError, LimitError
 from cellsim.island import History, Island
+from cellsim.island.history import tables
 
+STANDARD_OUTPUT = "-"
 LEAST_SECONDS_BETWEEN_SAVES = 2.0
 # Saving takes at most about one part in this many of the time.
 SAVING_SHARE = 50
 
 
+def _csv_file(args: argparse.Namespace) -> Path | None:
+    return None if args.csv in (None, STANDARD_OUTPUT) else Path(args.csv)
+
+
 def check_paths(args: argparse.Namespace) -> None:
     """Refuse before the run what would fail after it, or would overwrite an input."""
+    if args.csv == STANDARD_OUTPUT and (args.json or args.watch):
+        flag = "--json" if args.json else "--watch"
+        raise ConfigError(f"--csv - and {flag} both need standard output; give --csv a file")
     inputs = {"the settings file": args.settings, "--resume": args.resume}
     taken = {Path(p).resolve(): what for what, p in inputs.items() if p and Path(p).is_file()}
-    for option in ("checkpoint", "csv", "plot"):
-        if (path := getattr(args, option)) is None:
+    outputs = {"checkpoint": args.checkpoint, "csv": _csv_file(args), "plot": args.plot}
+    for option, path in outputs.items():
+        if path is None:
             continue
         require_writable(path)
         other = taken.get(path.resolve())
@@ -33,56 +52,150 @@ def check_paths(args: argparse.Namespace) -> None:
         check_chart_path(args.plot)
 
 
-def _csv_text(history: History) -> str:
-    text = io.StringIO()
-    history._write_csv(text)
-    return text.getvalue()
+def _free_names(paths: list[Path], word: str) -> dict[Path, Path]:
+    """Return a new name beside each file, with the same number in all."""
+    tries = (
+        {path: path.with_name(f"{path.stem}.{word}-{number}{path.suffix}") for path in paths}
+        for number in itertools.count(1)
+    )
+    return next(names for names in tries if not any(map(os.path.lexists, names.values())))
 
 
-def _earlier_rows(path: Path, start: History) -> str:
-    """Return the rows before the resumed tick, if the file is that of the run being resumed."""
-    if not path.is_file():
-        return ""
-    header, first_rows = _csv_text(start).split("\n", 1)
-    before, found, _ = decode_text(path.read_bytes()).partition("\n" + first_rows)
-    same_run = found and before.startswith(header + "\n")
-    return before[len(header) + 1 :] + "\n" if same_run else ""
+def _duplicate(path: Path, copy: Path) -> None:
+    try:
+        # A link needs no room on the disk, and the save then parts the two.
+        os.link(path.resolve(), copy)
+    except OSError:
+        with path.open("rb") as old, replacing(copy) as new:
+            shutil.copyfileobj(old, new)
 
 
 class Keeper:
-    def __init__(self, island: Island, start: History, args: argparse.Namespace) -> None:
+    """Writes a run's files. One that holds something else is first kept under another name."""
+
+    def __init__(self, island: Island, args: argparse.Namespace, can_replay: bool) -> None:
         self._island = island
         self._checkpoint: Path | None = args.checkpoint
-        self._csv: Path | None = args.csv
+        self._csv, self._prints_csv = _csv_file(args), args.csv == STANDARD_OUTPUT
         self._plot: Path | None = args.plot
-        self._earlier = _earlier_rows(args.csv, start) if args.resume and args.csv else ""
+        self._earlier: EarlierRows | None = None
+        self._replayed: History | None = None
+        files = [path for path in (self._checkpoint, self._csv) if path]
+        self._old_names = _free_names(files, "old")
+        self._to_keep = {path for path in files if path.is_file() and path.stat().st_size}
+        self._csv_lags = False
+        if args.resume:
+            self._go_on(args, can_replay)
         self._due = time.monotonic() + LEAST_SECONDS_BETWEEN_SAVES
+
+    def _go_on(self, args: argparse.Namespace, can_replay: bool) -> None:
+        start = self._island.run(0)
+        if self._checkpoint and self._checkpoint.resolve() == args.resume.resolve():
+            self._to_keep.discard(self._checkpoint)
+        if self._csv and self._csv in self._to_keep:
+            self._to_keep.remove(self._csv)
+            self._earlier = EarlierRows(self._csv, start)
+            for first, last in self._earlier.gaps()[:10]:
+                ticks = f"tick {first}" if first == last else f"ticks {first} to {last}"
+                warn(f"{self._csv} has a gap: no rows for {ticks}. Its other rows are kept")
+        known = len(self._earlier.history(start)) if self._plot and self._earlier else 0
+        if self._plot and known < self._island.tick:
+            if can_replay:
+                with suppress(LimitError):
+                    self._replayed = island_plot.replayed(self._island, args.threads)
+            if self._replayed is None and not known:
+                warn(
+                    f"{self._plot} will begin at tick {self._island.tick}; for the whole run, "
+                    "give --csv with the file of its earlier ticks"
+                )
 
     def is_due(self) -> bool:
         return self._checkpoint is not None and time.monotonic() >= self._due
 
     def save_progress(self, history: History) -> None:
+        """Save in mid-run. A failure ends nothing, since a later save may work."""
         began = time.monotonic()
-        # The CSV goes first, so that it always reaches the tick of the checkpoint.
-        if self._csv and (self._csv.is_file() or not self._csv.exists()):
-            history._save_csv(self._csv, self._earlier)
-        if self._checkpoint:
-            self._island.save(self._checkpoint)
+        # The CSV goes first, so that it reaches the tick of the checkpoint.
+        is_pipe = self._csv is not None and self._csv.exists() and not self._csv.is_file()
+        saves = [] if is_pipe else [lambda: self._save_csv(history)]
+        for save in [*saves, self._save_checkpoint]:
+            try:
+                save()
+            except (OSError, LimitError) as error:
+                reason = describe(error) if isinstance(error, OSError) else error
+                warn(f"cannot save ({reason}); the run goes on, and will try again")
         now = time.monotonic()
         self._due = now + max(LEAST_SECONDS_BETWEEN_SAVES, SAVING_SHARE * (now - began))
 
-    def save_all(self, history: History) -> None:
+    def save_all(self, history: History, checkpoint: bool) -> None:
         """Write each file, even if another fails."""
         with ExitStack() as last_first:
-            if self._plot:
-                last_first.callback(_save_plot, history, self._plot)
-            if self._checkpoint:
-                last_first.callback(self._island.save, self._checkpoint)
-            if self._csv:
-                last_first.callback(history._save_csv, self._csv, self._earlier)
+            if self._prints_csv:
+                header, rows = tables.header(history, "counts"), tables.rows(history, "counts")
+                last_first.callback(write_csv, sys.stdout, header, rows)
+            last_first.callback(self._save_plot, history)
+            if checkpoint:
+                last_first.callback(self._save_checkpoint)
+            last_first.callback(self._save_last_csv, history)
 
+    def _replace(self, path: Path, save: Callable[[Path], None]) -> None:
+        if path not in self._to_keep or not path.is_file():
+            save(path)
+            return
+        old = self._old_names[path]
+        if os.path.lexists(old):
+            old = _free_names([path], "old")[path]
+        _duplicate(path, old)
+        try:
+            save(path)
+            self._to_keep.remove(path)
+        finally:
+            if filecmp.cmp(path, old, shallow=False):
+                old.unlink()
+            else:
+                note(f"The earlier {path} is kept as {old}")
 
-def _save_plot(history: History, path: Path) -> None:
-    from cellsim.render.charts import save_chart
+    def _save_checkpoint(self) -> None:
+        if self._checkpoint:
+            self._replace(self._checkpoint, self._island.save)
 
-    save_chart(history, path)
+    def _write_csv(self, history: History, path: Path) -> None:
+        if self._earlier is None:
+            history.to_csv(path)
+        else:
+            write_csv(path, *self._earlier.joined(history))
+
+    def _save_csv(self, history: History) -> None:
+        if self._csv is None:
+            return
+        if self._earlier and self._earlier.contradicts(history):
+            self._earlier.forget_later_ticks()
+            self._to_keep.add(self._csv)
+        try:
+            self._replace(self._csv, lambda path: self._write_csv(history, path))
+        except OSError:
+            # From the last checkpoint that the CSV reaches, its missing rows can be made again.
+            if self._checkpoint and self._checkpoint.is_file() and not self._csv_lags:
+                self._to_keep.add(self._checkpoint)
+            self._csv_lags = True
+            raise
+        self._csv_lags = False
+
+    def _save_last_csv(self, history: History) -> None:
+        try:
+            self._save_csv(history)
+        except PermissionError:
+            # On Windows, a spreadsheet has it open.
+            if self._csv is not None:
+                other = _free_names([self._csv], "new")[self._csv]
+                with suppress(OSError):
+                    self._write_csv(history, other)
+                    note(f"The table is saved as {other}")
+            raise
+
+    def _save_plot(self, history: History) -> None:
+        if self._plot:
+            from cellsim.render.charts import save_chart
+
+            earlier = self._replayed or (self._earlier.history(history) if self._earlier else None)
+            save_chart(island_plot.joined(earlier, history) if earlier else history, self._plot)

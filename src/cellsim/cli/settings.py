@@ -1,13 +1,20 @@
 """The arguments that choose an island's settings, for every command that needs them."""
 
 import argparse
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from cellsim._support.checks import suggestion
-from cellsim._support.values import within
+from cellsim._support.values import shown, within
+from cellsim.cli import model_file
+from cellsim.cli.console import note
 from cellsim.errors import ConfigError
+from cellsim.island import Island
 from cellsim.island.config import IslandConfig, preset_names
 from cellsim.island.config.toml import parse_value
+
+_HOOKS = ("before_tick", "measure", "until")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "settings",
         nargs="?",
         metavar="FILE|PRESET",
-        help=f"a TOML settings file, or one of {', '.join(preset_names())}",
+        help=f"a TOML settings file, a model.py, or one of {', '.join(preset_names())}",
     )
     parser.add_argument(
         "--set",
@@ -34,22 +41,57 @@ def split_assignment(option: str, text: str) -> tuple[str, str]:
     return key.strip(), value
 
 
-def _source(name: str) -> IslandConfig:
+@dataclass(frozen=True)
+class Scenario:
+    """What a command or a window runs: a config, and any hooks that its `model.py` has."""
+
+    config: IslandConfig
+    hooks: dict[str, Any] = field(default_factory=dict)
+
+
+def is_model_file(name: str | None) -> bool:
+    return name is not None and Path(name).suffix.lower() == ".py"
+
+
+def _from_model_file(path: Path) -> Scenario:
+    variables = model_file.variables_of(path)
+    if not isinstance(config := variables.get("config"), IslandConfig):
+        found = f"; it is {shown(config)}" if "config" in variables else ""
+        raise ConfigError(f"{path} must set `config = IslandConfig(...)` at its top level{found}")
+    hooks = {name: variables[name] for name in _HOOKS if variables.get(name) is not None}
+    for name, hook in hooks.items():
+        if not callable(hook):
+            raise ConfigError(f"{path}: {name} must be a function, not {shown(hook)}")
+    return Scenario(config, hooks)
+
+
+def load_scenario(name: str) -> Scenario:
+    """Return the scenario of a preset, a TOML file or a `model.py`, which is run."""
     path = Path(name)
     if name in preset_names() and not path.is_file():
-        return IslandConfig.preset(name)
+        return Scenario(IslandConfig.preset(name))
     if not path.exists():
         presets = preset_names()
-        files = [str(file) for file in path.parent.glob("*.toml")]
+        files = [str(file) for ending in ("*.toml", "*.py") for file in path.parent.glob(ending)]
         hint = suggestion(name, [*presets, *files]) or f"; the presets are {', '.join(presets)}"
         raise ConfigError(f"{name}: no such settings file or preset{hint}")
-    return IslandConfig.load(name)
+    return _from_model_file(path) if is_model_file(name) else Scenario(IslandConfig.load(name))
 
 
-def config_from(args: argparse.Namespace, default: IslandConfig | None = None) -> IslandConfig:
-    """Return the config that the arguments of `add_arguments` describe."""
-    config = (default or IslandConfig()) if args.settings is None else _source(args.settings)
+def with_changes(config: IslandConfig, args: argparse.Namespace) -> IslandConfig:
     changes = (split_assignment("--set", text) for text in args.set)
     values = {key: parse_value(value) for key, value in changes}
     with within("--set: "):
         return config.updated(values)
+
+
+def scenario_from(args: argparse.Namespace) -> Scenario:
+    """Return what the arguments of `add_arguments` describe."""
+    given = Scenario(IslandConfig()) if args.settings is None else load_scenario(args.settings)
+    return Scenario(with_changes(given.config, args), given.hooks)
+
+
+def report_compilation(island: Island) -> None:
+    for method, reason in island.compilation.items():
+        if reason is not None:
+            note(f"cellsim: {method} stays in Python, which is slower: {reason}")

@@ -4,6 +4,7 @@ import argparse
 import io
 import itertools
 import sys
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -14,13 +15,15 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from cellsim._support.checks import whole_number
+from cellsim._support.text import printable
 from cellsim.cli import INTERRUPTED, settings
 from cellsim.cli.console import cluster, note
 from cellsim.errors import ConfigError
+from cellsim.island import Island, IslandConfig
 from cellsim.island.config.toml import parse_values
-from cellsim.island.sweeps import SweepResults, SweepRun, sweep
+from cellsim.island.sweeps import SweepResults, SweepRun, shipping, sweep
+from cellsim.island.sweeps.design import Design, as_cell
 from cellsim.island.sweeps.folder import TABLE
-from cellsim.island.sweeps.grid import as_cell
 from cellsim.island.sweeps.running import SweepFailedError
 
 RUNS_FAILED = 1
@@ -32,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--vary",
         action="append",
-        required=True,
+        default=[],
         metavar="KEY=V1,V2...",
         help="the values to try for one setting, such as species.wolf.litter=2,3,4; "
         "may be given again",
@@ -40,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--replicates", type=int, default=1, metavar="N", help="runs of each (default: 1)")
     add("--ticks", type=int, metavar="N", help="ticks in a run (default: the setting `ticks`)")
     add("--seed", type=int, metavar="S", help="repeats a sweep (default: FOLDER's, or a new one)")
+    add("--code-version", metavar="TEXT", help="FOLDER compares this, and not the model's code")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler (default: every local core)")
     add(
         "--out",
@@ -53,12 +57,14 @@ def run(args: argparse.Namespace) -> int:
     for option, least in (("replicates", 1), ("ticks", 0), ("seed", 0)):
         if getattr(args, option) is not None:
             whole_number(f"--{option}", getattr(args, option), least)
-    config, vary = settings.config_from(args), _varied(args.vary)
+    scenario, vary = settings.scenario_from(args), _varied(args.vary)
+    if settings.is_model_file(args.settings):
+        _report_compilation(scenario.config, vary)
     new_runs: list[SweepRun] = []
     try:
         with cluster(args.scheduler) as client:
             results = sweep(
-                config,
+                scenario.config,
                 vary,
                 replicates=args.replicates,
                 ticks=args.ticks,
@@ -66,7 +72,9 @@ def run(args: argparse.Namespace) -> int:
                 executor=client,
                 out=args.out,
                 on_run=new_runs.append,
+                code_version=args.code_version,
                 progress=True,
+                **scenario.hooks,
             )
         table = Path(args.out, TABLE)
         results.to_csv(table)
@@ -95,16 +103,25 @@ def _varied(assignments: list[str]) -> dict[str, list[Any]]:
     return vary
 
 
+def _report_compilation(config: IslandConfig, vary: dict[str, list[Any]]) -> None:
+    # The sweep says what is wrong with the values, and where.
+    with suppress(ConfigError):
+        # It is tried on a copy, since a method may change the model's variables.
+        parcel = shipping.pack(config.updated(Design(vary)[0]), {}, lambda _: None)
+        copy, _ = parcel.opened()
+        settings.report_compilation(Island(copy, seed=0, threads=1))
+
+
 def _print_summary(results: SweepResults) -> None:
     """Print each combination's means at the end of its runs."""
     headings = [*results.runs[0].values, "runs", "last tick", "species", "animals", "plants, kg"]
-    columns = [Column(Text(name), justify="right", overflow="fold") for name in headings]
+    columns = [Column(Text(printable(name)), justify="right", overflow="fold") for name in headings]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for values, runs in itertools.groupby(results.runs, lambda run: run.values):
         ends = [_end_of(run) for run in runs]
         means = [f"{fmean(figures):,.1f}" for figures in zip(*ends, strict=True)]
         cells = [*map(as_cell, values.values()), len(ends), *means]
-        table.add_row(*(Text(str(cell)) for cell in cells))
+        table.add_row(*(Text(printable(str(cell))) for cell in cells))
     print("Means at the end of a run:")
     Console(width=None if sys.stdout.isatty() else 1000, highlight=False).print(table)
 

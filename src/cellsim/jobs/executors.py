@@ -42,6 +42,7 @@ def outcomes(
     shared: Shared,
     jobs: Iterable[Job],
     executor: AnyExecutor | None,
+    may_fork: bool = False,
 ) -> Generator[tuple[Job, Result | Failure], None, None]:
     """Yield each job with `work(shared, job)` or its failure. Closing this calls off the rest.
 
@@ -50,12 +51,14 @@ def outcomes(
         shared: What every job needs. A Dask cluster is sent it once.
         jobs: They are drawn only as there is room, so they may be any number.
         executor: It is left open. None starts a process for each core.
+        may_fork: The work runs no code of the user's, so those processes may be copies of this
+            one, which have nothing to import.
     """
     order = Order(secrets.token_hex(8), worker.versions(), work, shared)
     if executor is None:
         from cellsim.jobs.local import on_local_cores
 
-        yield from on_local_cores(order, iter(jobs))
+        yield from on_local_cores(order, iter(jobs), may_fork)
         return
     if isinstance(executor, Executor):
         pending = Pending(executor, order, _MOST_PENDING)

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -20,14 +21,16 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 @contextmanager
-def _children_ignore_ctrl_c() -> Iterator[None]:
+def _children_ignore_ctrl_c(forks: bool) -> Iterator[None]:
     """A process inherits blocked signals, so one that is still starting prints no traceback."""
-    with uninterrupted():
+    with uninterrupted(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)
         if sys.platform == "win32":
             yield
             return
         # loky would start this with the first worker, and starting it unblocks signals.
-        resource_tracker.ensure_running()
+        if not forks:
+            resource_tracker.ensure_running()
         before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             yield
@@ -35,14 +38,26 @@ def _children_ignore_ctrl_c() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
+def _is_safe_to_fork() -> bool:
+    """A child would find locked for ever what another thread held. Our own pool's are prepared."""
+    others = set(threading.enumerate()) - {threading.current_thread()}
+    return sys.platform == "linux" and all(one.name.startswith("cellsim_") for one in others)
+
+
 def _in_one_pool(
-    order: Order, waiting: Iterator[Any], workers: int
+    order: Order, waiting: Iterator[Any], workers: int, may_fork: bool
 ) -> Generator[tuple[Any, Any], None, list[Any]]:
     """Do jobs until none waits or a worker dies. Return those that went down with the pool."""
     import loky
 
-    limits = {name: os.environ.get(name, "1") for name in _THREAD_LIMITS}
-    pool = loky.ProcessPoolExecutor(workers, initializer=serve, initargs=(os.getpid(),), env=limits)
+    forks = may_fork and _is_safe_to_fork()
+    pool = loky.ProcessPoolExecutor(
+        workers,
+        context=multiprocessing.get_context("fork") if forks else None,
+        initializer=serve,
+        initargs=(os.getpid(),),
+        env={name: os.environ.get(name, "1") for name in _THREAD_LIMITS},
+    )
     # Two for each worker keep it busy, and leave few suspects if it dies.
     pending, lost = Pending(pool, order, 2 * workers), []
 
@@ -53,7 +68,7 @@ def _in_one_pool(
             pool.shutdown(kill_workers=bool(pending))
 
     with finishing(shut_down):
-        with _children_ignore_ctrl_c():
+        with _children_ignore_ctrl_c(forks):
             for job in itertools.islice(waiting, 2 * workers):
                 pending.add(job)
         while pending:
@@ -67,7 +82,7 @@ def _in_one_pool(
     return lost
 
 
-def on_local_cores(order: Order, jobs: Iterator[Any]) -> Iterator[tuple[Any, Any]]:
+def on_local_cores(order: Order, jobs: Iterator[Any], may_fork: bool) -> Iterator[tuple[Any, Any]]:
     import loky
 
     first = list(itertools.islice(jobs, loky.cpu_count()))
@@ -79,8 +94,8 @@ def on_local_cores(order: Order, jobs: Iterator[Any]) -> Iterator[tuple[Any, Any
             "its own; give executor=concurrent.futures.ThreadPoolExecutor(1)"
         )
     waiting = itertools.chain(first, jobs)
-    while lost := (yield from _in_one_pool(order, waiting, len(first))):
+    while lost := (yield from _in_one_pool(order, waiting, len(first), may_fork)):
         # One death breaks the whole pool. Only a job that also dies alone has failed.
         for job in lost:
-            if (yield from _in_one_pool(order, iter([job]), 1)):
+            if (yield from _in_one_pool(order, iter([job]), 1, may_fork)):
                 yield job, DIED

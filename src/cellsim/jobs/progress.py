@@ -1,8 +1,11 @@
 """The progress bar, for a caller who asks for one."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
+
+_SECONDS_BETWEEN_FRAMES = 0.05
 
 
 class Advance(Protocol):
@@ -29,12 +32,21 @@ def progress_bar(wanted: bool, title: str, done: int, total: int) -> Iterator[Ad
         console=console,
         disable=not console.is_terminal,
         transient=True,
-        refresh_per_second=4,
+        # Its thread would keep the workers from being forked.
+        auto_refresh=False,
         # What is printed goes above the bar, unless it is bound for a file.
         redirect_stdout=Console().is_terminal,
         speed_estimate_period=3600,
     ) as bar:
         task = bar.add_task(title, total=total, completed=done)
-        yield lambda amount=1, failed=0: bar.update(
-            task, advance=amount, description=f"{title} ({failed} failed)" if failed else title
-        )
+        due = 0.0
+
+        def advance(amount: int = 1, failed: int = 0) -> None:
+            nonlocal due
+            heading = f"{title} ({failed} failed)" if failed else title
+            bar.update(task, advance=amount, description=heading)
+            if time.monotonic() >= due:
+                bar.refresh()
+                due = time.monotonic() + _SECONDS_BETWEEN_FRAMES
+
+        yield advance

@@ -73,5 +73,10 @@ def _follow(parent: int) -> None:
 
 def serve(parent: int) -> None:
     """Prepare a local worker. Ctrl-C is its parent's to handle, and it ends if that is killed."""
+    # A forked one has its parent's handlers.
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+    signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()

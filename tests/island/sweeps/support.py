@@ -6,8 +6,10 @@ import time
 from concurrent.futures import Executor, Future
 from pathlib import Path
 
+import numpy as np
+
 import cellsim
-from cellsim import IslandConfig
+from cellsim import IslandConfig, Place
 
 SMALL = IslandConfig(width=4, height=3, ticks=6, only=["wolf", "rabbit"], params={"quota": 1})
 LITTERS = {"species.rabbit.litter": [1, 3]}
@@ -21,6 +23,28 @@ SMALL = IslandConfig(width=4, height=3, ticks=6, only=["wolf", "rabbit"], params
 # A shell starts a background job with Ctrl-C ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 """
+
+
+class Meadow(Place):
+    state = {"clock": 0}
+
+    def wind(self):
+        self.clock += 1
+
+
+KIT = {
+    "config": IslandConfig(
+        map=np.array([[1, 1, 3], [3, 1, 1]]),
+        terrain={"grass": {"code": 1}, "forest": {"code": 3}},
+        only=["wolf", "rabbit"],
+    ).with_place(Meadow),
+    "vary": {
+        "schedule": [["eat"], ["meadow.wind", "eat", "age"]],
+        "map": [np.array([[1, 3, 3], [3, 1, 1]])],
+    },
+    "measure": lambda island: {"clock": island.grid("clock").sum()},
+    "until": lambda island: island.tick == 4,
+}
 
 
 class AtOnce(Executor):

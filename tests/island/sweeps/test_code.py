@@ -1,5 +1,7 @@
 """The user's code: it travels, each run gets its own copy, and a folder knows if it changed."""
 
+import functools
+import importlib
 import sys
 import types
 
@@ -7,6 +9,7 @@ import pytest
 
 from cellsim import CheckpointError, Island
 from cellsim.island.species import Rabbit
+from cellsim.island.sweeps.fingerprint import Fingerprint
 from tests.island.sweeps.support import SMALL, run_script, sweep
 
 STUDY = '''
@@ -249,3 +252,59 @@ def test_a_sweep_leaves_the_users_classes_as_they_were():
     run = sweep(names["config"]).runs[0]
     assert names["Sickly"].live is method
     assert Island(names["config"].updated(run.values), seed=run.seed).run() == run.history
+
+
+def _measure(island, quota):
+    return {"quota": quota}
+
+
+class _Hunter:
+    def __init__(self, quota):
+        self.quota = quota
+
+    @functools.wraps(_measure)
+    def hunt(self, island):
+        return _measure(island, self.quota)
+
+
+def _by_name(quota):
+    variables = {"QUOTA": quota}
+    exec("def hook(island): return {'quota': globals()['QUOTA']}", variables)
+    return variables["hook"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda quota: functools.update_wrapper(functools.partial(_measure, quota=quota), _measure),
+        lambda quota: _Hunter(quota).hunt,
+        _by_name,
+    ],
+)
+def test_a_number_is_seen_however_the_hook_holds_it(make):
+    one, same, other = (Fingerprint({"hook": make(quota)}, 2).whole for quota in (1, 1, 2))
+    assert one == same != other
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import far_policy",
+        "from far_rules import hunt",
+        "import far_rules.hunt",
+        "__import__('far_policy')",
+    ],
+)
+def test_a_change_is_seen_at_any_depth_of_imports(tmp_path, monkeypatch, line):
+    (tmp_path / "far_rules").mkdir()
+    (tmp_path / "far_policy.py").write_text("import far_rules.hunt")
+    (tmp_path / "far_rules" / "__init__.py").touch()
+    (tmp_path / "far_rules" / "hunt.py").write_text("def quota():\n from . import limits")
+    monkeypatch.syspath_prepend(tmp_path)
+    variables, digests = {}, []
+    exec(f"def hook(island):\n {line}", variables)
+    for text in ("QUOTA = 1", "# A note.\nQUOTA = 1", "QUOTA = 2"):
+        (tmp_path / "far_rules" / "limits.py").write_text(text)
+        importlib.invalidate_caches()
+        digests.append(Fingerprint({"hook": variables["hook"]}, 2).whole)
+    assert digests[0] == digests[1] != digests[2]

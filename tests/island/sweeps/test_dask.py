@@ -1,7 +1,9 @@
 """Sweeps on a real cluster, whose workers are processes on this machine."""
 
 import os
+import pickle
 import signal
+import warnings
 
 import pytest
 
@@ -99,3 +101,37 @@ def test_a_worker_killed_half_way_loses_nothing(client, tmp_path):
     assert sweep(**options, before_tick=die_once, executor=client) == sweep(**options)
     assert int(victim.read_text()) in workers
     client.wait_for_workers(2)
+
+
+class Heavy:
+    """A hook with 100 kB of data."""
+
+    def __init__(self):
+        self.ballast = bytes(range(256)) * 400
+
+    def __call__(self, island):
+        return {"size": len(self.ballast)}
+
+
+def test_code_and_data_are_sent_once(client, monkeypatch):
+    sizes, submit = [], client.submit
+
+    def weigh(*args, **options):
+        sizes.append(len(pickle.dumps([a for a in args if not isinstance(a, distributed.Future)])))
+        return submit(*args, **options)
+
+    monkeypatch.setattr(client, "submit", weigh)
+    assert len(sweep(replicates=5, measure=Heavy(), executor=client).runs) == 10
+    assert 100_000 < sum(sizes) < 150_000
+
+
+def test_a_cluster_with_no_workers_says_so(monkeypatch):
+    monkeypatch.setattr("cellsim.jobs.cluster.SECONDS_BETWEEN_ROLL_CALLS", 0)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    with (
+        distributed.LocalCluster(n_workers=0, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as idle,
+        pytest.raises(RuntimeWarning, match="no workers"),
+        warnings.catch_warnings(action="error", category=RuntimeWarning),
+    ):
+        sweep(executor=idle)

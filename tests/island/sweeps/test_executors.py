@@ -172,3 +172,9 @@ def test_a_stopped_sweep_leaves_no_worker_and_resumes(tmp_path, send, number, st
     output, errors = start_script(tmp_path, STALLING).communicate(timeout=60)
     assert (sorted(output.split()), errors) == (["3", "3", "4", "4"], "")
     assert SweepResults.load(tmp_path / "out") == sweep(vary={"width": [1, 2, 3, 4]}, replicates=2)
+
+
+def test_a_daemon_process_is_told_the_remedy(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    with pytest.raises(ConfigError, match="executor="):
+        sweep(executor=None)

@@ -9,7 +9,7 @@ import pytest
 
 from cellsim import CellsimError, CheckpointError, IslandConfig
 from cellsim.island import SweepResults
-from tests.island.sweeps.support import LITTERS, SMALL, AtOnce, sweep
+from tests.island.sweeps.support import LITTERS, SMALL, AtOnce, run_script, sweep
 
 VERSION_1 = Path(__file__).with_name("version-1")
 
@@ -139,7 +139,7 @@ def test_a_run_is_never_taken_for_another(tmp_path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        ({"version": 2}, "too new"),
+        ({"version": 3}, "too new"),
         ({"version": 0}, "too old"),
         ({"version": "one"}, "damaged"),
         ({"format": "other"}, "not written by cellsim"),
@@ -200,3 +200,46 @@ def test_a_folder_of_version_1_opens_and_grows(tmp_path):
     grown, made = runs_made(config=config, replicates=2, seed=None, out=folder)
     assert (grown.runs[::2], made) == (stored.runs, 2)
     assert grown.runs[1::2] == sweep(config, replicates=2).runs[1::2]
+
+
+def test_a_running_sweep_keeps_others_out_of_its_folder(tmp_path):
+    script = """
+    try:
+        cellsim.sweep(SMALL, out=sys.argv[1])
+    except cellsim.CheckpointError as error:
+        print(error)
+    """
+
+    def intrude(run):
+        with pytest.raises(CheckpointError, match="in use"):
+            sweep(out=tmp_path / "out")
+        assert "in use" in run_script(tmp_path, script, tmp_path / "out")
+
+    first = sweep(vary=None, out=tmp_path / "out", on_run=intrude)
+    assert runs_made(vary={}, out=tmp_path / "out") == (first, 0)
+
+
+def test_chosen_settings_keep_their_order_and_repeats_and_resume(tmp_path):
+    chosen = [{"width": 2}, {}, {"width": 2}, {"height": 1, "width": 3}]
+    results, made = runs_made(vary=chosen, replicates=2, out=tmp_path)
+    assert ([run.values for run in results.runs[::2]], made) == (chosen, 8)
+    assert SweepResults.load(tmp_path) == results
+    again, made = runs_made(vary=iter(chosen[::-1]), replicates=2, out=tmp_path)
+    assert (again.runs[::2], made) == (results.runs[::2][::-1], 0)
+    with pytest.raises(CheckpointError, match="count of width=2 is 2, not 1"):
+        sweep(vary=chosen[1:], out=tmp_path)
+
+
+def test_a_code_version_stands_in_for_the_code(tmp_path):
+    first = sweep(out=tmp_path, measure=lambda _: {"a": 1}, code_version="2")
+    assert runs_made(out=tmp_path, measure=lambda _: {"a": 1.0}, code_version=2) == (first, 0)
+    for other in ("3", None):
+        with pytest.raises(CheckpointError, match="code_version is '2'"):
+            sweep(out=tmp_path, measure=lambda _: {"a": 1}, code_version=other)
+
+
+def test_runs_of_version_1_have_their_seed_and_say_that_they_lack_causes(tmp_path):
+    stored = SweepResults.load(VERSION_1)
+    assert stored.runs[0].history.seed == stored.runs[0].seed
+    with pytest.warns(RuntimeWarning, match="2 of the runs were stored before"):
+        stored.to_csv(tmp_path / "causes.csv", "causes")

@@ -199,3 +199,12 @@ def test_results_can_be_copied_and_pickled():
 def test_one_island_does_not_load_the_sweeps():
     code = "from cellsim import Island; import sys; print('cloudpickle' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_an_oversized_sweep_is_refused_before_its_combinations_are_tried(monkeypatch):
+    tried, updated = [], IslandConfig.updated
+    monkeypatch.setattr(IslandConfig, "updated", lambda *args: tried.append(0) or updated(*args))
+    vary = {"species.wolf.litter": range(1000), "species.fox.litter": range(1000)}
+    with pytest.raises(LimitError, match="the sweep's table"):
+        sweep(IslandConfig(ticks=10_000), vary)
+    assert len(tried) < 50

@@ -67,3 +67,23 @@ def passes_on(code: CodeType, name: str) -> bool:
         and after.opname not in ("LOAD_ATTR", "LOAD_METHOD")
         for step, after in pairwise(kept)
     )
+
+
+def names(code: CodeType) -> set[str]:
+    """Return every global and attribute that the code reads."""
+    return set(names_used(code, "LOAD_GLOBAL", "LOAD_NAME", "LOAD_ATTR", "LOAD_METHOD"))
+
+
+def strings(code: CodeType) -> list[str]:
+    found = [step.argval for step in _instructions(code) if step.opname == "LOAD_CONST"]
+    for constant in found:
+        found += constant if isinstance(constant, tuple | frozenset) else ()
+    return sorted({constant for constant in found if isinstance(constant, str)})
+
+
+def imports(code: CodeType) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield the module of each import statement, with its leading dots, and what it takes."""
+    kept = [step for step in _instructions(code) if step.opname not in _LAYOUT]
+    for level, members, step in zip(kept, kept[1:], kept[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            yield "." * level.argval + step.argval, members.argval or ()

@@ -1,6 +1,7 @@
 """Tries every combination's settings before anything runs."""
 
-from collections.abc import Callable, Collection
+import random
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +10,19 @@ from cellsim._support.checks import suggestion
 from cellsim._support.memory import require_memory
 from cellsim._support.values import within
 from cellsim.errors import ConfigError
-from cellsim.island.config import IslandConfig
+from cellsim.island.config import IslandConfig, settings_of
+from cellsim.island.config.schedule import steps_of
+from cellsim.island.config.traps import traps
 from cellsim.island.engine.model import Model
 from cellsim.island.history import COUNTS
-from cellsim.island.sweeps.grid import Grid, combinations, label
+from cellsim.island.sweeps.design import Design, Values, label
 
 # A run may be given far more ticks than it will make, so only this many are counted on.
 _LIKELY_TICKS = 10_000
+# A history holds a small array object for each count of each species.
+_BYTES_PER_COLUMN = 160
+_SAMPLE = 16
+_TRAPS_SHOWN = 3
 
 
 def _refuse_new_names(
@@ -30,7 +37,8 @@ def _refuse_new_names(
                 + (hint or "; add it to the config's params first")
             )
     for name in config.plants.keys() - base.plants.keys():
-        if not any(name in traits.diet for traits in config.species.values()):
+        eaten = any(name in traits.diet for traits in config.species.values())
+        if not eaten and name not in words_in_code():
             raise ConfigError(
                 f"plants.{name} is not in the config, and nothing eats it; "
                 f"the plants are {', '.join(base.plants)}"
@@ -44,30 +52,62 @@ def _effect(model: Model) -> int:
         (name, traits if traits.count is None else replace(traits, density=0))
         for name, traits in config.species.items()
     )
-    kinds = tuple(kind.is_predator for kind in model.kinds)
+    kinds = tuple(map(settings_of(config).kind_of, config.species))
+    steps = steps_of(settings_of(config))
     # As text, since -1 and -2 hash alike.
-    island = repr((model.width, model.height, config.ticks, config.stop, config.params))
-    return hash((island, config.map, config.terrain, tuple(model.plants), animals, kinds))
+    island = repr((config.width, config.height, config.ticks, config.stop, config.params))
+    ground = (config.edges, config.map, config.terrain, tuple(model.plants))
+    return hash((island, steps, ground, animals, kinds))
+
+
+def _history_bytes(config: IslandConfig) -> int:
+    columns = 1 + len(COUNTS) * len(config.species) + len(config.plants)
+    return columns * (_BYTES_PER_COLUMN + 8 * (1 + min(config.ticks, _LIKELY_TICKS)))
 
 
 def check_combinations(
-    base: IslandConfig, grid: Grid, replicates: int, words_in_code: Callable[[], Collection[str]]
+    base: IslandConfig,
+    design: Design,
+    replicates: int,
+    words_in_code: Callable[[], Collection[str]],
 ) -> list[str]:
-    """Raise for the first combination that cannot run. Return the keys that change nothing."""
-    effects, history_bytes = [], 0
-    for values in combinations(grid):
-        with within(f"cannot sweep {label(values)}: "):
+    """Raise for the first combination that cannot run. Return what to warn of."""
+
+    def checked(values: Values) -> Model:
+        with within(f"cannot sweep {label(values)}: " if values else ""):
             config = base.updated(values)
             _refuse_new_names(base, config, words_in_code)
-        model = Model(config)
-        model.require_room([config._settings.starting_number(name) for name in config.species])
+            return Model(config)
+
+    def require_room(sizes: Iterable[int], share: float) -> None:
+        size = int(sum(sizes) * replicates / share)
+        require_memory(size, "the sweep's table", "try fewer values, replicates or ticks")
+
+    if len(design) > 4 * _SAMPLE:
+        # Trying a million takes an hour, so a sample first tells of a table far too large.
+        sample = random.Random(0).sample(range(len(design)), _SAMPLE)
+        sizes = sorted(_history_bytes(checked(design[number]).config) for number in sample)
+        require_room(sizes[: _SAMPLE * 3 // 4], _SAMPLE * 3 // 4 / len(design))
+    effects, sizes = [], []
+    doubts: dict[str, None] = {}
+    for values in design:
+        model = checked(values)
+        model.require_room(
+            list(map(settings_of(model.config).starting_number, model.config.species))
+        )
+        if len(doubts) < _TRAPS_SHOWN:
+            doubts |= dict.fromkeys(traps(settings_of(model.config)))
         effects.append(_effect(model))
-        row = 8 * (1 + len(COUNTS) * len(config.species) + len(config.plants))
-        history_bytes += replicates * row * (1 + min(config.ticks, _LIKELY_TICKS))
-    require_memory(history_bytes, "the sweep's table", "try fewer values, replicates or ticks")
-    table = np.array(effects).reshape([len(values) for values in grid.values()])
-    return [
-        key
-        for axis, (key, values) in enumerate(grid.items())
+        sizes.append(_history_bytes(model.config))
+        if len(sizes) % 256 == 0:
+            require_room(sizes, 1)
+    require_room(sizes, 1)
+    if isinstance(design.vary, list):
+        return list(doubts)
+    table = np.array(effects).reshape([len(values) for values in design.vary.values()])
+    return list(doubts) + [
+        f"every value of {key} gives the same island; look for a setting that overrides it, "
+        "as `only` does a species, `count` its `density`, and a terrain a plant's `growth`"
+        for axis, (key, values) in enumerate(design.vary.items())
         if len(values) > 1 and (table == table.take([0], axis)).all()
     ]

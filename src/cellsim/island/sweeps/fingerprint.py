@@ -6,14 +6,12 @@ that it names, their helpers, base classes and attributes) and hashes only what 
 What is installed counts by name alone, but for the package that the hook or class is from.
 """
 
-import ast
 import hashlib
-import importlib.util
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
-from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -22,8 +20,8 @@ import numpy as np
 
 from cellsim.errors import ConfigError
 from cellsim.island.config import IslandConfig
-from cellsim.island.sweeps import bytecode
-from cellsim.island.sweeps.shipping import is_own, is_own_path, own_code
+from cellsim.island.sweeps import bytecode, imports
+from cellsim.island.sweeps.shipping import CachedFunction, is_own, own_classes
 from cellsim.island.traits import Plant, Terrain, Traits
 
 _BOOKKEEPING = frozenset(
@@ -52,24 +50,12 @@ def _goes_by_name(thing: type | FunctionType) -> bool:
     return found is thing
 
 
-def _imported_sources(code: CodeType) -> Iterator[str]:
-    """Yield the code of the user's modules that a function imports as it runs."""
-    members = bytecode.names_used(code, "IMPORT_FROM")
-    for name in bytecode.names_used(code, "IMPORT_NAME"):
-        top, *inner = name.split(".")
-        with suppress(ImportError, ValueError, OSError, SyntaxError):
-            spec = importlib.util.find_spec(top) if top not in ("", "cellsim") else None
-            files = [Path(spec.origin)] if spec and spec.origin else []
-            for folder in (spec and spec.submodule_search_locations) or ():
-                home = Path(folder, *inner)
-                files += [home.with_suffix(".py"), *(home / f"{member}.py" for member in members)]
-            for file in files:
-                if file.suffix == ".py" and is_own_path(str(file)) and file.is_file():
-                    yield ast.dump(ast.parse(file.read_bytes()))
-
-
 class Fingerprint:
     """The digests of a sweep's code.
+
+    Args:
+        code: The hooks and classes, by name.
+        version: That of the folder. Version 1 overlooked some things, and its digests stand.
 
     Attributes:
         whole: A digest for the hook and for each class.
@@ -77,7 +63,8 @@ class Fingerprint:
         words: Every short string in them.
     """
 
-    def __init__(self, code: Mapping[str, object]) -> None:
+    def __init__(self, code: Mapping[str, object], version: int) -> None:
+        self._thorough = version > 1
         self.parts: dict[str, str] = {}
         self.words: set[str] = set()
         self.whole: dict[str, str] = {}
@@ -92,7 +79,7 @@ class Fingerprint:
             except RecursionError:
                 raise ConfigError(
                     f"{name} uses data that is too deeply nested to compare with a stored sweep; "
-                    "keep that data in a list or an array"
+                    "keep that data in a list or an array, or give code_version="
                 ) from None
 
     def _looks_into(self, module_name: str) -> bool:
@@ -151,9 +138,12 @@ class Fingerprint:
     def _function(self, function: FunctionType) -> Iterator[str]:
         code = function.__code__
         yield from self._each(code, function.__defaults__, function.__kwdefaults__, vars(function))
+        names = bytecode.names_used(code, "LOAD_GLOBAL", "LOAD_NAME")
+        if self._thorough and {"globals", "eval", "exec"} & {*names}:
+            names += re.findall(r"\w+", " ".join(bytecode.strings(code)))
         variables = {
             name: function.__globals__[name]
-            for name in bytecode.names_used(code, "LOAD_GLOBAL", "LOAD_NAME")
+            for name in names
             if name in function.__globals__ and name not in ("__name__", "__file__")
         }
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
@@ -165,7 +155,10 @@ class Fingerprint:
                 yield self._module(value, attributes)
             else:
                 yield self._named(name, value)
-        yield from _imported_sources(code)
+        if self._thorough:
+            yield from self._each(*imports.all_reached(function))
+        else:
+            yield from imports.named_outright(code)
 
     def _named(self, name: str, value: Any) -> str:
         digest = self._digest(value)
@@ -193,20 +186,23 @@ class Fingerprint:
         if type(thing) is np.ndarray and not thing.dtype.hasobject:
             return [str((thing.dtype, thing.shape)), hashlib.sha256(thing.tobytes()).hexdigest()]
         if isinstance(thing, IslandConfig):
-            return self._each(thing.to_toml(), own_code(thing, None))
+            return self._each(thing.to_toml(), own_classes(thing))
         if isinstance(thing, Traits | Plant | Terrain):
             # A field that a later release adds, with a default, must not change the digest.
             fields = vars(thing).items()
             return [repr([item for item in fields if item[1] != getattr(type(thing), item[0], ())])]
+        wrapped = []
         if "__wrapped__" in getattr(thing, "__dict__", ()) and not is_own(type(thing).__module__):
-            # A library's cache or compiler round a function holds nothing else that matters.
-            return self._each(thing.__wrapped__)
+            wrapped = self._each(thing.__wrapped__)
+            # A cache, or Numba's compiler, round a function holds nothing else that matters.
+            if not self._thorough or isinstance(thing, CachedFunction) or hasattr(thing, "py_func"):
+                return wrapped
         reducer = cloudpickle.Pickler.dispatch_table.get(type(thing))
         try:
             reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
         except Exception:
             # It is a lock or the like, in a module that the workers import.
-            return []
+            return wrapped
         if isinstance(reduced, str):
-            return [reduced]
+            return [reduced, *wrapped]
         return self._each(*(list(part) if isinstance(part, Iterator) else part for part in reduced))

@@ -5,20 +5,25 @@ values, the settings as TOML, and digests of the user's code. It is written once
 is `runs/C-R.npz`, where C numbers the combination, in the order of the values in `sweep.json`, and
 R is the replicate. A run holds its history's arrays, and a stamp made from `sweep.json`, C and R,
 so that it is never taken for another. No file lists the runs, so none can be out of step with them.
+
+Version 2 added a list of chosen settings as `vary`, `code_version`, deaths by cause, and a closer
+comparison of code. A folder of version 1 stays so, and its code is compared as it was then.
 """
 
 import hashlib
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cellsim._support import drafts
 from cellsim._support.files import PathLike, decode_text, replacing, require_writable
 from cellsim.errors import CheckpointError
-from cellsim.island.history import COUNTS, History
-from cellsim.island.sweeps.grid import Job, combinations, identity, seed_of
-from cellsim.island.sweeps.manifest import Manifest
+from cellsim.island.history import COUNTS, History, from_arrays, to_arrays
+from cellsim.island.sweeps.design import Job, seed_of
+from cellsim.island.sweeps.manifest import VERSIONS, Manifest
 
 MANIFEST = "sweep.json"
 TABLE = "results.csv"
@@ -34,7 +39,7 @@ def _stored_numbers(path: Path) -> list[tuple[int, int]]:
     return sorted((int(name[1]), int(name[2])) for name in names if name)
 
 
-def _history(arrays: dict[str, Any]) -> History:
+def _history(arrays: dict[str, Any], seed: int) -> History:
     sizes = {name: len(arrays[name]) for name in ("tick", "species", "plants", "measures")}
     forms = {
         "tick": ("i", (max(sizes["tick"], 1),)),
@@ -44,10 +49,13 @@ def _history(arrays: dict[str, Any]) -> History:
         "stopped": ("U", ()),
         **{name: ("U", (sizes[name],)) for name in ("species", "plants", "measures")},
     }
+    if "causes" in arrays:
+        causes = len(arrays["causes"])
+        forms |= {"causes": ("U", (causes, 2)), "deaths": ("i", (causes, sizes["tick"]))}
     for name, form in forms.items():
         if (arrays[name].dtype.kind, arrays[name].shape) != form:
             raise ValueError(f"{name} has the wrong shape or type")
-    return History._from_arrays(arrays)
+    return from_arrays(arrays, seed)
 
 
 class Folder:
@@ -61,18 +69,16 @@ class Folder:
                 "give the folder that the sweep had as `out`"
             )
         self.manifest, self._stamp = Manifest.parse(decode_text(file.read_bytes()), file)
-        self._combinations = combinations(self.manifest.vary)
-        self._numbers = {identity(values): n for n, values in enumerate(self._combinations)}
+        self._firsts = self.manifest.design.jobs(self.manifest.seed, 1)
+        self._numbers = {job.combination: number for number, job in enumerate(self._firsts)}
 
     @classmethod
-    def claim(cls, path: PathLike, wanted: Manifest, any_seed: bool) -> "Folder":
-        """Open the folder of this sweep, making it if need be. Refuse that of another."""
-        path = Path(path)
-        if path.exists() and not path.is_dir():
-            raise CheckpointError(f"{path} is a file; a sweep is stored in a folder")
+    def claim(cls, path: Path, wanted: Callable[[int], Manifest], any_seed: bool) -> "Folder":
+        """Open a held folder for the sweep that `wanted(version)` describes. Refuse another's."""
         if (path / MANIFEST).exists():
             folder = cls(path)
-            if not (difference := folder.manifest.difference(wanted, any_seed)):
+            stored = folder.manifest
+            if not (difference := stored.difference(wanted(stored.version), any_seed)):
                 return folder
             # If every run failed, the code that has been put right may have the folder.
             if _stored_numbers(path):
@@ -87,24 +93,27 @@ class Folder:
             )
         (path / "runs").mkdir(parents=True, exist_ok=True)
         with replacing(path / MANIFEST) as file:
-            file.write(wanted.text().encode())
+            file.write(wanted(VERSIONS[-1]).text().encode())
         return cls(path)
 
     def prepare_to_store(self) -> None:
         (self.path / "runs").mkdir(exist_ok=True)
         require_writable(self.path / "runs" / "0-0.npz")
+        drafts.remove_abandoned(self.path / "runs")
 
     def file_of(self, job: Job) -> Path:
-        return self.path / "runs" / f"{self._numbers[identity(job.values)]}-{job.replicate}.npz"
+        return self.path / "runs" / f"{self._numbers[job.combination]}-{job.replicate}.npz"
 
     def _stamp_of(self, file: Path) -> str:
         return hashlib.sha256(f"{self._stamp} {file.stem}".encode()).hexdigest()
 
     def stored_jobs(self) -> list[Job]:
         return [
-            Job(self._combinations[number], replicate, seed_of(self.manifest.seed, replicate))
+            self._firsts[number]._replace(
+                replicate=replicate, seed=seed_of(self.manifest.seed, replicate)
+            )
             for number, replicate in _stored_numbers(self.path)
-            if number < len(self._combinations)
+            if number < len(self._firsts)
         ]
 
     def holds(self, job: Job) -> bool:
@@ -112,7 +121,7 @@ class Folder:
 
     def store(self, job: Job, history: History) -> None:
         path = self.file_of(job)
-        arrays: dict[str, Any] = {"stamp": self._stamp_of(path), **history._to_arrays()}
+        arrays: dict[str, Any] = {"stamp": self._stamp_of(path), **to_arrays(history)}
         with replacing(path) as file:
             np.savez_compressed(file, **arrays)
 
@@ -121,7 +130,7 @@ class Folder:
         with path.open("rb") as file:
             try:
                 arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-                history, stamp = _history(arrays), str(arrays["stamp"])
+                history, stamp = _history(arrays, job.seed), str(arrays["stamp"])
             # The readers of zip, deflate and .npy raise a dozen kinds of error between them.
             except Exception as error:
                 raise DamagedRunError(

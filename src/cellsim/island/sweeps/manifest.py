@@ -1,30 +1,36 @@
 """What a stored sweep is, and how another differs from it."""
 
 import hashlib
+import itertools
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cellsim import __version__
 from cellsim._support.checks import whole_number
 from cellsim._support.values import shown, table
 from cellsim.errors import CheckpointError
-from cellsim.island.config import IslandConfig, settings
+from cellsim.island.config import IslandConfig, config_of, settings, settings_of
 from cellsim.island.config.toml import parse_tables, write_tables
-from cellsim.island.sweeps.fingerprint import Fingerprint
-from cellsim.island.sweeps.grid import Grid, checked_grid, combinations, identity
+from cellsim.island.sweeps.design import Design, identity, label
+from cellsim.jobs import check_format
 
 FORMAT = "cellsim-sweep"
-VERSION = 1
-OLDEST_VERSION = 1
+VERSIONS = range(1, 3)
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def _config(toml: str) -> IslandConfig:
-    return IslandConfig._of(settings.changed(settings.Settings(), parse_tables(toml.encode())))
+    return config_of(settings.changed(settings.Settings(), parse_tables(toml.encode())))
+
+
+def without_code(config: IslandConfig) -> IslandConfig:
+    """Return a config as a folder gives it back."""
+    return _config(write_tables(settings.as_tables(settings_of(config)) | {"tick_seconds": 0}))
 
 
 def _flat(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -39,48 +45,36 @@ def _changed(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     return [key for key in {**old, **new} if old.get(key) != new.get(key)]
 
 
-def _check_version(fields: Any, file: Path) -> None:
-    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
-        raise CheckpointError(f"{file} was not written by cellsim; choose another folder")
-    if fields["version"] > VERSION:
-        raise CheckpointError(
-            f"{file} is too new: its format is version {fields['version']}, and this cellsim "
-            f"reads up to {VERSION}; upgrade cellsim"
-        )
-    if fields["version"] < OLDEST_VERSION:
-        raise CheckpointError(
-            f"{file} is too old: its format is version {fields['version']}, and this cellsim "
-            f"reads from {OLDEST_VERSION} on; run the sweep again in another folder"
-        )
+class Code(NamedTuple):
+    """The digests of a `Fingerprint`, or the user's own version, which stands in for them."""
+
+    whole: dict[str, str]
+    parts: dict[str, str]
+    version: str | None
 
 
 @dataclass(frozen=True)
 class Manifest:
     """All that decides a sweep's runs. The number of replicates does not, so it may grow."""
 
+    version: int
     seed: int
-    vary: Grid
+    design: Design
     config: IslandConfig
-    code: dict[str, str]
-    code_parts: dict[str, str]
-    python: str
-
-    @classmethod
-    def of(cls, seed: int, vary: Grid, config: IslandConfig, code: Fingerprint) -> "Manifest":
-        # Through TOML, the config loses its classes, as a stored one has.
-        toml = write_tables(settings.as_tables(config._settings) | {"tick_seconds": 0})
-        return cls(seed, vary, _config(toml), code.whole, code.parts, _PYTHON)
+    code: Code
+    python: str = _PYTHON
 
     def text(self) -> str:
         fields = {
             "format": FORMAT,
-            "version": VERSION,
+            "version": self.version,
             "cellsim": __version__,
             "python": self.python,
             "seed": self.seed if self.seed < 2**64 else hex(self.seed),
-            "vary": self.vary,
-            "code": self.code,
-            "code_parts": self.code_parts,
+            "vary": self.design.vary,
+            "code": self.code.whole,
+            "code_parts": self.code.parts,
+            "code_version": self.code.version,
             "settings": self.config.to_toml().split("\n"),
         }
         return json.dumps(fields, indent=1) + "\n"
@@ -90,14 +84,18 @@ class Manifest:
         """Return the manifest, and a digest of it that ignores how the JSON is laid out."""
         try:
             fields = json.loads(text)
-            _check_version(fields, file)
+            check_format(fields, file, FORMAT, VERSIONS)
             seed = fields["seed"]
             manifest = cls(
+                fields["version"],
                 whole_number("seed", int(seed, 16) if isinstance(seed, str) else seed),
-                checked_grid(fields["vary"], 1),
+                Design(fields["vary"]),
                 _config("\n".join(fields["settings"])),
-                dict(table("code", fields["code"])),
-                dict(table("code_parts", fields["code_parts"])),
+                Code(
+                    dict(table("code", fields["code"])),
+                    dict(table("code_parts", fields["code_parts"])),
+                    fields.get("code_version"),
+                ),
                 str(fields["python"]),
             )
         except CheckpointError:
@@ -107,27 +105,39 @@ class Manifest:
                 f"{file} is damaged ({error}); restore it, or run the sweep in another folder"
             ) from None
         # The order of the varied keys numbers the combinations, so it counts.
-        canonical = json.dumps([list(manifest.vary), fields], sort_keys=True)
+        canonical = json.dumps([manifest.design.keys, fields], sort_keys=True)
         return manifest, hashlib.sha256(canonical.encode()).hexdigest()
 
     def difference(self, new: "Manifest", any_seed: bool) -> str | None:
         """Say how `new` differs from this stored sweep, if it does."""
         if not any_seed and new.seed != self.seed:
             return f"its seed is {shown(self.seed)}, not {shown(new.seed)}"
-        if self.vary.keys() != new.vary.keys():
-            stored, asked = (", ".join(sweep.vary) or "nothing" for sweep in (self, new))
+        return self._other_values(new) or self._other_settings(new) or self._other_code(new)
+
+    def _other_values(self, new: "Manifest") -> str | None:
+        if set(self.design.keys) != set(new.design.keys):
+            stored, asked = (", ".join(sweep.design.keys) or "nothing" for sweep in (self, new))
             return f"it varies {stored}, not {asked}"
-        for key, values in self.vary.items():
-            if set(map(identity, values)) != set(map(identity, new.vary[key])):
-                return f"its values of {key} are {shown(values)}, not {shown(new.vary[key])}"
-        return self._other_settings(new) or self._other_code(new)
+        was, now = self.design.vary, new.design.vary
+        if isinstance(was, dict) and isinstance(now, dict):
+            for key, values in was.items():
+                if set(map(identity, values)) != set(map(identity, now[key])):
+                    return f"its values of {key} are {shown(values)}, not {shown(now[key])}"
+            return None
+        had, has = (Counter(map(identity, sweep.design)) for sweep in (self, new))
+        for chosen in itertools.chain(self.design, new.design):
+            if had[same := identity(chosen)] != has[same]:
+                return f"its count of {label(chosen) or '{}'} is {had[same]}, not {has[same]}"
+        return None
 
     def _other_settings(self, new: "Manifest") -> str | None:
         # The sweep overrides the config's own value of what it varies, so that is of no account.
-        for values in combinations(self.vary):
+        for values in self.design:
             stored, asked = self.config.updated(values), new.config.updated(values)
             if stored != asked:
-                was, now = (dict(_flat(settings.as_tables(c._settings))) for c in (stored, asked))
+                was, now = (
+                    dict(_flat(settings.as_tables(settings_of(c)))) for c in (stored, asked)
+                )
                 for key in _changed(was, now):
                     return f"its {key} is {shown(was.get(key))}, not {shown(now.get(key))}"
                 return "its species or plants are in another order"
@@ -136,15 +146,18 @@ class Manifest:
         return None
 
     def _other_code(self, new: "Manifest") -> str | None:
-        for name in _changed(self.code, new.code):
-            if name not in self.code or name not in new.code:
-                return f"it ran {'with' if name in self.code else 'without'} {name}"
+        was, now = self.code, new.code
+        if was.version != now.version:
+            return f"its code_version is {shown(was.version)}, not {shown(now.version)}"
+        for name in _changed(was.whole, now.whole):
+            if name not in was.whole or name not in now.whole:
+                return f"it ran {'with' if name in was.whole else 'without'} {name}"
             if self.python != new.python:
                 return (
                     f"{name} ran on Python {self.python}, and cannot be compared on {new.python} "
                     "(SweepResults.load still reads the runs)"
                 )
-            both = self.code_parts.keys() & new.code_parts.keys()
-            parts = [part for part in _changed(self.code_parts, new.code_parts) if part in both]
+            both = was.parts.keys() & now.parts.keys()
+            parts = [part for part in _changed(was.parts, now.parts) if part in both]
             return f"{name} has changed" + (f", in its use of {parts[0]}" if parts else "")
         return None

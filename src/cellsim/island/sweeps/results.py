@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import copy
-import csv
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -12,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cellsim._support.extras import needs
-from cellsim._support.files import PathLike, replacing
-from cellsim.island.history import COLUMNS, History, measure_columns
+from cellsim._support.files import PathLike
+from cellsim._support.tables import write_csv
+from cellsim.island.history import History, tables
+from cellsim.island.history.tables import TableName
+from cellsim.island.sweeps.design import Job, as_cell, keys_of, label
 from cellsim.island.sweeps.folder import Folder
-from cellsim.island.sweeps.grid import Job, as_cell, label
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,11 @@ class SweepRun:
         replicate: Its number among the runs with these values, from 0.
         seed: The island's seed, which is the same for this replicate of every combination.
         history: Its `History`.
+
+    Example:
+        >>> from cellsim import IslandConfig, sweep
+        >>> sweep(IslandConfig(height=2, ticks=3), {"width": [2]}, seed=1).runs[0]
+        <SweepRun width=2, replicate 0>
     """
 
     values: dict[str, Any]
@@ -52,6 +58,10 @@ class SweepFailure:
     Attributes:
         error: What went wrong.
         traceback: Where it went wrong, as text. It is empty if the run's process died.
+
+    Example:
+        >>> print(SweepFailure({"width": 2}, 0, 7, "ZeroDivisionError: division by zero", ""))
+        width=2, replicate 0 (seed 7): ZeroDivisionError: division by zero
     """
 
     values: dict[str, Any]
@@ -71,10 +81,10 @@ def finished(job: Job, history: History) -> SweepRun:
     return SweepRun(copy.deepcopy(job.values), job.replicate, job.seed, history)
 
 
-def _as_text(cell: Any) -> Any:
-    """Keep a spreadsheet from taking text, such as the rows of a map, for a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell
+def _lacks_causes(history: History) -> bool:
+    fields = (history.eaten, history.starved, history.aged, history.removed)
+    died = any(counts[1:].any() for field in fields for counts in field.values())
+    return died and not any(history.causes.values())
 
 
 class SweepResults:
@@ -84,6 +94,11 @@ class SweepResults:
         runs: Each `SweepRun` that finished.
         failures: A `SweepFailure` for each run that did not.
         seed: The root seed, which repeats the whole sweep.
+
+    Example:
+        >>> from cellsim import IslandConfig, sweep
+        >>> sweep(IslandConfig(height=2, ticks=3), {"width": [2, 3]}, replicates=2)
+        <SweepResults of 4 runs over width>
     """
 
     def __init__(
@@ -98,55 +113,65 @@ class SweepResults:
         runs = [finished(job, folder.read(job)) for job in folder.stored_jobs()]
         return cls(runs, [], folder.manifest.seed)
 
-    def _labels(self) -> list[str]:
-        return [*(self.runs[0].values if self.runs else ()), "replicate", "seed"]
+    def _keys(self) -> list[str]:
+        return keys_of(run.values for run in self.runs)
 
-    def _measures(self) -> dict[str, str]:
-        """Return the column of each measure of any run."""
-        names = (name for run in self.runs for name in run.history.measures)
-        return measure_columns(names, self._labels())
-
-    def _label_cells(self, run: SweepRun) -> list[Any]:
-        return [*map(as_cell, run.values.values()), run.replicate, run.seed]
-
-    def _rows(self) -> Iterator[list[Any]]:
-        measures, shared = list(self._measures()), len(COLUMNS)
-        for run in self.runs:
-            labels = [_as_text(cell) for cell in self._label_cells(run)]
-            own = list(run.history.measures)
-            for row in run.history._rows():
-                if own != measures:
-                    measured = dict(zip(own, row[shared:], strict=True))
-                    row[shared:] = map(measured.get, measures)
-                yield labels + row
-
-    def to_csv(self, path: PathLike) -> None:
-        """Write the rows of every history, each after its run's values, replicate and seed."""
-        header = [*self._labels(), *COLUMNS, *self._measures().values()]
-        # A spreadsheet reads UTF-8 only after a byte-order mark, which ASCII can do without.
-        plain = "".join(header).isascii() and all(
-            str([run.values, *run.history.population, *run.history.plants]).isascii()
+    def _layout(self, table: str) -> tuple[list[str], list[list[Any]], dict[str, str]]:
+        """Return the columns that say which run, each run's cells, and each measure's column."""
+        keys = self._keys()
+        labels = [*keys, "replicate", "seed"]
+        cells = [
+            [
+                *(as_cell(run.values[key]) if key in run.values else None for key in keys),
+                run.replicate,
+                run.seed,
+            ]
             for run in self.runs
-        )
-        with replacing(path) as file:
-            text = codecs.getwriter("utf-8" if plain else "utf-8-sig")(file)
-            writer = csv.writer(text, lineterminator="\n")
-            writer.writerow(header)
-            writer.writerows(self._rows())
+        ]
+        histories = [run.history for run in self.runs]
+        if tables.checked_name(table) == "causes" and (old := sum(map(_lacks_causes, histories))):
+            warnings.warn(
+                f"{old:,} of the runs were stored before deaths had causes, and are not in this "
+                "table; delete their files from the folder, and run the sweep again",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+        names = (name for history in histories for name in history.measures if table == "counts")
+        return labels, cells, tables.measure_columns(names, labels)
 
-    def to_pandas(self) -> pd.DataFrame:
+    def to_csv(self, path: PathLike, table: TableName = "counts") -> None:
+        """Write a table of every history, with its run's values, replicate and seed in each row.
+
+        Args:
+            path: The file.
+            table: "counts", "causes" or "measures", as in `History.to_pandas`.
+        """
+        labels, cells, column_of = self._layout(table)
+        measures, shared = list(column_of), len(tables.HEADERS[table])
+
+        def rows() -> Iterator[list[Any]]:
+            for run, first in zip(self.runs, cells, strict=True):
+                own = list(run.history.measures) if measures else []
+                for row in map(list, tables.rows(run.history, table)):
+                    if own != measures:
+                        row[shared:] = map(dict(zip(own, row[shared:], strict=True)).get, measures)
+                    yield first + row
+
+        write_csv(path, [*labels, *tables.HEADERS[table], *column_of.values()], rows())
+
+    def to_pandas(self, table: TableName = "counts") -> pd.DataFrame:
         """Return the table that `to_csv` writes."""
         with needs("pandas", "to_pandas"):
             import pandas as pd
 
+        labels, cells, column_of = self._layout(table)
         if not self.runs:
-            return pd.DataFrame(columns=[*self._labels(), *COLUMNS])
-        column_of = self._measures()
-        tables = [run.history._to_pandas(column_of) for run in self.runs]
-        labels = pd.DataFrame(map(self._label_cells, self.runs), columns=self._labels())
-        run_of_row = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-        histories = pd.concat(tables, ignore_index=True)
-        return pd.concat([labels.take(run_of_row).reset_index(drop=True), histories], axis=1)
+            return pd.DataFrame(columns=[*labels, *tables.HEADERS[table]])
+        frames = [tables.frame(run.history, table, column_of) for run in self.runs]
+        run_of_row = np.repeat(np.arange(len(frames)), list(map(len, frames)))
+        firsts = pd.DataFrame(cells, columns=labels).take(run_of_row).reset_index(drop=True)
+        filled = [frame for frame in frames if len(frame)] or frames[:1]
+        return pd.concat([firsts, pd.concat(filled, ignore_index=True)], axis=1)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, SweepResults):
@@ -154,7 +179,7 @@ class SweepResults:
         return vars(self) == vars(other)
 
     def __repr__(self) -> str:
-        varied = ", ".join(self._labels()[:-2])
+        varied = ", ".join(self._keys())
         return (
             f"<SweepResults of {len(self.runs):,} run{'s' * (len(self.runs) != 1)}"
             + (f" over {varied}" if varied else "")

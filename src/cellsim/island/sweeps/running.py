@@ -3,34 +3,26 @@
 from __future__ import annotations
 
 import functools
-import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
-from typing import TYPE_CHECKING, Any, Protocol
+from contextlib import ExitStack, closing
+from typing import Any, get_args
 
+from cellsim import jobs
 from cellsim._support.checks import resolve_seed, whole_number
 from cellsim._support.files import PathLike
-from cellsim._support.values import shown
+from cellsim._support.values import shown, unknown
 from cellsim.errors import CellsimError, ConfigError
 from cellsim.island.config import IslandConfig
-from cellsim.island.runner import BeforeTick
-from cellsim.island.sweeps import shipping
+from cellsim.island.island import Compile
+from cellsim.island.runner import BeforeTick, Measure, Until
+from cellsim.island.sweeps import shipping, worker
 from cellsim.island.sweeps.checks import check_combinations
+from cellsim.island.sweeps.design import Design, Job
 from cellsim.island.sweeps.fingerprint import Fingerprint
 from cellsim.island.sweeps.folder import DamagedRunError, Folder
-from cellsim.island.sweeps.grid import Job, checked_grid, combinations, identity, seed_of
-from cellsim.island.sweeps.manifest import Manifest
+from cellsim.island.sweeps.manifest import VERSIONS, Code, Manifest, without_code
 from cellsim.island.sweeps.results import SweepFailure, SweepResults, SweepRun, finished
-from cellsim.island.sweeps.worker import run_island
-from cellsim.jobs import Failure, check_executor, outcomes, progress_bar
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    class DaskClient(Protocol):
-        def get_executor(self) -> Executor: ...
-
 
 _FAILURES_SHOWN = 10
 
@@ -41,14 +33,18 @@ class SweepFailedError(CellsimError):
 
 def sweep(
     config: IslandConfig | None,
-    vary: Mapping[str, Iterable[Any]],
+    vary: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]] | None = None,
     *,
     replicates: int = 1,
     ticks: int | None = None,
     seed: int | None = None,
     before_tick: BeforeTick | None = None,
-    executor: Executor | DaskClient | None = None,
+    until: Until | None = None,
+    measure: Measure | None = None,
+    compile: Compile = "auto",
+    executor: jobs.AnyExecutor | None = None,
     out: PathLike | None = None,
+    code_version: str | int | None = None,
     on_run: Callable[[SweepRun], object] | None = None,
     progress: bool = False,
 ) -> SweepResults:
@@ -60,68 +56,84 @@ def sweep(
     Args:
         config: The settings that the runs share. None is `IslandConfig()`.
         vary: The values to try for each setting, as in `{"species.wolf.litter": [2, 3, 4]}`.
+            Or a list of the combinations themselves, each a dict. None runs the config as it is.
         replicates: How many runs each combination gets, each with another seed.
         ticks: How long a run is, at most. The default is the config's `ticks`.
         seed: The root of the replicates' seeds. None takes that of the sweep stored in `out`,
             or else draws one.
         before_tick: As in `Island.run`. Each run gets a fresh copy of it, and of what it uses.
+        until: Likewise.
+        measure: Likewise.
+        compile: As in `Island`.
         executor: A `concurrent.futures.Executor` or a `dask.distributed.Client`, which is left
             open. None starts a process for each core.
         out: A folder in which each run is stored as it finishes. Runs that are there already
             are read, and not made again.
+        code_version: Your own name for this version of the hooks and classes. The folder then
+            compares that, and not the code.
         on_run: Given each new `SweepRun` as it finishes, on the calling thread.
         progress: Show a bar on standard error, if that is a terminal.
     """
     replicates = whole_number("replicates", replicates, 1)
     config = _checked_config(config)
-    grid = checked_grid(vary, replicates)
+    design = Design({} if vary is None else vary, replicates)
     if ticks is not None:
-        if "ticks" in grid:
+        if "ticks" in design.keys:
             raise ConfigError("ticks is both given and varied; leave one out")
         config = config.updated({"ticks": whole_number("ticks", ticks)})
     root = resolve_seed(seed)
-    _check_options(before_tick, on_run, out)
-    check_executor(executor)
+    hooks = _given_functions(before_tick=before_tick, until=until, measure=measure)
+    _given_functions(on_run=on_run)
+    _check_options(compile, code_version)
+    jobs.check_out(out)
+    jobs.check_executor(executor)
 
-    packed = shipping.pack(config, before_tick, lambda message: _warn(message, depth=2))
-    code = shipping.own_code(config, before_tick)
-    fingerprint = functools.cache(lambda: Fingerprint(code))
-    for key in check_combinations(config, grid, replicates, lambda: fingerprint().words):
-        _warn(
-            f"every value of {key} gives the same island; look for a setting that overrides it, "
-            "as `only` does a species, `count` its `density`, and a terrain a plant's `growth`"
-        )
-    folder = None
-    if out is not None:
-        folder = Folder.claim(out, Manifest.of(root, grid, config, fingerprint()), seed is None)
-        root = folder.manifest.seed
+    common = worker.Common(shipping.pack(config, hooks, lambda text: _warn(text, depth=2)), compile)
+    code = hooks | shipping.own_classes(config, any_schedule="schedule" in design.keys)
+    fingerprint = functools.cache(lambda version: Fingerprint(code, version))
+    doubts = check_combinations(config, design, replicates, lambda: fingerprint(VERSIONS[-1]).words)
+    for doubt in doubts:
+        _warn(doubt)
+    if compile == "always":
+        worker.unpack(common, Job(design[0], 0, root, None))
 
-    seeds = [seed_of(root, replicate) for replicate in range(replicates)]
-    jobs = [Job(values, *pair) for values in combinations(grid) for pair in enumerate(seeds)]
-    runs = _stored_runs(folder, jobs) if folder else {}
-    missing = [job for job in jobs if _key(job) not in runs]
-    if folder and missing:
-        folder.prepare_to_store()
-    failures: dict[object, SweepFailure] = {}
-    with (
-        progress_bar(progress, "Runs", len(runs), len(jobs)) as advance,
-        closing(outcomes(run_island, packed, missing, executor)) as ended,
-    ):
-        for job, outcome in ended:
-            if isinstance(outcome, Failure):
-                failures[_key(job)] = SweepFailure(dict(job.values), *job[1:], *outcome)
+    def manifest(version: int) -> Manifest:
+        if code_version is None:
+            digests = Code(fingerprint(version).whole, fingerprint(version).parts, None)
+        else:
+            digests = Code(dict.fromkeys(code, ""), {}, str(code_version))
+        return Manifest(version, root, design, without_code(config), digests)
+
+    with ExitStack() as stack:
+        folder = None
+        if out is not None:
+            path = stack.enter_context(jobs.holding_folder(out, "sweep"))
+            folder = Folder.claim(path, manifest, any_seed=seed is None)
+            root = folder.manifest.seed
+        wanted = design.jobs(root, replicates)
+        ended = _stored_runs(folder, wanted) if folder else {}
+        missing = [job for job in wanted if _key(job) not in ended]
+        if folder and missing:
+            folder.prepare_to_store()
+        advance = stack.enter_context(jobs.progress_bar(progress, "Runs", len(ended), len(wanted)))
+        outcomes = jobs.outcomes(worker.run_island, common, missing, executor, may_fork=not code)
+        failed = 0
+        for job, outcome in stack.enter_context(closing(outcomes)):
+            if isinstance(outcome, jobs.Failure):
+                ended[_key(job)] = SweepFailure(dict(job.values), job.replicate, job.seed, *outcome)
+                failed += 1
             else:
                 if folder:
                     folder.store(job, outcome)
-                run = runs[_key(job)] = finished(job, outcome)
+                run = ended[_key(job)] = finished(job, outcome)
                 if on_run is not None:
                     on_run(run)
-            advance(failed=len(failures))
+            advance(failed=failed)
 
-    order = [_key(job) for job in jobs]
+    in_order = [ended[_key(job)] for job in wanted]
     results = SweepResults(
-        (runs[key] for key in order if key in runs),
-        (failures[key] for key in order if key in failures),
+        (one for one in in_order if isinstance(one, SweepRun)),
+        (one for one in in_order if isinstance(one, SweepFailure)),
         root,
     )
     _report_failures(results)
@@ -137,25 +149,31 @@ def _checked_config(config: Any) -> IslandConfig:
     return config or IslandConfig()
 
 
-def _check_options(before_tick: Any, on_run: Any, out: Any) -> None:
-    for name, hook in (("before_tick", before_tick), ("on_run", on_run)):
+def _given_functions(**hooks: Any) -> shipping.Hooks:
+    for name, hook in hooks.items():
         if hook is not None and not callable(hook):
             raise ConfigError(f"{name} must be a function, not {shown(hook)}")
-    if out is not None and (not isinstance(out, str | os.PathLike) or out == ""):
-        raise ConfigError(f"out must be the path of a folder, not {shown(out)}")
+    return {name: hook for name, hook in hooks.items() if hook is not None}
+
+
+def _check_options(compile: Any, code_version: Any) -> None:
+    if not isinstance(compile, str) or compile not in get_args(Compile):
+        raise ConfigError(unknown("value of compile", compile, get_args(Compile)))
+    if not isinstance(code_version, str | int | None) or isinstance(code_version, bool):
+        raise ConfigError(f'code_version must be text, such as "2", not {shown(code_version)}')
 
 
 def _key(job: Job) -> object:
-    return identity(job.values), job.replicate
+    return job.combination, job.replicate
 
 
 def _warn(message: str, depth: int = 0) -> None:
     warnings.warn(message, RuntimeWarning, stacklevel=3 + depth)
 
 
-def _stored_runs(folder: Folder, jobs: Sequence[Job]) -> dict[object, SweepRun]:
-    runs = {}
-    for job in filter(folder.holds, jobs):
+def _stored_runs(folder: Folder, wanted: Sequence[Job]) -> dict[object, SweepRun | SweepFailure]:
+    runs: dict[object, SweepRun | SweepFailure] = {}
+    for job in filter(folder.holds, wanted):
         try:
             runs[_key(job)] = finished(job, folder.read(job))
         except DamagedRunError:

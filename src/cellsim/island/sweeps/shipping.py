@@ -1,4 +1,4 @@
-"""Packs a config and a hook, so that each run, wherever it is made, gets copies of its own."""
+"""Packs a config and its hooks, so that each run, wherever it is made, gets copies of its own."""
 
 import functools
 import io
@@ -9,17 +9,35 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import cloudpickle
 
 from cellsim.errors import ConfigError
-from cellsim.island.config import IslandConfig, classes
+from cellsim.island.compiler import sources
+from cellsim.island.config import IslandConfig, classes, settings_of
 
+Hooks: TypeAlias = dict[str, Any]
+
+# The name under which a command runs a model's file. Like a script, no worker can import it.
+MODEL_MODULE = "__model__"
+_SCRIPTS = ("__main__", MODEL_MODULE)
 CachedFunction = type(functools.cache(print))
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 # cloudpickle keeps one list of the modules that it copies, for the whole process.
 _REGISTRY_LOCK = threading.RLock()
+
+
+class Parcel(NamedTuple):
+    """What unpickles as a fresh config and hooks, and the text that their code compiles from."""
+
+    pickled: bytes
+    texts: tuple[str, ...]
+
+    def opened(self) -> tuple[IslandConfig, Hooks]:
+        sources.offer(self.texts)
+        config, hooks = pickle.loads(self.pickled)
+        return config, hooks
 
 
 @functools.cache
@@ -31,7 +49,7 @@ def is_own_path(place: str) -> bool:
 
 def is_own(module_name: str | None) -> bool:
     """Return whether a module is the user's own work, rather than something installed."""
-    if module_name is None or module_name == "__main__" or module_name not in sys.modules:
+    if module_name is None or module_name in _SCRIPTS or module_name not in sys.modules:
         return True
     if module_name.partition(".")[0] == "cellsim":
         return False
@@ -44,13 +62,15 @@ def is_own(module_name: str | None) -> bool:
     )
 
 
-def own_code(config: IslandConfig, before_tick: object) -> dict[str, object]:
-    """Return the hook and the classes that bring behaviour, by what a message calls them."""
-    code: dict[str, object] = {} if before_tick is None else {"before_tick": before_tick}
-    for name, cls in config._settings.classes.items():
-        if classes.has_behaviour(cls):
-            code[f"the class of the {name}"] = cls
-    return code
+def own_classes(config: IslandConfig, any_schedule: bool = False) -> dict[str, object]:
+    """Return the classes that bring behaviour, by what a message calls them."""
+    chosen = settings_of(config)
+    found: dict[str, object] = {
+        f"the class of the {name}": cls
+        for name, cls in chosen.classes.items()
+        if chosen.needs_class(name) or (any_schedule and not classes.is_ours(cls))
+    }
+    return found if chosen.place is None else found | {"the class of the place": chosen.place}
 
 
 class _ModuleCopy:
@@ -71,9 +91,10 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(file)
         self.copies_modules = copies_modules
         self.registered: list[ModuleType] = []
+        self.texts: dict[str, None] = {}
 
     def _copies(self, name: str) -> bool:
-        if not (is_own(name) and (self.copies_modules or name == "__main__")):
+        if not (is_own(name) and (self.copies_modules or name in _SCRIPTS)):
             return False
         if name in sys.modules and name not in cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(sys.modules[name])
@@ -90,6 +111,9 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             if copied and isinstance(thing, CachedFunction):
                 return _cached, (thing.__wrapped__, thing.cache_parameters())
         reduced = super().reducer_override(thing)
+        is_copied_function = isinstance(thing, FunctionType) and reduced is not NotImplemented
+        if is_copied_function and (text := sources.text_of(thing)):
+            self.texts[text] = None
         if isinstance(reduced, tuple) and reduced[0].__name__.startswith("_make_skeleton_"):
             # Given this token, cloudpickle makes all copies in one process the same class.
             *definition, _token, extra = reduced[1]
@@ -97,7 +121,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return reduced
 
 
-def _pack(thing: object, copies_modules: bool) -> bytes:
+def _pack(thing: object, copies_modules: bool) -> Parcel:
     file = io.BytesIO()
     packer = _Packer(file, copies_modules)
     with _REGISTRY_LOCK:
@@ -107,31 +131,30 @@ def _pack(thing: object, copies_modules: bool) -> bytes:
             for module in packer.registered:
                 cloudpickle.unregister_pickle_by_value(module)
     pickle.loads(file.getvalue())
-    return file.getvalue()
+    return Parcel(file.getvalue(), tuple(packer.texts))
 
 
-def pack(config: IslandConfig, before_tick: object, warn: Callable[[str], None]) -> bytes:
-    """Return bytes that `pickle.loads` turns into fresh copies of the two."""
+def pack(config: IslandConfig, hooks: Hooks, warn: Callable[[str], None]) -> Parcel:
     try:
-        return _pack((config, before_tick), copies_modules=True)
+        return _pack((config, hooks), copies_modules=True)
     except Exception as obstacle:
         try:
-            packed = _pack((config, before_tick), copies_modules=False)
+            parcel = _pack((config, hooks), copies_modules=False)
         except Exception as error:
             raise ConfigError(
-                f"{_culprit(config, before_tick)} cannot be sent to the workers: {error}. It must "
+                f"{_culprit(config, hooks)} cannot be sent to the workers: {error}. It must "
                 "not use an open file, a lock or a connection from outside; return numbers from "
-                "before_tick, or do that work in on_run"
+                "measure, or do that work in on_run"
             ) from error
         warn(
             f"your modules cannot be copied ({obstacle}), so the workers import them, and "
             "what a run changes in them reaches later runs"
         )
-        return packed
+        return parcel
 
 
-def _culprit(config: IslandConfig, before_tick: object) -> str:
-    for name, code in own_code(config, before_tick).items():
+def _culprit(config: IslandConfig, hooks: Hooks) -> str:
+    for name, code in (hooks | own_classes(config, any_schedule=True)).items():
         try:
             _pack(code, copies_modules=False)
         except Exception:

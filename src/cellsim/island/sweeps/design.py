@@ -5,7 +5,8 @@ import itertools
 import json
 import math
 import numbers
-from collections.abc import Iterable, Mapping, Set
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,7 +14,6 @@ import numpy as np
 from cellsim._support.values import shown
 from cellsim.errors import ConfigError, LimitError
 
-Grid: TypeAlias = dict[str, list[Any]]
 Values: TypeAlias = dict[str, Any]
 
 MOST_RUNS = 1_000_000
@@ -26,6 +26,8 @@ class Job(NamedTuple):
     values: Values
     replicate: int
     seed: int
+    # It is the same in whatever order the values are given, and tells repeats apart.
+    combination: Hashable
 
 
 def seed_of(root: int, replicate: int) -> int:
@@ -82,20 +84,74 @@ def _listed(key: str, values: Any) -> list[Any]:
     return listed
 
 
-def checked_grid(vary: Any, replicates: int) -> Grid:
-    if not isinstance(vary, Mapping) or not all(isinstance(key, str) for key in vary):
-        raise ConfigError(f"vary must map settings to values, as in {_EXAMPLE}, not {shown(vary)}")
-    grid = {key: _listed(key, values) for key, values in vary.items()}
-    if math.prod(map(len, grid.values())) * replicates > MOST_RUNS:
-        raise LimitError(
-            f"the sweep has more than {MOST_RUNS:,} runs; try fewer values or replicates"
+def _chosen(settings: Any) -> Values:
+    if not isinstance(settings, Mapping) or not all(isinstance(key, str) for key in settings):
+        raise ConfigError(
+            f"vary must map settings to values, as in {_EXAMPLE}, or be a list of dicts, as in "
+            f'[{{"params.a": 1, "params.b": 2}}]; it holds {shown(settings)}'
         )
-    return grid
+    return {key: _plain(key, value) for key, value in settings.items()}
 
 
-def combinations(grid: Grid) -> list[Values]:
-    """Return every combination, with the last key changing fastest."""
-    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+class Design:
+    """The combinations that a sweep tries, in order.
+
+    Attributes:
+        vary: Each key's values, of which the last key's change fastest; or the combinations.
+        keys: Every key that any combination has.
+    """
+
+    vary: dict[str, list[Any]] | list[Values]
+
+    def __init__(self, vary: Any, replicates: int = 1) -> None:
+        if isinstance(vary, Mapping) and all(isinstance(key, str) for key in vary):
+            self.vary = {key: _listed(key, values) for key, values in vary.items()}
+            self.keys, self._count = list(self.vary), math.prod(map(len, self.vary.values()))
+        elif hasattr(vary, "to_dict"):
+            raise ConfigError('vary must not be a table; give its rows, as .to_dict("records")')
+        elif isinstance(vary, Iterable) and not isinstance(vary, str | bytes | Mapping):
+            self.vary = list(map(_chosen, itertools.islice(vary, MOST_RUNS // replicates + 1)))
+            self.keys, self._count = keys_of(self.vary), len(self.vary)
+        else:
+            raise ConfigError(
+                f"vary must map settings to values, as in {_EXAMPLE}, not {shown(vary)}"
+            )
+        if not self._count:
+            raise ConfigError("vary is an empty list; give it some settings, or leave it out")
+        if self._count * replicates > MOST_RUNS:
+            raise LimitError(
+                f"the sweep has more than {MOST_RUNS:,} runs; try fewer values or replicates"
+            )
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, number: int) -> Values:
+        if isinstance(self.vary, list):
+            return self.vary[number]
+        chosen = {}
+        for key, values in reversed(self.vary.items()):
+            number, place = divmod(number, len(values))
+            chosen[key] = values[place]
+        return dict(reversed(chosen.items()))
+
+    def __iter__(self) -> Iterator[Values]:
+        return map(self.__getitem__, range(len(self)))
+
+    def jobs(self, root: int, replicates: int) -> list[Job]:
+        seeds = [seed_of(root, replicate) for replicate in range(replicates)]
+        seen: Counter[Any] = Counter()
+        jobs = []
+        for values in self:
+            same = identity(values)
+            combination = (same, seen[same])
+            seen[same] += 1
+            jobs += [Job(values, *pair, combination) for pair in enumerate(seeds)]
+        return jobs
+
+
+def keys_of(combinations: Iterable[Values]) -> list[str]:
+    return list(dict.fromkeys(key for values in combinations for key in values))
 
 
 def as_cell(value: Any) -> float | str:

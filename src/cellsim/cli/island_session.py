@@ -1,0 +1,63 @@
+"""An island on its clock, which ends on a whole tick with its files saved, however it ends."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from cellsim.cli.island_files import Keeper
+from cellsim.island import Island, Stats
+from cellsim.island.sweeps.shipping import own_classes
+
+LEAST_PATIENCE = 0.3
+# A tick that has taken this many times the longest so far is taken for an endless loop.
+_TICKS_OF_PATIENCE = 3
+
+
+class Session:
+    """Its clock starts paused.
+
+    Attributes:
+        gave_up: It was ended while the user's code would not return, so without a last checkpoint.
+    """
+
+    def __init__(
+        self,
+        island: Island,
+        ticks: int,
+        hooks: dict[str, Any],
+        keeper: Keeper,
+        report: Callable[[Stats], None],
+    ) -> None:
+        self._keeper, self._report = keeper, report
+        self._has_code = bool(hooks or own_classes(island.config))
+        self._saving = threading.Lock()
+        self._reporting = self._ending = self.gave_up = False
+        self._last_tick, self._longest_tick = time.monotonic(), 0.0
+        self.clock = island.start(ticks, on_tick=self._on_tick, paused=True, **hooks)
+
+    def _on_tick(self, stats: Stats) -> None:
+        self._reporting = True
+        if self.clock.running:
+            took = time.monotonic() - self._last_tick - self.clock.tick_seconds
+            self._longest_tick = max(self._longest_tick, took)
+        self._report(stats)
+        with self._saving:
+            if not self._ending and self._keeper.is_due():
+                self._keeper.save_progress(self.clock.history)
+        self._last_tick, self._reporting = time.monotonic(), False
+        if self._ending:
+            self.clock.stop()
+
+    def end(self) -> None:
+        """Stop, and write the files. It waits neither for a full pipe nor for an endless loop."""
+        self._ending = True
+        threading.Thread(target=self.clock.stop, daemon=True).start()
+        patience = max(LEAST_PATIENCE, _TICKS_OF_PATIENCE * self._longest_tick)
+        deadline = time.monotonic() + (patience if self._has_code else math.inf)
+        while not (self.clock.finished or self._reporting or self.gave_up):
+            time.sleep(0.002)
+            self.gave_up = time.monotonic() > deadline and not self.clock.finished
+        with self._saving:
+            self._keeper.save_all(self.clock.history, checkpoint=not self.gave_up)
