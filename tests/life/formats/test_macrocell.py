@@ -1,11 +1,13 @@
 import shutil
 import subprocess
+import warnings
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cellsim import LimitError, PatternError
+from cellsim.life.formats import macrocell
 from cellsim.life.pattern import Pattern
 from cellsim.life.plane import Plane
 
@@ -35,7 +37,7 @@ def filled(depth):
     ],
 )
 def test_positions(nodes, cells):
-    assert Pattern.parse(f"[M2] (golly 3.3)\n{nodes}") == Pattern.from_coords(cells)
+    assert Pattern.parse(f"[M2] (by hand)\n{nodes}") == Pattern.from_coords(cells)
 
 
 def test_the_header_and_states():
@@ -63,8 +65,9 @@ def test_the_header_and_states():
         ("[M2]\n*$\n4 1 0 0 0\n.*$\n", "line 4: .*cut off"),
         ("[M2]\n*$\n.*", "line 3: .*cut off"),
         ("[M2]\n1 0 0 0 2\n", "line 2: .*state 2"),
-        ("[M2]\n#R LifeHistory\n1 0 0 0 6\n", "line 3: .*state 6"),
-        ("[M2]\n#R WireWorld\n1 0 0 0 2\n", "line 2: .*WireWorld"),
+        ("[M2]\n#R LifeHistory\n1 0 0 0 7\n", "line 3: .*state 7"),
+        ("[M2]\n#R JvN29\n1 0 0 0 2\n", "line 2: .*JvN29"),
+        ("#C above\n[M2]\n#R Life:T0,2\n*$\n", "line 3: .*outside the grid"),
         ("[M2]\n#G soon\n", "line 2: .*#G"),
     ],
 )
@@ -91,11 +94,62 @@ def test_a_plane_loads_and_saves_without_expanding(tmp_path, depth):
     assert path.stat().st_size < 30 * depth
 
 
+@pytest.mark.parametrize("rule", ["Life", "345/2/4", "WireWorld"])
+def test_our_file_cut_anywhere_is_refused_or_warned_of(rule):
+    whole = Pattern.parse("b2o$2o$bo!").step(150).replace(rule=rule).shift(20, -9)
+    text = macrocell.write(whole)
+    for end in range(text.index(")") + 1, len(text) - 1, 3):
+        with warnings.catch_warnings(), pytest.raises((PatternError, Warning)):
+            warnings.simplefilter("error")
+            Pattern.parse(text[:end])
+
+
+@pytest.mark.parametrize(
+    ("nodes", "words"),
+    [
+        ("*$\n4 1 0 0 0\n.*$\n4 0 0 0 3\n", "line 5: .*cut off.* leaves out"),
+        ("*$\n", "line 2: .*cut off.*leaf"),
+    ],
+)
+def test_another_program_s_cut_file_is_warned_of(tmp_path, nodes, words):
+    (tmp_path / "a.mc").write_text(f"[M2] (golly 3.3)\n{nodes}")
+    for load in Pattern.load, Plane.load:
+        with pytest.warns(Warning, match=words):
+            assert load(tmp_path / "a.mc").population == 1
+
+
+def test_comments_may_stand_above_the_first_line():
+    pattern = Pattern.parse(f"#N Glider\n#C A note\n[M2]\n{GLIDER}\n4 0 0 0 1\n")
+    assert (pattern.name, pattern.comments, pattern.population) == ("Glider", ("A note",), 5)
+
+
+@pytest.mark.parametrize("nodes", ["", "4 0 1 0 1\n", "4 0 1 0 1\n5 2 0 0 2\n6 3 0 3 0\n"])
+def test_pictures_of_leaves_are_read_for_a_table_too(tmp_path, nodes):
+    (tmp_path / "a.mc").write_text(f"[M2]\n*......*{GLIDER[:-1]}$$$*......*$\n{nodes}")
+    expected = Pattern.load(tmp_path / "a.mc").replace(rule="WireWorld")
+    assert Plane.load(tmp_path / "a.mc", rule="WireWorld").to_pattern() == expected
+
+
+@pytest.mark.xfail(reason="Pattern.load has no marks yet", strict=False)
+def test_history_keeps_its_marks_if_asked_or_if_they_matter(tmp_path):
+    path = tmp_path / "a.mc"
+    for cells, marks, expected in [
+        ("1 2 3 4", False, [[1], [1]]),
+        ("1 2 3 4", True, [[1, 2], [3, 4]]),
+        ("1 2 6 4", False, [[1, 2], [6, 4]]),
+    ]:
+        path.write_text(f"[M2]\n#R LifeHistory\n1 {cells}\n")
+        pattern = Plane.load(path, marks=marks).to_pattern()
+        assert pattern.to_array().tolist() == expected
+        assert pattern == Pattern.load(path, marks=marks)
+
+
 def test_depth_is_limited():
     with pytest.raises(LimitError, match=r"line 4096: .*limit of 4,096"):
         Pattern.parse(filled(4097))
 
 
+@pytest.mark.filterwarnings("ignore:.*cut off")
 @given(st.lists(st.tuples(st.integers(0, 60), st.text("0123456789 .*$\n#RG[-", max_size=3))))
 def test_damage_gives_a_pattern_or_one_of_our_errors(edits):
     text = f"[M2]\n#R B3/S23\n#G 4\n{GLIDER}\n4 0 1 0 1\n5 2 0 0 2\n6 3 0 3 0\n"

@@ -10,8 +10,8 @@ from cellsim import ConfigError, LimitError, PatternError, RuleError
 from cellsim._support.backend import backends
 from cellsim.life import reference
 from cellsim.life.pattern import Pattern
-from cellsim.life.plane import Plane
-from cellsim.life.rule import Rule
+from cellsim.life.plane import Plane, density_of
+from cellsim.life.rule import Rule, family_of
 from cellsim.life.rule.program import decay_planes
 from tests.life.pattern_strategies import patterns, rule_texts
 
@@ -46,7 +46,7 @@ def array_step(cells, rule):
     arrangement = np.zeros(cells.shape, int)
     for row, col in np.ndindex(3, 3):
         arrangement = 2 * arrangement + alive[row : row + rows, col : col + cols]
-    lives = np.frombuffer(rule._table, np.uint8)[arrangement]
+    lives = np.frombuffer(family_of(rule).form.table, np.uint8)[arrangement]
     aged = (cells.astype(int) + 1) % rule.states
     return np.where((cells == 0) | (cells == 1) & (lives == 1), lives, aged).astype(np.uint8)
 
@@ -199,7 +199,7 @@ def test_density_counts_each_block(top, left, block, far):
     plane = plane_of(soup(1, (100, 130), "/2/3"), "/2/3", (far - 40, -50))
     cells = plane.window(far + top, left, (5 * block, 4 * block)) != 0
     expected = cells.reshape(5, block, 4, block).sum(axis=(1, 3))
-    np.testing.assert_array_equal(plane._density(far + top, left, (5, 4), block), expected)
+    np.testing.assert_array_equal(density_of(plane, far + top, left, (5, 4), block), expected)
 
 
 @pytest.mark.parametrize("n", [0, 3000, 30 * 10**6, 30 * 10**25])
@@ -209,7 +209,7 @@ def test_density_in_large_blocks_loses_no_cell(n, least_block):
     plane.step(n)
     top, left, bottom, right = plane.bounds
     block = max(least_block, max(bottom - top, right - left) // 10 + 1)
-    counts = plane._density(top, left, (10, 10), block)
+    counts = density_of(plane, top, left, (10, 10), block)
     assert counts.sum() == pytest.approx(plane.population, rel=1e-12)
     assert counts[0, 0] and not counts[0, 2:].any()
 
@@ -266,8 +266,8 @@ DYING = Pattern.from_array([[3]], rule="345/2/4")
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: Plane(rule="B03/S23"), RuleError, "B0.*Board"),
-        (lambda: Plane(GLIDER.replace(rule="B0/S8")), RuleError, "B0.*Board"),
+        (lambda: Plane(rule="R2,C3,M1,S1..2,B0..1,NM"), RuleError, "B0.*Board"),
+        (lambda: Plane(GLIDER.replace(rule="R2,C3,M1,S1..2,B0..1,NM")), RuleError, "B0.*Board"),
         (lambda: Plane(GLIDER.replace(grid="T20,20")), PatternError, r"Board.*replace\(grid=None"),
         (lambda: Plane().place(GLIDER.replace(grid="P20,20")), PatternError, "P20,20"),
         (lambda: Plane(DYING, rule="Life"), PatternError, "state 3"),
@@ -293,7 +293,7 @@ def test_bad_input_is_explained(call, error, words):
 
 
 @pytest.mark.parametrize("name", ["a.rle", "a.mc"])
-@pytest.mark.parametrize(("rule", "grid"), [("B0/S8", None), ("Life", "T20,20")])
+@pytest.mark.parametrize(("rule", "grid"), [("R2,C3,M1,S1..2,B0..1,NM", None), ("Life", "T20,20")])
 def test_a_file_that_needs_a_board_says_so(tmp_path, name, rule, grid):
     GLIDER.replace(rule=rule, grid=grid).save(tmp_path / name)
     with pytest.raises(PatternError, match=f"{name}: .*Board"):

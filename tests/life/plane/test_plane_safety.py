@@ -8,15 +8,29 @@ import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
-from cellsim import LimitError
+from cellsim import LimitError, Rule
 from cellsim.life.pattern import Pattern
 from cellsim.life.plane import Plane
 from tests.life.plane.test_plane import GLIDER, GUN, soup
 
 # It grows at the speed of light, and never repeats itself.
 EXPLOSION = Pattern.from_array(soup(1, (20, 20)), rule="B34/S34")
+KINDS = ["Life", "B013568/S01", "WireWorld", "Bugs", "Life:T0,60"]
+
+
+def start_of(kind):
+    rule, _, grid = kind.partition(":")
+    cells = np.random.default_rng(5).integers(0, Rule(rule).states, (50, 50))
+    return Pattern.from_array(cells, rule=rule).shift(-25, -25).replace(grid=grid or None)
+
+
+def unbroken(start, n):
+    plane = Plane(start)
+    plane.step(n)
+    return plane.to_pattern()
 
 
 def wait_until(condition):
@@ -52,7 +66,7 @@ def test_an_interrupt_at_any_point_of_a_collection_does_no_harm():
     plane = Plane(start, max_memory=100_000)
 
     def interrupt(_, frame):
-        if frame.f_code.co_name == "_stride":
+        if frame.f_code.co_name == "_stepped":
             raise KeyboardInterrupt
 
     previous = signal.signal(signal.SIGALRM, interrupt)
@@ -70,6 +84,86 @@ def test_an_interrupt_at_any_point_of_a_collection_does_no_harm():
         signal.signal(signal.SIGALRM, previous)
     assert plane._engine.now.tree.store.collections > 10
     assert plane.to_pattern() == start.step(plane.generation)
+
+
+class Hangup(BaseException):
+    pass
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+@pytest.mark.parametrize("error", [SystemExit, Hangup, ValueError])
+@pytest.mark.parametrize("kind", KINDS)
+def test_whatever_a_handler_raises_and_wherever_it_leaves_a_whole_generation(kind, error):
+    start = start_of(kind)
+    plane, armed, landed = Plane(start, max_memory=1 << 20), False, 0
+
+    def handle(*_):
+        nonlocal armed
+        if armed:
+            armed = False
+            raise error
+
+    previous = signal.signal(signal.SIGALRM, handle)
+    try:
+        for turn in range(150):
+            try:
+                armed = True
+                signal.setitimer(signal.ITIMER_REAL, 1e-6 * (1 + turn * 37 % 200))
+                plane.step(1 + turn % 3)
+                armed = False
+            except error:
+                landed += 1
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert landed
+    plane.step(3)
+    assert plane.to_pattern() == unbroken(start, plane.generation)
+
+
+ON_SMALL_STACK = """
+import pickle, threading
+from cellsim import LimitError, Pattern, Plane
+
+glider = Pattern.parse("bo$2bo$3o!")
+deep = Plane(glider)
+deep.step(2**4000)
+pickled = pickle.dumps(deep)
+
+def refused(work):
+    try:
+        work()
+    except LimitError as error:
+        return "stack" in str(error)
+    return False
+
+def run():
+    plane = Plane(glider)
+    works = [
+        lambda: plane.step(2**2000), lambda: plane.place(glider, at=(2**3000, 0)),
+        lambda: deep.population, deep.step, deep.copy, lambda: pickle.dumps(deep),
+        lambda: pickle.loads(pickled),
+    ]
+    print(all(map(refused, works)), plane.generation)
+    # Right up to the limit, every walk fits.
+    levels = 100
+    while not refused(lambda: plane.step(2**levels - 1)):
+        refused(lambda: pickle.dumps(plane.copy()))
+        refused(lambda: plane.place(glider, at=(plane.bounds[0] + 9, plane.bounds[1] - 9)))
+        levels += 40
+    print(levels > 100, Plane(glider).copy().population)
+
+threading.stack_size(512 << 10)
+thread = threading.Thread(target=run)
+thread.start()
+thread.join()
+print(deep.population)
+"""
+
+
+def test_a_deep_plane_on_a_small_stack_is_refused():
+    run = subprocess.run([sys.executable, "-c", ON_SMALL_STACK], capture_output=True, text=True)
+    assert (run.returncode, run.stdout) == (0, "True 0\nTrue 5\n5\n"), run.stderr
 
 
 def test_two_threads_lose_no_generation():
@@ -112,6 +206,36 @@ def test_a_child_can_use_the_plane_even_if_another_thread_was(busy):
     forked.set()
     thread.join()
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_fork_at_any_moment_of_a_run_gives_the_child_a_whole_plane(kind):
+    start = start_of(kind)
+    plane, turns = Plane(start, max_memory=1 << 20), threading.Semaphore(0)
+
+    def run():
+        for _ in range(6):
+            turns.release()
+            plane.step(37)
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    children = []
+    while len(children) < 6 and turns.acquire(timeout=60):
+        if not (child := os.fork()):
+            try:
+                signal.signal(signal.SIGALRM, signal.SIG_DFL)
+                signal.alarm(60)
+                plane.step(5)
+                os._exit(plane.to_pattern() != unbroken(start, plane.generation))
+            finally:
+                os._exit(2)
+        children.append(child)
+    thread.join()
+    assert [os.waitpid(child, 0)[1] for child in children] == [0] * 6
+    assert plane.to_pattern() == unbroken(start, 6 * 37)
 
 
 def test_outgrowing_max_memory_leaves_a_whole_generation():

@@ -6,7 +6,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from cellsim.life.quadtree.store cimport (
-    DEEPEST, LEAF_BIT, LEAF_LEVEL, LEAF_SIDE, UNKNOWN, Id, Store, Tree,
+    BYTES, DEEPEST, LEAF_BIT, UNKNOWN, Id, Store, Tree,
     get_cell, leaf_at, node_at, set_cell, word_of_row,
 )
 from cellsim.life.quadtree.trees cimport cropped
@@ -26,9 +26,10 @@ cdef struct Line:
     Id square  # from the level of a leaf up
     short level
     uint8_t is_picture
+    uint8_t is_used  # by a later line
 
 
-class Fault(Exception):
+class BadNodes(Exception):
     """What is wrong with the nodes: its place in the text, its kind, and the numbers involved."""
 
 
@@ -67,15 +68,17 @@ cdef class Reader:
                     self.read_node(line)
                 else:
                     self.read_picture(line)
+                    if PICTURE_LEVEL > self.store.leaf_level:
+                        line.square = self.centred(line)
                 self.skip_blanks()
                 if self.chars[self.place] != c"\n":
-                    raise Fault(self.place, "character")
+                    raise BadNodes(self.place, "character")
                 self.count += 1
                 if not self.count % 4096:
                     PyErr_CheckSignals()
         # The root is the largest node. In a file that was cut short, the last one seldom is.
         if line.level < deepest or (line.level == deepest > 0 and self.ends_within_line):
-            raise Fault(start, "root", line.level, deepest)
+            raise BadNodes(start, "root", line.level, deepest)
         return self.root(line)
 
     cdef void skip_blanks(self) noexcept:
@@ -86,7 +89,7 @@ cdef class Reader:
         cdef uint64_t number = 0
         self.skip_blanks()
         if not c"0" <= self.chars[self.place] <= c"9":
-            raise Fault(self.place, "short" if self.chars[self.place] == c"\n" else "character")
+            raise BadNodes(self.place, "short" if self.chars[self.place] == c"\n" else "character")
         while c"0" <= self.chars[self.place] <= c"9":
             number = min(10 * number + (self.chars[self.place] - c"0"), <uint64_t>HUGE)
             self.place += 1
@@ -96,22 +99,24 @@ cdef class Reader:
         cdef Py_ssize_t start = self.place
         cdef int level = self.read_number(), i, part
         if not 1 <= level <= DEEPEST:
-            raise Fault(start, "depth" if level else "level")
+            raise BadNodes(start, "depth" if level else "level")
         line.level = level
         for i in range(4):
             part = self.read_number()
             if level == 1:
                 if part >= len(self.meanings):
-                    raise Fault(start, "state", part)
+                    raise BadNodes(start, "state", part)
                 part = self.meanings[part]
             elif <uint32_t>part >= self.count:
-                raise Fault(start, "forward", part, self.count)
+                raise BadNodes(start, "forward", part, self.count)
             elif part and self.lines[part].level != level - 1:
-                raise Fault(start, "child", part, self.lines[part].level, level)
+                raise BadNodes(start, "child", part, self.lines[part].level, level)
+            else:
+                self.lines[part].is_used = True
             line.parts[i] = part
-        if level == LEAF_LEVEL:
+        if level == self.store.leaf_level:
             line.square = self.leaf(line, 0, 0)
-        elif level > LEAF_LEVEL:
+        elif level > self.store.leaf_level:
             line.square = self.store.join(
                 self.lines[line.parts[0]].square, self.lines[line.parts[1]].square,
                 self.lines[line.parts[2]].square, self.lines[line.parts[3]].square,
@@ -131,7 +136,7 @@ cdef class Reader:
             elif byte != c"*":
                 return 0
             elif row == 8 or col == 8:
-                raise Fault(self.place, "picture")
+                raise BadNodes(self.place, "picture")
             else:
                 line.parts[row >> 2] |= <uint32_t>1 << (8 * (row & 3) + col)
                 col += 1
@@ -144,41 +149,53 @@ cdef class Reader:
         return self.store.leaf(self.store.scratch)
 
     cdef void paint(self, const Line *line, int top, int left) noexcept:
-        cdef int i, row, col, half = 1 << (line.level - 1)
+        cdef int i, row, col, half = 1 << (line.level - 1), side = self.store.leaf_side
+        cdef uint32_t *words = self.store.scratch
         cdef uint64_t cells
         if line.is_picture:
-            for i in range(max(0, -top), min(8, LEAF_SIDE - top)):
-                cells = line.parts[i >> 2] >> 8 * (i & 3) & 0xFF
-                self.store.scratch[word_of_row(top + i)] |= <uint32_t>(cells << (left + 16) >> 16)
+            for i in range(max(0, -top), min(8, side - top)):
+                cells = (<uint64_t>(line.parts[i >> 2] >> 8 * (i & 3) & 0xFF) << (left + 16)) >> 16
+                if self.store.planes != BYTES:
+                    words[word_of_row(top + i)] |= <uint32_t>cells
+                    continue
+                for col in range(side):
+                    set_cell(words, BYTES, top + i, col, cells >> col & 1)
             return
         for i in range(4):
             row, col = top + half * (i >> 1), left + half * (i & 1)
-            if line.parts[i] and 0 <= row < LEAF_SIDE and 0 <= col < LEAF_SIDE:
+            if line.parts[i] and 0 <= row < side and 0 <= col < side:
                 if line.level == 1:
-                    set_cell(self.store.scratch, row, col, line.parts[i])
+                    set_cell(words, self.store.planes, row, col, line.parts[i])
                 else:
                     self.paint(self.lines + line.parts[i], row, col)
 
-    cdef Tree root(self, Line *line):
-        if line.level > LEAF_LEVEL:
+    cdef Id centred(self, const Line *line) except UNKNOWN:
+        """Return the square of four leaves that has a small square at its centre."""
+        cdef int half = 1 << (line.level - 1), side = self.store.leaf_side, i
+        cdef Id quarters[4]
+        for i in range(4):
+            quarters[i] = self.leaf(line, side * (1 - (i >> 1)) - half, side * (1 - (i & 1)) - half)
+        return self.store.join(quarters[0], quarters[1], quarters[2], quarters[3])
+
+    cdef Tree root(self, const Line *line):
+        if line.level > self.store.leaf_level:
             return cropped(self.store.tree(line.square, line.level))
         if not line.level:
             return self.store.empty()
-        cdef int half = 1 << (line.level - 1), i
-        cdef Id quarters[4]
-        for i in range(4):
-            quarters[i] = self.leaf(
-                line, LEAF_SIDE * (1 - (i >> 1)) - half, LEAF_SIDE * (1 - (i & 1)) - half
-            )
-        return self.store.tree(
-            self.store.join(quarters[0], quarters[1], quarters[2], quarters[3]), LEAF_LEVEL + 1
-        )
+        return self.store.tree(self.centred(line), self.store.leaf_level + 1)
+
+    cdef uint32_t count_strays(self) noexcept:
+        cdef uint32_t number, strays = 0
+        for number in range(1, self.count - 1):
+            strays += not self.lines[number].is_used
+        return strays
 
 
-def read_nodes(Store store not None, bytes text not None, Py_ssize_t start, list meanings) -> Tree:
-    """Return the tree of the nodes from `start` on, passing over comments, or raise a Fault.
+def read_nodes(Store store not None, bytes text not None, Py_ssize_t start, list meanings) -> tuple:
+    """Read the nodes from `start` on, passing over comments, or raise BadNodes.
 
-    `meanings` gives the state that each of the file's states stands for.
+    `meanings` gives the state that each of the file's states stands for. Return the tree, the
+    number of nodes, and how many of them, other than the last, are part of no other.
     """
     cdef Reader reader = Reader.__new__(Reader)
     reader.store, reader.meanings, reader.place = store, meanings, start
@@ -191,7 +208,8 @@ def read_nodes(Store store not None, bytes text not None, Py_ssize_t start, list
     reader.lines = <Line *>&memory[0]
     # Line 0 stands for the empty square.
     reader.count = 1
-    return reader.read()
+    tree = reader.read()
+    return tree, reader.count - 1, reader.count_strays()
 
 
 @cython.internal

@@ -2,30 +2,37 @@
 
 import re
 import sys
+from dataclasses import replace
 from typing import NoReturn
 
 from cellsim.errors import LimitError
-from cellsim.life.formats._macrocell import Fault, read_nodes, write_nodes
+from cellsim.life.formats._macrocell import BadNodes, read_nodes, write_nodes
 from cellsim.life.formats.header import (
     Header,
     comment_lines,
     generation_digits,
     name_line,
+    rule_comments,
     split_tag,
 )
+from cellsim.life.formats.source import Source
 from cellsim.life.grid import join_rule
-from cellsim.life.pattern import About, Pattern
-from cellsim.life.quadtree.patterns import cells_of, new_store, tree_of
+from cellsim.life.pattern import About, Pattern, about_of
+from cellsim.life.quadtree.patterns import bounds_of, cells_of, new_store, tree_of
 from cellsim.life.quadtree.store import DEEPEST_LEVEL, Store, Tree
 from cellsim.life.rule import Rule
+from cellsim.life.rule.parser import is_history
 
-_FIRST_LINE = re.compile(r"\s*\[M2\][^\n]*")
+_FIRST_LINE = re.compile(r"(?:\s*#[^\n]*)*+\s*(\[M2\][^\n]*)?")
+# The format has no end mark, so our first line says how many nodes to expect.
+_PROMISE = re.compile(r"\(cellsim, ([0-9]{1,12}) nodes?\)")
+_STATE_6 = re.compile(r"\n[ \t]*1(?:[ \t]+[0-9]+){0,3}?[ \t]+6\b")
 # From the line break, which the regex engine finds much faster than the start of a line.
 _COMMENT = re.compile(r"\n[ \t]*(#[^\n]*)")
 _GENERATION = re.compile(r"#G(?![a-z])\s*(.*?)\s*")
 
 _AGAIN = "download or save the file again"
-_FAULTS = {
+_PROBLEMS = {
     "short": f"a node has five numbers, 'level nw ne sw se', and this line has fewer; {_AGAIN}",
     "level": f"a node's level must be 1 or more; {_AGAIN}",
     "picture": f"a leaf is 8 by 8 cells, and this one has a cell outside that; {_AGAIN}",
@@ -40,14 +47,19 @@ _FAULTS = {
 class Reader(Header):
     """Reads the header at once, and the nodes when it is given a store for them."""
 
-    def __init__(self, text: str, source: str) -> None:
+    def __init__(self, text: str, source: Source) -> None:
         super().__init__(text, source)
-        first_line = _FIRST_LINE.match(text)
-        if not first_line:
-            self.fail(len(text) - len(text.lstrip()), "a macrocell file must start with '[M2]'")
-        self.start = first_line.end()
-        for comment in _COMMENT.finditer(text):
-            self._read_comment(comment[1], comment.start(1))
+        opening = _FIRST_LINE.match(text)
+        assert opening
+        if not opening[1]:
+            self.fail(opening.end(), "a macrocell file must start with '[M2]'")
+        self.first_line, self.start = opening[1], opening.end()
+        self.has_frames = False
+        for comment in _COMMENT.finditer("\n" + text):
+            self._read_comment(comment[1], comment.start(1) - 1)
+        # That state changes how the pattern runs, so it is no mere mark.
+        if is_history(self.rule_text.partition(":")[0]) and _STATE_6.search(text):
+            self.source = replace(self.source, marks=True)
         self.about = About(
             *self.rule_and_grid(), self.name or "", tuple(self.comments), self.generation
         )
@@ -58,7 +70,9 @@ class Reader(Header):
                 self.fail(place, f"#G must be a whole number, not {generation[1]!r:.40}")
             self.generation = self.number(generation[1].replace(",", ""), place)
         # The frames of a timeline are not kept: the last one is the root.
-        elif not line.startswith("#FRAME"):
+        elif line.startswith("#FRAME"):
+            self.has_frames = True
+        else:
             self.take(*split_tag(line), place)
 
     def tree(self, store: Store, rule: Rule) -> Tree:
@@ -66,11 +80,27 @@ class Reader(Header):
         # Each character stays one byte, so that places carry over.
         data = self.text.encode("ascii", "replace")
         try:
-            return read_nodes(store, data, self.start, self.state_meanings(rule))
+            tree, nodes, strays = read_nodes(store, data, self.start, self.state_meanings(rule))
         except LimitError as error:
             raise LimitError(f"{self.source}: {error}") from None
-        except Fault as fault:
-            self._explain(rule, *fault.args)
+        except BadNodes as bad:
+            self._explain(rule, *bad.args)
+        if sign := self._sign_of_cut(nodes, strays):
+            self.warn(len(self.text.rstrip()), f"the file looks cut off, as {sign}; {_AGAIN}")
+        if self.about.grid and (bounds := bounds_of(tree)):
+            with self.placing(self.rule_place):
+                self.about.grid.require_inside(bounds)
+        return tree
+
+    def _sign_of_cut(self, nodes: int, strays: int) -> str | None:
+        promise = _PROMISE.search(self.first_line)
+        if promise and nodes < int(promise[1]):
+            return f"it has {nodes:,} of the {int(promise[1]):,} nodes that its first line gives"
+        if strays and not self.has_frames:
+            return "the last node, which is all that is read, leaves out some of the others"
+        if nodes == 1 and "(golly" in self.first_line and self.text.rstrip().endswith("$"):
+            return "it ends in a leaf, and Golly writes a node above that"
+        return None
 
     def _explain(self, rule: Rule, place: int, kind: str, *numbers: int) -> NoReturn:
         if kind == "character":
@@ -82,25 +112,31 @@ class Reader(Header):
             self.fail(place, f"{problem}; {_AGAIN}", LimitError)
         if kind == "state":
             self.fail(place, f"a cell is in {self.state_problem(numbers[0], rule)}")
-        self.fail(place, _FAULTS[kind].format(*numbers))
+        self.fail(place, _PROBLEMS[kind].format(*numbers))
 
 
-def read(text: str, source: str) -> Pattern:
+def read(text: str, source: Source) -> Pattern:
     reader = Reader(text, source)
     rule = reader.about.rule
     tree = reader.tree(new_store(rule, sys.maxsize), rule)
-    return reader.pattern(*cells_of(tree, source, "open it with Plane.load, which lists no cells"))
+    return reader.pattern(
+        *cells_of(tree, str(source), "open it with Plane.load, which lists no cells")
+    )
 
 
 def write(pattern: Pattern) -> str:
-    return write_tree(tree_of(new_store(pattern.rule, sys.maxsize), pattern), pattern._about)
+    return write_tree(tree_of(new_store(pattern.rule, sys.maxsize), pattern), about_of(pattern))
 
 
 def write_tree(tree: Tree, about: About) -> str:
-    lines = ["[M2] (cellsim)", f"#R {join_rule(about.rule, about.grid)}"]
+    nodes = write_nodes(tree)
+    lines = [
+        f"[M2] (cellsim, {len(nodes)} node{'s' * (len(nodes) != 1)})",
+        f"#R {join_rule(about.rule, about.grid)}",
+    ]
     if about.generation:
         lines.append(f"#G {generation_digits(about.generation)}")
     if name := name_line(about.name):
         lines.append(f"#N {name}")
     lines += [f"#C {comment}".rstrip() for comment in comment_lines(about.comments)]
-    return "\n".join([*lines, *write_nodes(tree), ""])
+    return "\n".join([*lines, *rule_comments(about.rule), *nodes, ""])

@@ -13,16 +13,17 @@ from cellsim._support.memory import require_memory
 from cellsim.errors import ConfigError, PatternError, RuleError
 from cellsim.life import formats
 from cellsim.life.formats import macrocell
-from cellsim.life.grid import Grid
+from cellsim.life.grid import Grid, join_rule
 from cellsim.life.outcome import Outcome
-from cellsim.life.pattern import About, Pattern, as_pattern, assemble, require_states
+from cellsim.life.pattern import About, Pattern, about_of, as_pattern, assemble, require_states
 from cellsim.life.pattern.cells import as_pair, as_shape
 from cellsim.life.plane.engine import Engine, Moment
+from cellsim.life.plane.kernels import backgrounds
 from cellsim.life.plane.settling import settle
 from cellsim.life.quadtree import survey, trees
 from cellsim.life.quadtree.patterns import CENTRE_ROW, bounds_of, cells_of, new_store, tree_of
 from cellsim.life.quadtree.store import Tree
-from cellsim.life.rule import Rule, RuleLike, as_rule
+from cellsim.life.rule import Rule, RuleLike, as_rule, family_of
 
 DEFAULT_MEMORY = 1 << 30
 
@@ -31,15 +32,24 @@ class Plane(ShownInNotebook):
     """Cells with no edges, stepped by HashLife. Every count and position is an exact Python int.
 
     Args:
-        pattern: The cells to start from. Their position, generation, name and comments are kept.
-        rule: Any rule without B0. None is the pattern's rule, or Life.
+        pattern: The cells to start from. Their position, generation, name and comments are kept,
+            and so is a grid that is endless one way, such as `T0,68`.
+        rule: None is the pattern's rule, or Life. With B0, the cells are those that differ from
+            the background, as Golly shows them.
         max_memory: The bytes that the cells and their remembered futures may take. The plane
             takes them as it needs them, and at the limit forgets what it can work out again.
 
     Raises:
-        RuleError: The rule has B0.
+        RuleError: The rule has B0 and more than two states.
         PatternError: The pattern has a bounded grid, or states that the rule lacks.
         LimitError: The cells do not fit in `max_memory`.
+
+    Example:
+        >>> from cellsim import Pattern, Plane
+        >>> plane = Plane(Pattern.named("glider"))
+        >>> plane.step(10**30)
+        >>> plane.population, plane.bounds[0]
+        (5, 250000000000000000000000000000)
     """
 
     __slots__ = ("__weakref__", "_about", "_engine")
@@ -55,26 +65,37 @@ class Plane(ShownInNotebook):
         max_memory: int = DEFAULT_MEMORY,
     ) -> None:
         pattern = Pattern.from_coords([]) if pattern is None else as_pattern(pattern)
-        about = _on_plane(pattern._about, rule)
+        about = _on_plane(about_of(pattern), rule)
         require_states(pattern, about.rule)
         store = new_store(about.rule, whole_number("max_memory", max_memory, 1))
         self._start(about, tree_of(store, pattern))
 
     def _start(self, about: About, tree: Tree) -> "Plane":
         self._about = about
-        self._engine = Engine(about.rule, Moment(tree, about.generation))
+        self._engine = Engine(about.rule, Moment(tree, about.generation), about.grid)
         return self
 
     @classmethod
     def load(
-        cls, path: PathLike, *, rule: RuleLike | None = None, max_memory: int = DEFAULT_MEMORY
+        cls,
+        path: PathLike,
+        *,
+        rule: RuleLike | None = None,
+        max_memory: int = DEFAULT_MEMORY,
+        marks: bool = False,
     ) -> "Plane":
-        """Read any file that `Pattern.load` does. A macrocell file is never expanded into cells."""
-        rule = None if rule is None else _without_b0(as_rule(rule))
-        max_memory = whole_number("max_memory", max_memory, 1)
-        return cls.__new__(cls)._read(formats.read_text(path), str(path), rule, max_memory)
+        """Read any file that `Pattern.load` does. A macrocell file is never expanded into cells.
 
-    def _read(self, text: str, source: str, rule: Rule | None, max_memory: int) -> "Plane":
+        With `marks`, a History rule keeps all of its states.
+        """
+        rule = None if rule is None else _runnable(as_rule(rule))
+        max_memory = whole_number("max_memory", max_memory, 1)
+        text, source = formats.read_file(path, marks=marks, stand_in=rule)
+        return cls.__new__(cls)._read(text, source, rule, max_memory)
+
+    def _read(
+        self, text: str, source: formats.Source, rule: Rule | None, max_memory: int
+    ) -> "Plane":
         is_tree = formats.detect(text, source) == "macrocell"
         content = macrocell.Reader(text, source) if is_tree else formats.parse(text, source)
         try:
@@ -159,12 +180,17 @@ class Plane(ShownInNotebook):
 
         `at` is the top-left of its bounds. None keeps the pattern's coordinates.
         """
-        _refuse_grid(as_pattern(pattern)._about.grid)
+        _refuse_grid(about_of(as_pattern(pattern)).grid)
         require_states(pattern, self.rule)
         at = None if at is None else as_pair("at", at, "(row, col)", None)
         self._overlay(pattern, at, erase=False)
 
     def _overlay(self, pattern: Pattern, at: tuple[int, int] | None, erase: bool) -> None:
+        if self._about.grid and pattern.bounds:
+            top, left, bottom, right = pattern.bounds
+            row, col = at or (top, left)
+            self._about.grid.require_inside((row, col, row + bottom - top, col + right - left))
+
         def change() -> None:
             tree, generation = self._engine.now
             store = tree.store
@@ -183,15 +209,7 @@ class Plane(ShownInNotebook):
     def _density(
         self, top: int, left: int, shape: tuple[int, int], block: int
     ) -> NDArray[np.float64]:
-        """Return the cells that are not dead in each of `shape` squares of side `block`.
-
-        From 256 up, the squares' edges are rounded by less than an eighth of a block.
-        """
-        counts = _zeros(shape, np.float64)
-        self._engine.read(
-            lambda now: survey.density(now.tree, top - CENTRE_ROW, left, block, counts)
-        )
-        return counts
+        return density_of(self, top, left, shape, block)
 
     def to_pattern(self) -> Pattern:
         """Return the cells as a list. If they are too many or too far, save a .mc file instead."""
@@ -221,10 +239,13 @@ class Plane(ShownInNotebook):
         # A macrocell file is a format that every later release reads.
         about = self._about
         fields = {"name": about.name, "comments": about.comments, "max_memory": self.max_memory}
-        return {"macrocell": self._macrocell(), **fields}
+        return {"macrocell": self._macrocell(), "rule": about.rule, **fields}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._read(state["macrocell"], "a pickled plane", None, state["max_memory"])
+        rule = state.get("rule")
+        marks = rule is not None and family_of(rule).marks
+        source = formats.Source("a pickled plane", marks=marks, stand_in=rule)
+        self._read(state["macrocell"], source, rule, state["max_memory"])
         self._about = replace(self._about, name=state["name"], comments=state["comments"])
 
     def __repr__(self) -> str:
@@ -232,28 +253,44 @@ class Plane(ShownInNotebook):
             lambda now: (now.generation, survey.population(now.tree))
         )
         cells = f"{brief(population)} cell{'' if population == 1 else 's'}"
-        return f"<Plane: {cells}, generation {brief(generation)}, {self.rule}>"
+        rule = join_rule(self.rule, self._about.grid)
+        return f"<Plane: {cells}, generation {brief(generation)}, {rule}>"
+
+
+def plane_from(
+    text: str, source: formats.Source, rule: Rule | None, max_memory: int = DEFAULT_MEMORY
+) -> Plane:
+    """Do as `Plane.load` does, with a file that has been read."""
+    return Plane.__new__(Plane)._read(text, source, rule, max_memory)
+
+
+def density_of(
+    plane: Plane, top: int, left: int, shape: tuple[int, int], block: int
+) -> NDArray[np.float64]:
+    """Return the cells that are not dead in each of `shape` squares of side `block`.
+
+    From 256 up, the squares' edges are rounded by less than an eighth of a block.
+    """
+    counts = _zeros(shape, np.float64)
+    plane._engine.read(lambda now: survey.density(now.tree, top - CENTRE_ROW, left, block, counts))
+    return counts
 
 
 def _on_plane(about: About, rule: RuleLike | None) -> About:
     _refuse_grid(about.grid)
-    return replace(about, rule=_without_b0(about.rule if rule is None else as_rule(rule)))
+    return replace(about, rule=_runnable(about.rule if rule is None else as_rule(rule)))
 
 
 def _refuse_grid(grid: Grid | None) -> None:
-    if grid:
+    if grid and not grid.endless:
         raise PatternError(
             f"the pattern has the bounded grid {grid}, and a Plane has no edges; "
             "use Board.from_pattern, or drop the grid with pattern.replace(grid=None)"
         )
 
 
-def _without_b0(rule: Rule) -> Rule:
-    if 0 in rule.birth:
-        raise RuleError(
-            f"{rule} has B0, which would fill the whole infinite plane in one generation; "
-            "run it on a Board"
-        )
+def _runnable(rule: Rule) -> Rule:
+    backgrounds(rule)
     return rule
 
 

@@ -6,11 +6,12 @@ from typing import NamedTuple, TypeVar
 from cellsim._support.backend import chosen_backend
 from cellsim._support.lock import Lock
 from cellsim.errors import LimitError
-from cellsim.life.plane.hashlife import Stepper
+from cellsim.life.grid import Grid
+from cellsim.life.plane.kernels import backgrounds, stepper_for
+from cellsim.life.plane.tubes import Tube
 from cellsim.life.quadtree import trees
 from cellsim.life.quadtree.store import DEEPEST_LEVEL, Tree
 from cellsim.life.rule import Rule
-from cellsim.life.rule.program import compile_rule
 
 T = TypeVar("T")
 
@@ -31,23 +32,27 @@ class Engine:
     All use of the trees goes through `read` or `edit`.
     """
 
-    def __init__(self, rule: Rule, now: Moment) -> None:
-        self._program, self._backend = compile_rule(rule), chosen_backend()
-        self._lock, self._editing = Lock(), False
+    def __init__(self, rule: Rule, now: Moment, tube: Grid | None = None) -> None:
+        self.rule, self.tube = rule, tube
+        # Whether the background flashes, so that the next cells depend on the generation too.
+        self.alternates = len(set(backgrounds(rule))) == 2
+        self._backend, self._lock = chosen_backend(), Lock()
+        self._editing = self._torn = False
         self._adopt(now)
 
     def _adopt(self, now: Moment) -> None:
-        self._stepper = Stepper(now.tree.store, self._program, self._backend)
-        self.now = now
+        self._stepper, self.now = stepper_for(self.rule, now.tree.store, self._backend), now
 
     def read(self, look: Callable[[Moment], T]) -> T:
         with self._lock.at_length():
+            self._torn |= self._lock.take_over() and self._editing
+            self.now.tree.store.require_stack()
             self.now.tree.store.resume()
-            if self._lock.take_over() and self._editing:
-                # The fork caught an edit halfway. The tree is whole, but the tables may not be.
+            if self._torn:
+                # A fork caught an edit halfway. The tree is whole, but the tables may not be.
                 tree, generation = self.now
                 self._adopt(Moment(trees.transplant(tree, tree.store.max_memory), generation))
-                self._editing = False
+                self._editing = self._torn = False
             return look(self.now)
 
     def edit(self, change: Callable[[], T]) -> T:
@@ -72,6 +77,11 @@ class Engine:
             raise LimitError(
                 f"one step is limited to under 2^{DEEPEST_LEVEL - 2} generations; take fewer"
             )
+        if self.tube:
+            self._advance_in(Tube(self.tube, self.rule.range), self.now.generation + n)
+            return
+        if self.now.tree:
+            self.now.tree.store.require_stack(self._stepper.level_for(self.now.tree, n))
         if n > _FIRST_STRIDE:
             try:
                 if self._stride(n, patient=False):
@@ -92,8 +102,31 @@ class Engine:
             else:
                 done += stride
 
+    def _advance_in(self, tube: Tube, goal: int) -> None:
+        """Take the tube's strides, and skip whole cycles once Brent's method has found one."""
+        start = earlier = self.now
+        while (left := goal - self.now.generation) > 0:
+            tree, stride = tube.prepared(self.now.tree, left)
+            stepped = self._stepped(tree, stride, patient=True)
+            assert stepped is not None
+            self.now = now = Moment(tube.trimmed(stepped), self.now.generation + stride)
+            period = now.generation - earlier.generation
+            if now.tree.is_same(earlier.tree) and not (self.alternates and period % 2):
+                self.now = earlier = Moment(now.tree, goal - (left - stride) % period)
+            elif period > earlier.generation - start.generation:
+                earlier = now
+
     def _stride(self, n: int, patient: bool) -> bool:
-        tree = self._stepper.advance(self.now.tree, n, patient)
+        tree = self._stepped(self.now.tree, n, patient)
         if tree is not None:
             self.now = Moment(tree, self.now.generation + n)
         return tree is not None
+
+    def _stepped(self, tree: Tree, n: int, patient: bool) -> Tree | None:
+        if self.alternates and self.now.generation % 2:
+            # The remembered futures all start from the background of even generations.
+            even = self._stepper.advance(tree, 1, patient, odd=True)
+            if even is None or n == 1:
+                return even
+            tree, n = even, n - 1
+        return self._stepper.advance(tree, n, patient)

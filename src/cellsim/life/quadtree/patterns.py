@@ -6,8 +6,9 @@ from cellsim.errors import LimitError
 from cellsim.life.pattern import Pattern
 from cellsim.life.pattern.coords import HIGHEST, LOWEST, Bounds, Coords, States, require_cells
 from cellsim.life.quadtree import survey, trees
-from cellsim.life.quadtree.store import Store, Tree
-from cellsim.life.rule import Rule
+from cellsim.life.quadtree.store import BYTE_CELLS, Store, Tree
+from cellsim.life.rule import Rule, family_of
+from cellsim.life.rule.forms import TreeForm
 from cellsim.life.rule.program import decay_planes
 
 # A tree's centre is at the top-left of this row's column 0, as in a macrocell file.
@@ -15,7 +16,8 @@ CENTRE_ROW = 1
 
 
 def new_store(rule: Rule, max_memory: int) -> Store:
-    return Store(1 + decay_planes(rule.states), max_memory)
+    is_table = isinstance(family_of(rule).form, TreeForm)
+    return Store(BYTE_CELLS if is_table else 1 + decay_planes(rule.states), max_memory)
 
 
 def tree_of(store: Store, pattern: Pattern, at: tuple[int, int] | None = None) -> Tree:

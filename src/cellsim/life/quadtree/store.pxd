@@ -1,8 +1,12 @@
 # The plane is a quadtree in which equal squares are stored once, so a square is known by its id.
 #
-# A square of level L has side 2**L. Level 5 is a leaf: a bit plane of live cells, and then any
-# planes of decay (see program.h). A plane is 32 words of 32 cells, with column c in bit c and row r
-# in word `word_of_row(r)`, an order that suits leaf.h.
+# A square of level L has side 2**L. The smallest are leaves, and a store has one of two sorts:
+#
+# - Bits, at level 5: a bit plane of live cells, and then any planes of decay (see program.h). A
+#   plane is 32 words of 32 cells, with column c in bit c and row r in word `word_of_row(r)`, an
+#   order that suits leaf.h.
+# - Bytes, at level 2, where `planes` is BYTES: 16 states in reading order. A rule table is worked
+#   out a cell at a time, so it pays to remember much smaller squares.
 #
 # Anything larger is a node: the ids of its quarters, in the order NW, NE, SW, SE. An id is a place
 # in one of two arrays, with the top bit set for a leaf. Id 0 is the empty square of every level,
@@ -32,8 +36,12 @@ cdef extern from "life/quadtree/memory.h" nogil:
 cdef enum:
     LEAF_LEVEL = 5
     LEAF_SIDE = 32
+    BYTES = 0
+    BYTE_LEAF_LEVEL = 2
+    BYTE_LEAF_SIDE = 4
+    BYTE_LEAF_SIZE = 16
     MOST_PLANES = 9
-    # Walks recurse once per level, and this many take under 2 MB of stack.
+    # Walks recurse once per level, and this many fit in a usual stack.
     DEEPEST = 4096
     # The free places that stepping wants in each array before it works on a node.
     MARGIN = 16
@@ -78,6 +86,11 @@ cdef class Store:
     cdef Pool leaves
     cdef Pool *pools[2]
     cdef readonly int planes
+    cdef int leaf_level, leaf_side
+    # The highest level that any of its trees has had.
+    cdef int deepest
+    # MARGIN, or more for a rule whose smallest step makes many squares.
+    cdef uint32_t margin
     cdef readonly object max_memory
     cdef readonly size_t collections
     cdef size_t limit
@@ -94,6 +107,7 @@ cdef class Store:
     cdef Id leaf(self, const uint32_t *words) except UNKNOWN nogil
     cdef int make_room(self, Id *pins, size_t pin_count) except -1
     cpdef void resume(self)
+    cpdef void require_stack(self, int level=*)
     cdef int _prepare(self, Pool *pool) except -1
     cdef int _grow(self, Pool *pool) except -1
     cdef int _index(self, Pool *pool) except -1
@@ -131,6 +145,8 @@ cdef inline uint64_t hash_leaf(const uint32_t *words, size_t size) noexcept nogi
     cdef uint64_t total = 0
     cdef uint32_t i, key
     cdef size_t _
+    if size == BYTE_LEAF_SIZE:
+        return hash_node(words)
     for _ in range(size // (4 * LEAF_SIDE)):
         for i in range(16):
             key = (i + 1) * 0x9E3779B9U
@@ -174,10 +190,18 @@ cdef inline Id intern_node(Pool *nodes, const Id *quarters, uint64_t code) noexc
     return place
 
 
+cdef inline Id join_quarters(Pool *nodes, const Id *quarters) noexcept nogil:
+    if not quarters[0] | quarters[1] | quarters[2] | quarters[3]:
+        return 0
+    return intern_node(nodes, quarters, hash_node(quarters))
+
+
 cdef inline bint _same_leaf(const uint32_t *a, const uint32_t *b, size_t size) noexcept nogil:
     cdef uint32_t difference = 0
     cdef size_t _
     cdef int i
+    if size == BYTE_LEAF_SIZE:
+        return not memcmp(a, b, BYTE_LEAF_SIZE)
     for _ in range(size // (4 * LEAF_SIDE)):
         for i in range(LEAF_SIDE):
             difference |= a[i] ^ b[i]
@@ -186,13 +210,14 @@ cdef inline bint _same_leaf(const uint32_t *a, const uint32_t *b, size_t size) n
     return difference == 0
 
 
-cdef inline Id intern_leaf(Pool *leaves, const uint32_t *words, uint64_t code) noexcept nogil:
-    """Return the id of this leaf. The pool must have room for one more."""
-    cdef size_t size = leaves.item_size, slot = home_slot(leaves, code), i
-    cdef uint32_t tag = slot_tag(leaves, code)
-    cdef Id place
+cdef inline Id intern_leaf(Pool *leaves, const uint32_t *words, size_t size) noexcept nogil:
+    """Return the id of this leaf, of the pool's item size. The pool must have room for one more."""
     if _same_leaf(leaf_at(leaves, 0), words, size):
         return 0
+    cdef uint64_t code = hash_leaf(words, size)
+    cdef size_t slot = home_slot(leaves, code), i
+    cdef uint32_t tag = slot_tag(leaves, code)
+    cdef Id place
     while leaves.slots[slot]:
         place = leaves.slots[slot] ^ tag
         if place <= leaves.place_mask and _same_leaf(leaf_at(leaves, place), words, size):
@@ -207,9 +232,14 @@ cdef inline Id intern_leaf(Pool *leaves, const uint32_t *words, uint64_t code) n
     return place | LEAF_BIT
 
 
-cdef inline void set_cell(uint32_t *words, int row, int col, uint8_t state) noexcept nogil:
+cdef inline void set_cell(
+    uint32_t *words, int planes, int row, int col, uint8_t state
+) noexcept nogil:
     """Set a cell of a leaf that is dead so far."""
     cdef uint32_t bits = state if state < 2 else (state - 1) << 1
+    if planes == BYTES:
+        (<uint8_t *>words)[BYTE_LEAF_SIDE * row + col] = state
+        return
     words += word_of_row(row)
     while bits:
         words[0] |= (bits & 1) << col
@@ -220,6 +250,8 @@ cdef inline void set_cell(uint32_t *words, int row, int col, uint8_t state) noex
 cdef inline uint8_t get_cell(const uint32_t *words, int planes, int row, int col) noexcept nogil:
     cdef uint32_t bits = 0
     cdef int plane
+    if planes == BYTES:
+        return (<const uint8_t *>words)[BYTE_LEAF_SIDE * row + col]
     for plane in range(planes):
         bits |= (words[plane * LEAF_SIDE + word_of_row(row)] >> col & 1) << plane
     return <uint8_t>(bits if bits < 2 else (bits >> 1) + 1)
@@ -228,7 +260,10 @@ cdef inline uint8_t get_cell(const uint32_t *words, int planes, int row, int col
 cdef inline uint32_t occupied(const uint32_t *words, int planes, int row) noexcept nogil:
     """Return the cells of one row of a leaf that are not dead."""
     cdef uint32_t cells = 0
-    cdef int plane
+    cdef int plane, col
+    if planes == BYTES:
+        for col in range(BYTE_LEAF_SIDE):
+            cells |= <uint32_t>(get_cell(words, BYTES, row, col) != 0) << col
     for plane in range(planes):
         cells |= words[plane * LEAF_SIDE + word_of_row(row)]
     return cells

@@ -15,7 +15,16 @@ from collections.abc import Callable
 from cellsim._support.memory import format_bytes, require_memory
 from cellsim.errors import LimitError
 
+
+cdef extern from "life/quadtree/stack.h" nogil:
+    const size_t STACK_PER_LEVEL
+    size_t stack_left()
+
 cdef enum:
+    # Stack for the kernel and a signal's handler, at the bottom of a walk.
+    STACK_RESERVE = 32 << 10
+    # Up to this level, a walk needs no more stack than Python itself does.
+    SHALLOW = 16
     CACHE_LINE = 64
     SLOT_BYTES = 8  # two slots for each item
     FIRST_CAPACITY = 2 * MARGIN
@@ -25,6 +34,7 @@ cdef enum:
     LOOK_AHEAD = 16
 
 DEEPEST_LEVEL = DEEPEST
+BYTE_CELLS = BYTES
 
 
 cdef size_t bytes_for(const Pool *pool, size_t items) noexcept:
@@ -96,22 +106,29 @@ cdef class Tree:
     def __bool__(self) -> bool:
         return self.root != 0
 
+    def is_same(self, Tree other not None) -> bool:
+        """Return whether two trees of one store are one square. Equal cells may not be."""
+        return self.root == other.root and self.level == other.level
+
 
 @cython.final
 @cython.no_gc
 @cython.auto_pickle(False)
 cdef class Store:
-    """Squares with `planes` bits to a cell, in at most `max_memory` bytes."""
+    """Squares with `planes` bits to a cell, or BYTE_CELLS, in at most `max_memory` bytes."""
 
     def __cinit__(self, int planes, max_memory: int):
         self.pools[:] = [&self.nodes, &self.leaves]
-        if not 1 <= planes <= MOST_PLANES:
+        if not 0 <= planes <= MOST_PLANES:
             raise ValueError(f"a cell cannot have {planes} bits")
         self.planes = planes
         self.max_memory = max_memory
         self.limit = min(max_memory, SIZE_MAX // 4)
         self.nodes.item_size = sizeof(Node)
-        self.leaves.item_size = planes * LEAF_SIDE * 4
+        self.leaves.item_size = BYTE_LEAF_SIZE if planes == BYTES else planes * LEAF_SIDE * 4
+        self.leaf_level = BYTE_LEAF_LEVEL if planes == BYTES else LEAF_LEVEL
+        self.leaf_side = 1 << self.leaf_level
+        self.margin = MARGIN
         cdef Pool *pool
         for pool in self.pools[:2]:
             if not resize(pool, FIRST_CAPACITY):
@@ -136,7 +153,7 @@ cdef class Store:
         )
 
     def empty(self) -> Tree:
-        return self.tree(0, LEAF_LEVEL + 1)
+        return self.tree(0, self.leaf_level + 1)
 
     def collect(self) -> None:
         """Drop every square that is not part of a living tree."""
@@ -151,7 +168,21 @@ cdef class Store:
             self.collect()
         return make()
 
+    cpdef void require_stack(self, int level=0):
+        """Raise a LimitError unless this thread can walk every tree, and one of this level."""
+        level = max(level, self.deepest)
+        cdef size_t needed = level * STACK_PER_LEVEL + STACK_RESERVE
+        if level > SHALLOW and stack_left() < needed:
+            raise LimitError(
+                f"a plane that is 2^{level} cells across needs {format_bytes(needed)} of stack, "
+                f"and this thread has {format_bytes(stack_left())} left; use a thread that was "
+                "started after threading.stack_size(16 << 20)"
+            )
+
     cdef Tree tree(self, Id root, int level):
+        if level > self.deepest:
+            self.require_stack(level)
+            self.deepest = level
         cdef Tree tree = Tree.__new__(Tree)
         tree.store, tree.root, tree.level = self, root, level
         tree.following = self.first_tree
@@ -176,14 +207,14 @@ cdef class Store:
         if self.leaves.count == self.leaves.capacity or self.leaves.indexed != UNKNOWN:
             with gil:
                 self._prepare(&self.leaves)
-        return intern_leaf(&self.leaves, words, hash_leaf(words, self.leaves.item_size))
+        return intern_leaf(&self.leaves, words, self.leaves.item_size)
 
     cdef int make_room(self, Id *pins, size_t pin_count) except -1:
-        """Leave MARGIN free places in each pool, keeping the pinned nodes and their futures."""
+        """Leave `margin` free places in each pool, keeping the pinned nodes and their futures."""
         cdef Pool *pool
         cdef size_t used, wanted
         for pool in self.pools[:2]:
-            if pool.capacity - pool.count >= MARGIN or self._grow(pool):
+            if pool.capacity - pool.count >= self.margin or self._grow(pool):
                 continue
             used = (
                 bytes_for(&self.nodes, self.nodes.count)
@@ -193,7 +224,7 @@ cdef class Store:
                 self._mark(pins, pin_count, False)
             self._compact(pins, pin_count)
             # With less than this free, nearly all the time would go into collecting.
-            wanted = 2 * MARGIN + pool.capacity // 16
+            wanted = 2 * self.margin + pool.capacity // 16
             if pool.capacity - pool.count < wanted and not self._grow(pool):
                 raise self._full()
         self._index(&self.nodes)
@@ -207,8 +238,8 @@ cdef class Store:
     cdef int _grow(self, Pool *pool) except -1:
         """Enlarge a pool, at the other's cost if need be. Return whether that could be done."""
         cdef Pool *other = &self.leaves if pool == &self.nodes else &self.nodes
-        cdef size_t mine = bytes_for(pool, pool.count + MARGIN)
-        cdef size_t theirs = bytes_for(other, other.count + MARGIN)
+        cdef size_t mine = bytes_for(pool, pool.count + self.margin)
+        cdef size_t theirs = bytes_for(other, other.count + self.margin)
         self.refused = False
         if mine + theirs > self.limit - self.limit // 16:
             return False
@@ -218,8 +249,9 @@ cdef class Store:
         cdef size_t share = <size_t>(spare * max(0.25, <double>mine / (mine + theirs)))
         share = max(mine + share, self.limit - bytes_for(other, other.capacity))
         cdef size_t wanted = <size_t>pool.capacity * (4 if mine < 1 << 24 else 2)
+        wanted = max(wanted, 2 * <size_t>self.margin + pool.count)
         cdef size_t capacity = min(wanted, share // bytes_for(pool, 1), <size_t>MOST_ITEMS)
-        if capacity <= pool.capacity or capacity < pool.count + MARGIN:
+        if capacity <= pool.capacity or capacity < pool.count + self.margin:
             return False
 
         cdef size_t left = (self.limit - bytes_for(pool, capacity)) // bytes_for(other, 1)

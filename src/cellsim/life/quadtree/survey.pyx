@@ -5,7 +5,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from cellsim.life.quadtree.store cimport (
-    LEAF_BIT, LEAF_LEVEL, LEAF_SIDE, UNKNOWN, Id, Node, Store, Tree,
+    BYTE_LEAF_SIZE, BYTES, LEAF_BIT, LEAF_SIDE, UNKNOWN, Id, Node, Store, Tree,
     count_bits, get_cell, leaf_at, lowest_bit, node_at, occupied,
 )
 
@@ -22,6 +22,10 @@ cdef uint32_t count_cells(Store store, Id square) noexcept nogil:
         return 0
     if square & LEAF_BIT:
         words = leaf_at(&store.leaves, square)
+        if store.planes == BYTES:
+            for i in range(BYTE_LEAF_SIZE):
+                total += (<const uint8_t *>words)[i] != 0
+            return <uint32_t>total
         for i in range(LEAF_SIDE):
             merged[i] = words[i]
         for plane in range(1, store.planes):
@@ -63,7 +67,7 @@ cdef object margin(Tree tree, int axis, int far):
     cdef Id square
     cdef set outermost = {tree.root}, found = set()
     gap = 0
-    for _ in range(tree.level - LEAF_LEVEL):
+    for _ in range(tree.level - store.leaf_level):
         for inward in range(2):
             found = set()
             for square in outermost:
@@ -78,10 +82,11 @@ cdef object margin(Tree tree, int axis, int far):
 
     cdef uint32_t lines = 0, cells
     for square in outermost:
-        for row in range(LEAF_SIDE):
+        for row in range(store.leaf_side):
             cells = occupied(leaf_at(&store.leaves, square), store.planes, row)
             lines |= cells if axis else <uint32_t>(cells != 0) << row
-    return gap * LEAF_SIDE + (LEAF_SIDE - int(lines).bit_length() if far else lowest_bit(lines))
+    gap *= store.leaf_side
+    return gap + (store.leaf_side - int(lines).bit_length() if far else lowest_bit(lines))
 
 
 def bounds(Tree tree not None) -> tuple | None:
@@ -102,7 +107,8 @@ cdef list squares_over(Tree tree, top, left, height, width):
 
     None is much larger than the rectangle, from whose corner the positions are counted.
     """
-    cdef int level = tree.level, wanted = max(<int>LEAF_LEVEL, max(height, width).bit_length()), i
+    cdef int level = tree.level, i
+    cdef int wanted = max(tree.store.leaf_level, max(height, width).bit_length())
     cdef Id square
     side = <object>1 << level
     squares = [(tree.root, level, -(side >> 1) - top, -(side >> 1) - left)]
@@ -137,7 +143,7 @@ cdef void paint(
     cdef int i, row, col
     if not (square and -side < top < out.shape[0] and -side < left < out.shape[1]):
         return
-    if level > LEAF_LEVEL:
+    if level > store.leaf_level:
         side >>= 1
         for i in range(4):
             paint(
@@ -191,7 +197,7 @@ cdef class Tally:
             and self.col_block[left] == self.col_block[left + side - 1]
         ):
             self.out[self.row_block[top], self.col_block[left]] += self.weigh(square)
-        elif level == LEAF_LEVEL:
+        elif level == self.store.leaf_level:
             self.add_leaf(leaf_at(&self.store.leaves, square), top, left)
         else:
             PyErr_CheckSignals()
@@ -211,15 +217,15 @@ cdef class Tally:
         return min(count_exactly(self.store, square, self.known), <object>1e300)
 
     cdef void add_leaf(self, const uint32_t *words, int64_t top, int64_t left) noexcept:
-        cdef int64_t row, col = max(0, -left), block
-        cdef int64_t stop = min(<int64_t>LEAF_SIDE, self.col_block.shape[0] - left)
+        cdef int64_t row, col = max(0, -left), block, side = self.store.leaf_side
+        cdef int64_t stop = min(side, self.col_block.shape[0] - left)
         cdef uint32_t columns, cells
         while col < stop:
             block, columns = self.col_block[left + col], 0
             while col < stop and self.col_block[left + col] == block:
                 columns |= <uint32_t>1 << col
                 col += 1
-            for row in range(max(0, -top), min(<int64_t>LEAF_SIDE, self.row_block.shape[0] - top)):
+            for row in range(max(0, -top), min(side, self.row_block.shape[0] - top)):
                 cells = occupied(words, self.store.planes, <int>row) & columns
                 if cells:
                     self.out[self.row_block[top + row], block] += count_bits(cells)
@@ -267,7 +273,7 @@ cdef Py_ssize_t place_leaves(
     cdef int i
     if not square:
         return count
-    if level == LEAF_LEVEL:
+    if level == store.leaf_level:
         if count < out.shape[0]:
             out[count, 0], out[count, 1], out[count, 2] = row, col, square
         return count + 1
@@ -291,27 +297,27 @@ def list_cells(
     cdef Py_ssize_t count = place_leaves(store, tree.root, tree.level, 0, 0, leaves, 0)
     leaves = table = np.empty((count, 3), np.uint64)
     place_leaves(store, tree.root, tree.level, 0, 0, leaves, 0)
-    table[:, :2] -= np.uint64((<object>1 << (tree.level - 1 - LEAF_LEVEL)) % 2**64)
+    table[:, :2] -= np.uint64((<object>1 << (tree.level - 1 - store.leaf_level)) % 2**64)
     # The walk met the leaves of each strip from left to right.
     leaves = table[np.argsort(table[:, 0].view(np.int64), kind="stable")]
 
     cdef Py_ssize_t start = 0, stop = 0, done = 0, i
     cdef const uint32_t *words
     cdef uint32_t cells
-    cdef int row, col
+    cdef int row, col, side = store.leaf_side
     while start < count:
         with nogil:
             while stop < count and leaves[stop, 0] == leaves[start, 0]:
                 stop += 1
-            for row in range(LEAF_SIDE):
+            for row in range(store.leaf_side):
                 for i in range(start, stop):
                     words = leaf_at(&store.leaves, <Id>leaves[i, 2])
                     cells = occupied(words, store.planes, row)
                     while cells:
                         col = lowest_bit(cells)
                         cells &= cells - 1
-                        coords[done, 0] = <int64_t>(leaves[i, 0] * LEAF_SIDE + row + first_row)
-                        coords[done, 1] = <int64_t>(leaves[i, 1] * LEAF_SIDE + col)
+                        coords[done, 0] = <int64_t>(leaves[i, 0] * side + row + first_row)
+                        coords[done, 1] = <int64_t>(leaves[i, 1] * side + col)
                         states[done] = get_cell(words, store.planes, row, col)
                         done += 1
         start = stop

@@ -5,7 +5,7 @@ from libc.stdint cimport UINT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from cellsim.life.quadtree.store cimport (
-    DEEPEST, LEAF_BIT, LEAF_LEVEL, LEAF_SIDE, UNKNOWN, Id, Node, Store, Tree,
+    BYTE_LEAF_SIZE, BYTES, DEEPEST, LEAF_BIT, LEAF_SIDE, UNKNOWN, Id, Node, Store, Tree,
     leaf_at, node_at, occupied, set_cell, word_of_row,
 )
 
@@ -46,7 +46,7 @@ cdef Tree cropped(Tree tree):
     cdef Id *quarters = root.quarters
     cdef Id outer = 0
     cdef int level = tree.level, i, j
-    while level > LEAF_LEVEL + 1:
+    while level > store.leaf_level + 1:
         for i in range(4):
             for j in range(4):
                 if i + j != 3:
@@ -82,7 +82,7 @@ cdef Py_ssize_t gather(
     and moved by `offset`, which is less than a group. Return the number of groups.
     """
     cdef bint cells = states is not None
-    cdef int bits = LEAF_LEVEL if cells else 1, side = 1 << bits, line, place
+    cdef int bits = store.leaf_level if cells else 1, side = 1 << bits, line, place
     cdef Py_ssize_t count = coords.shape[0], taken = 0, made = 0, i
     cdef uint64_t top = corner[0], left = corner[1], row, col, following, x
     cdef uint32_t *words = store.scratch
@@ -110,7 +110,7 @@ cdef Py_ssize_t gather(
                         break
                     place = <int>((x + offset[1]) & (side - 1))
                     if cells:
-                        set_cell(words, line, place, states[i])
+                        set_cell(words, store.planes, line, place, states[i])
                     else:
                         words[2 * line + place] = squares[i]
                     i += 1
@@ -135,12 +135,12 @@ def from_cells(
     height, width = bounds[2] - bounds[0], bounds[3] - bounds[1]
     reach = max(-top - 1, -left - 1, top + height - 1, left + width - 1)
     check_depth(reach.bit_length() + 1)
-    cdef int level = max(LEAF_LEVEL + 1, reach.bit_length() + 1), done = 0, bits
+    cdef int level = max(store.leaf_level + 1, reach.bit_length() + 1), done = 0, bits
     top += <object>1 << (level - 1)
     left += <object>1 << (level - 1)
 
     cdef Py_ssize_t count = min(
-        coords.shape[0], (height // LEAF_SIDE + 2) * (width // LEAF_SIDE + 2)
+        coords.shape[0], (height // store.leaf_side + 2) * (width // store.leaf_side + 2)
     )
     cdef uint64_t corner[2]
     cdef uint64_t offset[2]
@@ -148,7 +148,7 @@ def from_cells(
     cdef Id[::1] squares = None, new_squares
     corner[:] = [bounds[0] % 2**64, bounds[1] % 2**64]
     while done < level:
-        bits = 1 if done else LEAF_LEVEL
+        bits = 1 if done else store.leaf_level
         offset[:] = [top >> done & ((1 << bits) - 1), left >> done & ((1 << bits) - 1)]
         new_coords, new_squares = np.empty((count, 2), np.int64), np.empty(count, np.uint32)
         with nogil:
@@ -164,6 +164,16 @@ cdef Id cover_leaf(Store store, Id under, Id over, bint erase) except UNKNOWN no
     cdef uint32_t *words = store.scratch
     cdef uint32_t hidden
     cdef int i, row, plane
+    cdef uint8_t state
+    if store.planes == BYTES:
+        for i in range(BYTE_LEAF_SIZE):
+            state = (<uint8_t *>leaf_at(&store.leaves, over))[i]
+            if not state:
+                state = (<uint8_t *>leaf_at(&store.leaves, under))[i]
+            elif erase:
+                state = 0
+            (<uint8_t *>words)[i] = state
+        return store.leaf(words)
     for row in range(LEAF_SIDE):
         hidden = occupied(leaf_at(&store.leaves, over), store.planes, row)
         for plane in range(store.planes):

@@ -1,0 +1,28 @@
+from libc.stdint cimport uint32_t
+
+from cellsim.life.quadtree.store cimport Id, Pool
+
+
+cdef struct Squares:
+    Pool nodes
+    Pool leaves
+
+
+cdef struct Span:
+    int generations
+    # The background's state at the start and at the end. A tree holds the cells that differ.
+    bint before, after
+
+
+cdef class Base:
+    cdef int planes
+    # It steps squares of this level, by up to 2**doublings generations.
+    cdef int level, doublings
+    # The most leaves, and the most nodes, that one step makes.
+    cdef uint32_t most_made
+    # How many squares of higher levels are worked out between looks at the clock.
+    cdef int nodes_per_clock
+    # What a step that returned UNKNOWN raised.
+    cdef object error
+
+    cdef Id step(self, Squares *squares, const Id *quarters, Span span) noexcept nogil

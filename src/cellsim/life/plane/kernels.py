@@ -1,0 +1,55 @@
+"""Setting HashLife up for a rule: its kernel, and what becomes of empty ground."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim.errors import RuleError
+from cellsim.life.plane.bases import ArrayBase, Base, BitBase, TableBase
+from cellsim.life.plane.hashlife import Stepper
+from cellsim.life.quadtree.store import Store
+from cellsim.life.ranged import ranged_kernel
+from cellsim.life.ranged.kernel import SumKernel
+from cellsim.life.rule import Rule, family_of
+from cellsim.life.rule.forms import RangeForm, SquareForm, TreeForm
+from cellsim.life.rule.program import compile_rule
+
+_BAND_SECONDS = 0.05
+
+
+def backgrounds(rule: Rule) -> tuple[int, int]:
+    """Return the state of empty ground at even and at odd generations, as Golly takes it."""
+    family = family_of(rule)
+    if not family.births_on_empty:
+        return 0, 0
+    if rule.states > 2:
+        raise RuleError(
+            f"{rule} gives birth on empty ground (B0), which fills the whole infinite plane, and "
+            "cells can be shown against that only if there are two states; run it on a Board"
+        )
+    return family.next_state(lambda row, col: 1), 1
+
+
+def stepper_for(rule: Rule, store: Store, backend: int) -> Stepper:
+    even, odd = backgrounds(rule)
+    base: Base
+    match family_of(rule).form:
+        case SquareForm():
+            base = BitBase(compile_rule(rule), backend)
+        case TreeForm() as form:
+            base = TableBase(form.nodes, form.offsets)
+        case RangeForm() as form:
+            step = partial(_step_in_bands, ranged_kernel(rule))
+            base = ArrayBase(store.planes, form.range, even != odd, step)
+    return Stepper(store, base, (even, odd))
+
+
+def _step_in_bands(kernel: SumKernel, padded: NDArray[np.uint8], out: NDArray[np.uint8]) -> None:
+    """Let Ctrl-C land within the large squares of a long range."""
+    band = int(_BAND_SECONDS / (kernel.cell_seconds * out.shape[1])) + 1
+    if band >= len(out):
+        kernel.step(padded, out)
+        return
+    for top in range(0, len(out), band):
+        kernel.step(padded[top : top + band + 2 * kernel.range], out[top : top + band])

@@ -1,0 +1,64 @@
+/* How much of the calling thread's stack is left, for walks that recurse once per level. */
+#ifndef CELLSIM_STACK_H
+#define CELLSIM_STACK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32)
+#include <windows.h>
+#elif defined(__linux__) || defined(__APPLE__)
+#include <pthread.h>
+#endif
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define CELLSIM_LARGE_FRAMES
+#endif
+#endif
+
+/* More than one level of any walk takes. */
+#if defined(CELLSIM_LARGE_FRAMES) || defined(__SANITIZE_ADDRESS__) || \
+    (defined(__GNUC__) && !defined(__OPTIMIZE__))
+#define STACK_PER_LEVEL 1900
+#else
+#define STACK_PER_LEVEL 640
+#endif
+
+/* The lowest address of this thread's stack, or 0 if the system does not say. */
+static inline uintptr_t stack_floor(void)
+{
+#if defined(_WIN32)
+    ULONG_PTR low, high;
+    GetCurrentThreadStackLimits(&low, &high);
+    return low;
+#elif defined(__APPLE__)
+    pthread_t self = pthread_self();
+    return (uintptr_t)pthread_get_stackaddr_np(self) - pthread_get_stacksize_np(self);
+#elif defined(__linux__)
+    /* For the main thread, the C library reads a file to answer. */
+    static __thread void *low;
+    pthread_attr_t attributes;
+    size_t size;
+    if (!low && !pthread_getattr_np(pthread_self(), &attributes)) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return (uintptr_t)low;
+#else
+    return 0;
+#endif
+}
+
+/* Enormous if the floor is not known, or if a coroutine has moved to a stack below it. */
+static inline size_t stack_left(void)
+{
+#if defined(__GNUC__)
+    return (uintptr_t)__builtin_frame_address(0) - stack_floor();
+#else
+    char here;
+    return (uintptr_t)&here - stack_floor();
+#endif
+}
+
+#endif
