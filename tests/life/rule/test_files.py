@@ -208,3 +208,24 @@ def test_pickles_copies_and_carried_text_keep_the_rule(rules):
             assert (again, repr(again)) == (rule, repr(rule))
             assert family_of(again).colours == family.colours
     assert [str(rule) for rule in rules if family_of(rule).carried] == ["Drift", "Mine", "Mine"]
+
+
+def test_rules_that_differ_only_for_one_centre_are_unequal(tmp_path):
+    header = (
+        HEADER.replace("3", "256") + f"var a={{{','.join(map(str, range(256)))}}}\n0,1,0,0,0,2\n"
+    )
+    unsampled = min(set(range(256)) - set(trees.samples(256)[0, 0].tolist()))
+    one, other = (
+        load(tmp_path, header + f"{unsampled},a,{{a}},{{a}},{{a}},{result}") for result in (1, 2)
+    )
+    tree = load(tmp_path, files.short_file("Tree", files.write_tree(family_of(other).form), {}))
+    assert one != tree == other
+
+
+def test_many_states_in_a_few_kinds_make_a_small_job(tmp_path, monkeypatch):
+    evens = ",".join(map(str, range(2, 256, 2)))
+    monkeypatch.setattr(table, "MOST_WORK", 200_000)
+    header = HEADER.replace("3", "256").replace("none", "rotate4")
+    rule = load(tmp_path, f"{header}0,{{{evens}}},1,0,0,9")
+    assert [after(rule, square) for square in ("010 400 000", "010 500 000")] == [9, 0]
+    assert_tree_is_the_definition(rule, 20)

@@ -14,8 +14,6 @@ class Matcher:
         results: NDArray[np.int32],
         sure: NDArray[np.uint8],
     ) -> None: ...
-    @property
-    def work(self) -> int: ...
     def level(
-        self, nodes: list[bytes], most_work: int
+        self, nodes: list[bytes], states: NDArray[np.int32], most_work: int
     ) -> tuple[NDArray[np.int32], list[bytes]] | None: ...

@@ -5,6 +5,7 @@ one, if the next cell's state is in a set. A node of the tree is the list of res
 match, in the order of their lines, and nodes with equal lists are one node.
 """
 
+cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint8_t
@@ -14,7 +15,8 @@ from libc.string cimport memcmp
 import numpy as np
 
 cdef enum:
-    # What looking a node up costs, in steps tried.
+    # What keeping a rest and looking a node up cost, where trying a rest costs 1.
+    KEEPING_COST = 10
     LOOKUP_COST = 100
 
 
@@ -22,6 +24,16 @@ cdef int ascending(const void *one, const void *other) noexcept nogil:
     return (<const int32_t *>one)[0] - (<const int32_t *>other)[0]
 
 
+cdef inline void sort(int32_t *rests, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t index
+    # Most lists are in order already.
+    for index in range(1, count):
+        if rests[index] < rests[index - 1]:
+            qsort(rests, count, sizeof(int32_t), ascending)
+            return
+
+
+@cython.final
 cdef class Matcher:
     cdef const uint8_t[:, ::1] allowed
     cdef const int32_t[::1] first_steps, step_sets, step_targets, results
@@ -29,7 +41,7 @@ cdef class Matcher:
     cdef int32_t[::1] found
     cdef int64_t[::1] stamps
     cdef int64_t stamp
-    cdef readonly int64_t work
+    cdef int64_t work
 
     def __init__(self, allowed, first_steps, step_sets, step_targets, results, sure):
         self.allowed, self.first_steps = allowed, first_steps
@@ -40,45 +52,53 @@ cdef class Matcher:
 
     cdef Py_ssize_t advance(self, const int32_t *rests, Py_ssize_t count, int state) noexcept:
         """Put in `found` the rests that are left after a cell in this state. Return how many."""
+        cdef const uint8_t *allowed = &self.allowed[state, 0]
+        cdef const int32_t *first_steps = &self.first_steps[0]
+        cdef int32_t *found = &self.found[0]
         cdef Py_ssize_t index, step, size = 0, start = 0
-        cdef int32_t rest
+        cdef int32_t rest, result = -1
         self.stamp += 1
+        self.work += count
         for index in range(count):
-            for step in range(self.first_steps[rests[index]], self.first_steps[rests[index] + 1]):
+            for step in range(first_steps[rests[index]], first_steps[rests[index] + 1]):
+                if not allowed[self.step_sets[step]]:
+                    continue
                 rest = self.step_targets[step]
-                self.work += 1
-                if not self.allowed[state, self.step_sets[step]] or self.stamps[rest] == self.stamp:
+                if self.stamps[rest] == self.stamp:
                     continue
                 self.stamps[rest] = self.stamp
                 # Order does not matter among lines that follow each other and give one result.
-                if size and self.results[rest] != self.results[self.found[size - 1]]:
-                    qsort(&self.found[start], size - start, sizeof(int32_t), ascending)
-                    start = size
+                if self.results[rest] != result:
+                    sort(found + start, size - start)
+                    start, result = size, self.results[rest]
                 if self.sure[rest]:
-                    self.found[start] = rest
+                    found[start] = rest
                     return start + 1
-                self.found[size] = rest
+                found[size] = rest
                 size += 1
-                self.work += LOOKUP_COST // 5
-        qsort(&self.found[start], size - start, sizeof(int32_t), ascending)
+                self.work += KEEPING_COST
+        sort(found + start, size - start)
         return size
 
-    def level(self, list nodes, int64_t most_work):
-        """Return the level of these nodes and the nodes below it, or None if that is too much."""
-        cdef Py_ssize_t states = self.allowed.shape[0], row, size
-        cdef int state
+    def level(self, list nodes, const int32_t[::1] states, int64_t most_work):
+        """Return the nodes' children for these states, as numbers and as a list of new nodes.
+
+        Return None if that is too much work.
+        """
+        cdef Py_ssize_t row, column, size, count
         cdef bytes node, child = None
         cdef int32_t number = 0
         cdef dict below = {}
-        level = np.empty((len(nodes), states), np.int32)
+        level = np.empty((len(nodes), states.shape[0]), np.int32)
         cdef int32_t[:, ::1] entries = level
         for row, node in enumerate(nodes):
             PyErr_CheckSignals()
-            for state in range(states):
+            count = len(node) // sizeof(int32_t)
+            for column in range(states.shape[0]):
                 if self.work > most_work:
                     return None
                 size = sizeof(int32_t) * self.advance(
-                    <const int32_t *>PyBytes_AS_STRING(node), len(node) // sizeof(int32_t), state
+                    <const int32_t *>PyBytes_AS_STRING(node), count, states[column]
                 )
                 if (
                     child is None
@@ -88,5 +108,5 @@ cdef class Matcher:
                     child = PyBytes_FromStringAndSize(<const char *>&self.found[0], size)
                     number = below.setdefault(child, len(below))
                     self.work += LOOKUP_COST
-                entries[row, state] = number
+                entries[row, column] = number
         return level, list(below)

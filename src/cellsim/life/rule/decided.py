@@ -65,11 +65,10 @@ class Decided(Family):
         if (trees.results_of(moved, cells) != trees.results_of(tree, cells)).any():
             return False
         try:
-            again = trees.reordered(moved, tree.offsets)
+            return trees.identical(trees.reordered(moved, tree.offsets), tree)
         except LimitError:
             # A symmetry that is left out only makes turned copies count as different objects.
             return False
-        return trees.identical(trees.reduced(again.offsets, again.levels), tree)
 
     @cached_property
     def carried(self) -> str | None:

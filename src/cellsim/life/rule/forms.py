@@ -27,6 +27,7 @@ class SquareForm:
 class TreeForm:
     """A decision tree that asks for the state at each offset in turn.
 
+    The centre is first or last, and the neighbours that matter come in any order.
     A level has a row for each node and a column for each state. Its entries are rows of the next
     level, and in the last level they are next states. The first level has one row.
     """

@@ -1,10 +1,11 @@
 """Rule tables: the first line that matches says what a cell becomes, and with none it stays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cellsim.errors import LimitError
 from cellsim.life.rule import trees
@@ -49,10 +50,10 @@ class Table(Decided):
         return centre
 
     def _compiled(self) -> TreeForm:
-        # Asking about the centre first suits most tables, but gives each state its own copy of
+        # No order suits every table. Lines mostly tie cells that touch, so going round the ring
+        # leaves least to remember. Asking about the centre first gives each state its own copy of
         # any line that leaves the centre open.
-        around = trees.in_order(self.ring)
-        for offsets in ((HERE, *around), (*around, HERE)):
+        for offsets in ((HERE, *self.ring), (*trees.in_order(self.ring), HERE)):
             if tree := self._tree(offsets):
                 return tree
         raise LimitError(
@@ -77,19 +78,40 @@ class Table(Decided):
                     rest = rests.before(neighbours[place], rest)
             starts.append(rests.before(centre, rest) if centre_first else rest)
 
-        matcher, levels, entries = rests.matcher(), [], 0
+        matcher, levels, columns = rests.matcher(), [], []
         nodes = [np.array(list(dict.fromkeys(starts)), np.int32).tobytes()]
-        for _ in offsets:
-            entries += len(nodes) * self.states
-            if entries > trees.MOST_ENTRIES or not (made := matcher.level(nodes, MOST_WORK)):
+        for offset in offsets:
+            examples, column = trees.alike_columns(self._memberships(offset))
+            if len(nodes) * len(examples) > trees.MOST_ENTRIES:
+                return None
+            if not (made := matcher.level(nodes, examples, MOST_WORK)):
                 return None
             level, nodes = made
             levels.append(level)
+            columns.append(column)
         results = np.array([np.frombuffer(node, np.int32)[0] if node else -1 for node in nodes])
-        last = results[levels.pop()]
-        # Only a tree that asks about the centre last can end with no match.
-        last = np.where(last < 0, np.arange(self.states), last).astype(np.int32)
-        return trees.reduced(offsets, [*levels, last])
+        last = results[levels.pop()].astype(np.int32)
+        if not centre_first:
+            last = np.where(last < 0, np.arange(self.states, dtype=np.int32), last)
+        try:
+            return trees.reduced(offsets, [*levels, last], columns)
+        except LimitError:
+            return None
+
+    def _memberships(self, offset: Offset) -> NDArray[np.uint8]:
+        """Return a column for each state, which is all that the lines can tell of it there."""
+        if offset == HERE:
+            return np.eye(self.states, dtype=np.uint8)
+        places = range(len(self.ring)) if self.permute else [self.ring.index(offset)]
+        asked = {case.neighbours[place] for case in self.cases for place in places}
+        return _as_rows([frozenset(), *asked], self.states)
+
+
+def _as_rows(sets: Collection[States], states: int) -> NDArray[np.uint8]:
+    rows = np.zeros((len(sets), states), np.uint8)
+    for row, members in zip(rows, sets, strict=True):
+        row[list(members)] = 1
+    return rows
 
 
 def _match_in_order(cells: Sequence[int], wanted: Sequence[States]) -> bool:
@@ -155,9 +177,7 @@ class _Rests:
         return len(self.results) - 1
 
     def matcher(self) -> Matcher:
-        allowed = np.zeros((self.states, len(self.sets)), np.uint8)
-        for states, number in self.sets.items():
-            allowed[list(states), number] = 1
+        allowed = _as_rows(self.sets, self.states).T.copy()
         lists = self.first_steps, self.step_sets, self.step_targets, self.results
         first_steps, sets, targets, results = (np.array(numbers, np.int32) for numbers in lists)
         return Matcher(allowed, first_steps, sets, targets, results, np.array(self.sure, np.uint8))

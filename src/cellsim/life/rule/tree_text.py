@@ -73,11 +73,18 @@ def _node(line: Line, states: int, deepest: int) -> tuple[int, list[int]]:
 def write_tree(tree: TreeForm) -> str:
     """Return the section, with its heading."""
     neighbours = 4 if set(tree.offsets) <= set(_OFFSETS[4]) else 8
+    tree = trees.reordered(tree, [at for at in _OFFSETS[neighbours] if at in tree.offsets])
+    levels = dict(zip(tree.offsets, tree.levels, strict=True))
     lines: list[str] = []
     below = 0
-    for depth, level in enumerate(reversed(trees.reordered(tree, _OFFSETS[neighbours]).levels), 1):
+    for depth, offset in enumerate(reversed(_OFFSETS[neighbours]), 1):
         first = len(lines)
-        lines += (f"{depth} {' '.join(map(str, node))}\n" for node in (level + below).tolist())
+        if offset in levels:
+            nodes = (levels[offset] + below).tolist()
+        else:
+            # Golly asks about every cell, so these nodes just pass on to those below.
+            nodes = [[node] * tree.states for node in range(below, first)]
+        lines += (f"{depth} {' '.join(map(str, node))}\n" for node in nodes)
         below = first
     header = f"num_states={tree.states}\nnum_neighbors={neighbours}\nnum_nodes={len(lines)}\n"
     return f"@TREE\n{header}{''.join(lines)}"

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cellsim.errors import LimitError
 from cellsim.life.rule.forms import Level, Offset, TreeForm
@@ -18,7 +19,7 @@ from cellsim.life.rule.forms import Level, Offset, TreeForm
 K = TypeVar("K", bound=Hashable)
 
 HERE = (0, 0)
-# The order of Golly's trees. Ours ask about the centre before these or after them.
+# The order of Golly's trees, which ask about the centre last.
 ORDER = ((-1, -1), (-1, 1), (1, -1), (1, 1), (-1, 0), (0, -1), (0, 1), (1, 0))
 # Nodes times states, at four bytes each.
 MOST_ENTRIES = 2**25
@@ -36,8 +37,15 @@ def require_room(entries: int) -> None:
         )
 
 
-def reduced(offsets: Sequence[Offset], levels: Sequence[Level]) -> TreeForm:
-    """Return the reduced tree whose root is the first row of the first level."""
+def reduced(
+    offsets: Sequence[Offset], levels: Sequence[Level], columns: Sequence[Level] = ()
+) -> TreeForm:
+    """Return the reduced tree whose root is the first row of the first level.
+
+    Levels may have one column for several states, if `columns` gives each as `alike_columns` does.
+    """
+    columns = columns or [np.arange(levels[0].shape[1], dtype=np.int32)] * len(levels)
+    states = len(columns[0])
     reached = [np.zeros(1, np.intp)]
     for level, below in pairwise(levels):
         wanted = np.zeros(len(below), bool)
@@ -45,7 +53,7 @@ def reduced(offsets: Sequence[Offset], levels: Sequence[Level]) -> TreeForm:
         reached.append(np.flatnonzero(wanted))
 
     kept: dict[Offset, Level] = {}
-    numbers = np.arange(levels[0].shape[1], dtype=np.int32)
+    numbers = np.arange(states, dtype=np.int32)
     for offset, level, rows in reversed(list(zip(offsets, levels, reached, strict=True))):
         children = numbers[level[rows]]
         numbers = np.zeros(len(level), np.int32)
@@ -53,7 +61,24 @@ def reduced(offsets: Sequence[Offset], levels: Sequence[Level]) -> TreeForm:
             numbers[rows] = children[:, 0]
         else:
             kept[offset], numbers[rows] = _distinct(children)
-    return TreeForm(tuple(reversed(kept)), tuple(reversed(kept.values())))
+    require_room(states * sum(map(len, kept.values())))
+    whole = {
+        offset: kept[offset].take(column, axis=1)
+        for offset, column in zip(offsets, columns, strict=True)
+        if offset in kept
+    }
+    return TreeForm(tuple(whole), tuple(whole.values()))
+
+
+def alike_columns(array: NDArray[np.integer[Any]]) -> tuple[Level, Level]:
+    """Return the first column of each kind, and each column's place among those.
+
+    Most rules with many states tell only a few kinds of them apart at any one cell.
+    """
+    kinds: dict[bytes, int] = {}
+    places = [kinds.setdefault(column.tobytes(), len(kinds)) for column in array.T]
+    firsts = [places.index(kind) for kind in range(len(kinds))]
+    return np.array(firsts, np.int32), np.array(places, np.int32)
 
 
 def _distinct(nodes: Level) -> tuple[Level, Level]:
@@ -89,10 +114,10 @@ def grown(
     return reduced(offsets, levels)
 
 
-def tabulated(offsets: Sequence[Offset], results: np.ndarray[Any, Any]) -> TreeForm:
+def tabulated(offsets: Sequence[Offset], results: Level) -> TreeForm:
     """Return the tree of an array of next states that has an axis for each offset."""
     states = results.shape[0]
-    levels, numbers = [], results.astype(np.int32)
+    levels, numbers = [], results
     for _ in offsets:
         level, numbers = _distinct(numbers.reshape(-1, states))
         levels.append(level)
@@ -100,23 +125,20 @@ def tabulated(offsets: Sequence[Offset], results: np.ndarray[Any, Any]) -> TreeF
 
 
 def reordered(tree: TreeForm, offsets: Sequence[Offset]) -> TreeForm:
-    """Return the tree asking about these cells, which include all of its own, in this order."""
-    states, asked, levels = tree.states, list(tree.offsets), list(tree.levels)
+    """Return the reduced tree that asks about the same cells in this order."""
+    asked, levels, columns = list(tree.offsets), [], {}
+    for offset, level in zip(tree.offsets, tree.levels, strict=True):
+        examples, columns[offset] = alike_columns(level)
+        levels.append(level[:, examples])
     for place, offset in enumerate(offsets):
-        if offset not in asked:
-            # Nodes that pass straight through to the level below.
-            count = len(levels[place]) if place < len(levels) else states
-            asked.insert(place, offset)
-            levels.insert(
-                place, np.arange(count, dtype=np.int32).repeat(states).reshape(-1, states)
-            )
         for upper in reversed(range(place, asked.index(offset))):
-            require_room(levels[upper].size * states)
-            swapped = levels[upper + 1][levels[upper]].transpose(0, 2, 1)
-            levels[upper + 1], numbers = _distinct(swapped.reshape(-1, states))
-            levels[upper] = numbers.reshape(-1, states)
+            above, below = levels[upper : upper + 2]
+            require_room(above.size * below.shape[1])
+            swapped = below[above].transpose(0, 2, 1)
+            levels[upper + 1], numbers = _distinct(swapped.reshape(-1, above.shape[1]))
+            levels[upper] = numbers.reshape(len(above), -1)
             asked[upper], asked[upper + 1] = asked[upper + 1], asked[upper]
-    return TreeForm(tuple(asked), tuple(levels))
+    return reduced(asked, levels, [columns[offset] for offset in asked])
 
 
 def identical(one: TreeForm, other: TreeForm) -> bool:
@@ -139,7 +161,10 @@ def results_of(tree: TreeForm, cells: dict[Offset, Level]) -> Level:
 
 
 class Behaviour:
-    """A reduced tree, equal to any other that gives the same results."""
+    """A reduced tree, equal to any other that gives the same results.
+
+    Two that cannot be put in one order within the limit on size count as different.
+    """
 
     def __init__(self, tree: TreeForm) -> None:
         self.tree = tree
@@ -147,11 +172,10 @@ class Behaviour:
     @cached_property
     def sketch(self) -> tuple[int, frozenset[Offset], bytes]:
         tree = self.tree
-        return (
-            tree.states,
-            frozenset(tree.offsets),
-            results_of(tree, samples(tree.states)).tobytes(),
-        )
+        # Every centre on empty ground too, for the states whose neighbours never matter.
+        alone = np.outer(np.arange(tree.states), [offset == HERE for offset in tree.offsets])
+        results = tree.results(alone).tobytes() + results_of(tree, samples(tree.states)).tobytes()
+        return tree.states, frozenset(tree.offsets), results
 
     def __hash__(self) -> int:
         return hash(self.sketch)
@@ -159,12 +183,19 @@ class Behaviour:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Behaviour) or self.sketch != other.sketch:
             return False
-        if self.tree.offsets == other.tree.offsets:
-            return identical(self.tree, other.tree)
-        # One asks about the centre first and one last. Moving it could blow the tree up.
+        one, two = self.tree, other.tree
+        if one.offsets == two.offsets:
+            return identical(one, two)
+        # The centre stays first or last, since moving it often blows a tree up.
+        around = [offset for offset in one.offsets if offset != HERE]
+        order = [HERE, *around] if two.offsets[0] == HERE else [*around, HERE]
+        try:
+            two = reordered(two, order)
+        except LimitError:
+            return False
         return all(
-            identical(_with_centre(self.tree, state), _with_centre(other.tree, state))
-            for state in range(self.tree.states)
+            identical(_with_centre(one, state), _with_centre(two, state))
+            for state in range(one.states)
         )
 
 
