@@ -3,16 +3,39 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar, cast
 
-from cellsim._support.checks import suggestion
-from cellsim._support.values import shown
-from cellsim.island.location import COMPASS, BehaviourError, Direction, Location
-from cellsim.island.traits import MILLIGRAMS, Traits
+from cellsim._support.checks import suggestion, whole_number
+from cellsim._support.values import amount, shown
+from cellsim.errors import BehaviourError
+from cellsim.island.traits import LONGEST_LIFE, MILLIGRAMS, Traits, milligrams
+from cellsim.island.visit import COMPASS, Direction, Visit
 
 if TYPE_CHECKING:
     from cellsim.island.engine.model import Food, Kind
+    from cellsim.island.location import Location
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# As in here.h.
+FARTHEST_JUMP = 1_000_000_000
+
+
+class _UnlessState:
+    """A method that gives way to a `state` of its name, which released species were free to use."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self._method, self._name = method, method.__name__
+
+    def __get__(self, animal: Animal | None, cls: type | None = None) -> Any:
+        if animal is not None and self._name in animal._kind.state:
+            return animal.__getattr__(self._name)
+        return self._method.__get__(animal, cls)
+
+
+def _unless_state(method: F) -> F:
+    return cast("F", _UnlessState(method))
 
 
 class Animal(ABC):
@@ -24,13 +47,23 @@ class Animal(ABC):
         name: The species' name: its class's in lower case, or that of the species it derives from.
         traits: Its numbers. On an animal, they are as the island's config has them.
         state: Numbers kept for each animal, with their values at birth. Each is an attribute.
+
+    Example:
+        >>> from cellsim import Herbivore, Island, IslandConfig, Traits
+        >>> class Cell(Herbivore):
+        ...     traits = Traits(capacity=100, count=1)
+        ...     def divide(self, here):
+        ...         self.give_birth()
+        >>> config = IslandConfig(width=1, height=1, only=[], schedule=["cell.divide"])
+        >>> Island(config.with_species(Cell), seed=1).run(4).population["cell"].tolist()
+        [1, 2, 4, 8, 16]
     """
 
     name: ClassVar[str]
     traits: ClassVar[Traits]
     state: ClassVar[Mapping[str, float]] = {}
 
-    _here: Location
+    _here: Visit
     _kind: Kind
     _slot: int
 
@@ -64,142 +97,125 @@ class Animal(ABC):
         """Return how far to walk, from 1 to its speed."""
         return 1 + here.rng.integers(self._kind.traits.speed)
 
+    @_unless_state
+    def at_birth(self, here: Location, mother: Self | None, father: Self | None) -> None:
+        """Set up a new animal. A parent that it does not have is None."""
+
     # What they have to work with.
 
     @property
     def id(self) -> int:
         """A number that no other animal of this island has had or will have."""
-        return self._here._site.word(self._kind.index, self._slot, 0)
+        return self._here.site.word(self._kind.index, self._slot, 0)
 
     @property
     def age(self) -> int:
-        """Its age in ticks."""
-        return self._here._site.age(self._kind.index, self._slot)
+        """Its age in ticks. It can be set."""
+        return self._here.site.age(self._kind.index, self._slot)
+
+    @age.setter
+    def age(self, ticks: int) -> None:
+        _require_alive(self, "grow older")
+        if (ticks := whole_number("age", ticks)) > LONGEST_LIFE:
+            raise BehaviourError(f"age must be at most {LONGEST_LIFE:,}, not {shown(ticks)}")
+        self._here.site.set_age(self._kind.index, self._slot, ticks)
 
     @property
     def stomach(self) -> float:
-        """The kilograms in its stomach."""
-        return self._content(self._slot) / MILLIGRAMS
+        """The kilograms in its stomach. It can be set, from 0 to its `meal`."""
+        return _content(self, self._slot) / MILLIGRAMS
+
+    @stomach.setter
+    def stomach(self, kg: float) -> None:
+        _require_alive(self, "be fed")
+        kind, content = self._kind, milligrams(amount("stomach", kg, 1e12))
+        if content > kind.meal:
+            raise BehaviourError(
+                f"stomach must be at most the meal of the {kind.name}, {kind.traits.meal:g} kg, "
+                f"not {kg:g}; use min(), or raise species.{kind.name}.meal"
+            )
+        if kind.meal:
+            self._here.site.set_word(kind.index, self._slot, kind.stomach_column, content)
 
     @property
     def hungry(self) -> bool:
         """Whether its stomach is half full or less. With a `meal` of 0 it never is."""
-        return 2 * self._content(self._slot) <= self._kind.meal != 0
+        return 2 * _content(self, self._slot) <= self._kind.meal != 0
 
     def hunt(self, prey: Animal) -> bool:
         """Try to catch an animal, with the diet's chance, and eat it. Return whether it did."""
-        self._require_turn("hunt")
-        food = self._edible(prey)
-        site, kind = self._here._site, self._kind
+        _require_turn(self, "hunt")
+        _require_prey(self, prey, "hunt")
+        food, site = _in_diet(self, prey._kind.name), self._here.site
         # One try for each member makes a pack's chance 1 - (1 - p) ** k.
-        pack = self._pack()
-        if food is None or not any(site.stream.chance(food.chance) for _ in pack):
+        if food is None or not any(site.stream.chance(food.chance) for _ in _pack(self)):
             return False
-        site.kill(food.index, prey._slot, True)
-        left = food.weight
-        for slot in [self._slot, *pack]:
-            if site.alive(kind.index, slot):
-                left -= self._fill(slot, left)
+        site.kill(food.index, prey._slot, self._kind.index)
+        left = food.weight - _fill(self, self._slot, food.weight)
+        for slot in _pack(self):
+            if not left:
+                break
+            left -= _fill(self, slot, left)
         return True
 
     def graze(self, plant: str = "plant") -> float:
         """Try a plant, with the diet's chance, and eat until full or none is left. Return kg."""
-        self._require_turn("graze")
-        site, model = self._here._site, self._here._scene.model
-        index = model.plant(plant).index
-        food = self._in_diet(plant)
+        _require_turn(self, "graze")
+        site, index = self._here.site, self._here.model.plant(plant).index
+        food = _in_diet(self, plant)
         if food is None or not site.stream.chance(food.chance):
             return 0.0
-        bite = self._fill(self._slot, site.mass(index))
+        bite = _fill(self, self._slot, site.mass(index))
         site.set_mass(index, site.mass(index) - bite)
         return bite / MILLIGRAMS
 
-    def die(self) -> None:
-        """Die now, and be counted as removed."""
-        self._require_alive("die")
-        self._here._site.kill(self._kind.index, self._slot, False)
-
-    def _forage(self, here: Location) -> None:
-        while self._content(self._slot) < self._kind.meal:
-            food = self._choose_food(here)
-            if food is None:
-                return
-            if not (self.graze(food.name) if food.is_plant else self.hunt(self._pick(food))):
-                return
-
-    def _choose_food(self, here: Location) -> Food | None:
-        kind = self._kind
-        odds = [(here.count(f.name) - (f.index == kind.index)) * f.portion for f in kind.diet]
-        if not any(odds):
+    @_unless_state
+    def give_birth(self) -> Self | None:
+        """Have one young, here and now, and return it. If the location is full, return None."""
+        _require_alive(self, "give birth")
+        visit, kind = self._here, self._kind
+        if visit.site.size(kind.index) >= kind.slot_limit:
+            raise BehaviourError(
+                f"over {kind.slot_limit:,} of the {kind.name} have been in this location in one "
+                f"step, the dead included; raise species.{kind.name}.capacity"
+            )
+        if (slot := visit.site.give_birth(kind.index)) < 0:
             return None
-        pick = here.rng.integers(sum(odds)) if len(odds) > 1 else 0
-        for food, share in zip(kind.diet, odds, strict=True):
-            if pick < share:
-                return food
-            pick -= share
-        raise AssertionError("the pick is below the sum of the odds")
+        young = cast("Self", kind.view(visit, slot))
+        if "at_birth" in kind.overrides:
+            young.at_birth(visit.model.place.view(visit), self, None)
+        return young
 
-    def _pick(self, food: Food) -> Animal:
-        here, site = self._here, self._here._site
-        kind = here._scene.model.kinds[food.index]
-        while True:
-            slot = site.stream.below(site.size(kind.index))
-            if site.alive(kind.index, slot) and (kind, slot) != (self._kind, self._slot):
-                return kind.view(here, slot)
+    @_unless_state
+    def move_by(self, rows: int, cols: int) -> None:
+        """Jump so far down and right, when this step ends. Its calls within a step add up.
 
-    def _pack(self) -> list[int]:
-        site, index, size = self._here._site, self._kind.index, self._kind.traits.pack_size
-        leader = self._slot - self._slot % size
-        members = range(leader, min(leader + size, site.size(index)))
-        return [slot for slot in members if site.alive(index, slot)]
+        It stays where it is if it would land in the sea, on impassable ground, or with no room.
+        """
+        _require_alive(self, "move")
+        down, right = as_offset("rows", rows), as_offset("cols", cols)
+        self._here.site.move_by(self._kind.index, self._slot, down, right)
 
-    def _content(self, slot: int) -> int:
-        kind = self._kind
-        word = self._here._site.word(kind.index, slot, kind.last_column)
-        return word if kind.meal else 0
+    @_unless_state
+    def kill(self, prey: Animal) -> None:
+        """Kill another animal of this location, which is counted as eaten. It fills no stomach."""
+        _require_alive(self, "kill")
+        _require_prey(self, prey, "kill")
+        self._here.site.kill(prey._kind.index, prey._slot, self._kind.index)
 
-    def _fill(self, slot: int, offered: int) -> int:
-        kind, content = self._kind, self._content(slot)
-        bite = min(offered, kind.meal - content)
-        self._here._site.set_word(kind.index, slot, kind.last_column, content + bite)
-        return bite
-
-    # An override cannot break the model.
-
-    def _require_alive(self, deed: str) -> None:
-        self._here._require_acting("change an animal")
-        if not self._here._site.alive(self._kind.index, self._slot):
-            raise BehaviourError(f"{self!r} is already dead, and cannot {deed}")
-
-    def _require_turn(self, deed: str) -> None:
-        self._require_alive(deed)
-        if self._here._eater != (self._kind, self._slot):
-            raise BehaviourError(f"{self!r} can {deed} only in its own `eat`")
-
-    def _in_diet(self, name: str) -> Food | None:
-        kind = self._kind
-        if name not in kind.traits.diet:
-            raise BehaviourError(
-                f"{name} is not in the diet of the {kind.name}; "
-                f"set species.{kind.name}.diet.{name} to a chance"
-            )
-        return kind.food_named.get(name)
-
-    def _edible(self, prey: Animal) -> Food | None:
-        if not isinstance(prey, Animal):
-            raise BehaviourError(f"hunt takes one of here.animals(name), not {shown(prey)}")
-        if prey._here is not self._here:
-            raise BehaviourError(
-                f"{self!r} cannot hunt prey from elsewhere or from an earlier call; "
-                "take it from here.animals(name)"
-            )
-        if prey == self:
-            raise BehaviourError(f"{self!r} cannot hunt itself")
-        prey._require_alive("be hunted")
-        return self._in_diet(prey._kind.name)
+    def die(self, cause: str = "removed") -> None:
+        """Die now, and be counted as removed, under this word in `history.causes`."""
+        _require_alive(self, "die")
+        self._here.site.kill(self._kind.index, self._slot, self._here.model.cause(cause))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._kind.set_state(self, name, value)
+        if name in ("age", "stomach"):
+            object.__setattr__(self, name, value)
+            return
+        kind = self._kind
+        column = kind.column_to_set(name)
+        self._here.require_acting("change an animal")
+        self._here.site.set_number(kind.index, self._slot, column, kind.checked(name, value))
 
     def __getattr__(self, name: str) -> Any:
         kind = self.__dict__.get("_kind")
@@ -209,7 +225,7 @@ class Animal(ABC):
                 return object.__getattribute__(self, name)
             hint = suggestion(name, [*dir(Animal), *kind.state]) if kind else ""
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}{hint}")
-        return kind.get_state(self, name)
+        return kind.read(name, self._here.site.number(kind.index, self._slot, kind.columns[name]))
 
     def __delattr__(self, name: str) -> NoReturn:
         raise AttributeError(f"an animal's {name!r} cannot be deleted")
@@ -233,16 +249,149 @@ class Animal(ABC):
 
 
 class Predator(Animal):
-    """An animal that lives by hunting."""
+    """An animal that lives by hunting.
+
+    Example:
+        >>> from cellsim import IslandConfig, Predator, Traits
+        >>> class Lynx(Predator):
+        ...     traits = Traits(weight=20, capacity=10, speed=2, meal=3, diet={"rabbit": 0.7})
+        >>> IslandConfig().with_species(Lynx).species["lynx"].speed
+        2
+    """
 
     def eat(self, here: Location) -> None:
         """Choose prey and hunt it, until full, out of food, or at the first miss."""
-        self._forage(here)
+        _forage(self, here)
 
 
 class Herbivore(Animal):
-    """An animal that lives on plants, though its diet may hold animals too."""
+    """An animal that lives on plants, though its diet may hold animals too.
+
+    Example:
+        >>> from cellsim import Herbivore, IslandConfig, Traits
+        >>> class Vole(Herbivore):
+        ...     traits = Traits(weight=0.1, capacity=200, speed=1, meal=0.02, diet={"plant": 1})
+        >>> "vole" in IslandConfig().with_species(Vole).species
+        True
+    """
 
     def eat(self, here: Location) -> None:
         """Choose a food and graze or hunt it, until full, out of food, or at the first miss."""
-        self._forage(here)
+        _forage(self, here)
+
+
+def animal_view(kind: Kind, visit: Visit, slot: int) -> Animal:
+    if (animal := visit.views.get((kind.index, slot))) is not None:
+        return animal
+    animal = visit.views[kind.index, slot] = object.__new__(kind.cls)
+    fields = animal.__dict__
+    fields["_here"], fields["_kind"], fields["_slot"] = visit, kind, slot
+    fields["name"], fields["traits"] = kind.name, kind.traits
+    return animal
+
+
+def slot_of(animal: Animal, visit: Visit, kind: Kind) -> int:
+    """Return the animal's slot, or -1 if it is not of this species and this visit."""
+    _ = animal._here.site.location
+    return animal._slot if animal._here is visit and animal._kind is kind else -1
+
+
+def as_offset(name: str, value: Any) -> int:
+    offset = value if type(value) is int else whole_number(name, value, None)
+    if abs(offset) > FARTHEST_JUMP:
+        raise BehaviourError(f"{name} must be within {FARTHEST_JUMP:,} of 0, not {shown(offset)}")
+    return offset
+
+
+# The default `eat`.
+
+
+def _forage(eater: Animal, here: Location) -> None:
+    kind = eater._kind
+    while _content(eater, eater._slot) < kind.meal:
+        food = _choose_food(eater, here)
+        if food is None:
+            return
+        if food.is_plant:
+            fed = bool(eater.graze(food.name))
+        else:
+            quarry = eater._here.model.kinds[food.index]
+            prey = eater._here.pick(quarry, eater._slot if quarry is kind else -1)
+            fed = prey is not None and bool(eater.hunt(prey))
+        if not fed:
+            return
+
+
+def _choose_food(eater: Animal, here: Location) -> Food | None:
+    kind = eater._kind
+    odds = [(here.count(f.name) - (f.index == kind.index)) * f.portion for f in kind.diet]
+    if not any(odds):
+        return None
+    pick = here.rng.integers(sum(odds)) if len(odds) > 1 else 0
+    for food, share in zip(kind.diet, odds, strict=True):
+        if pick < share:
+            return food
+        pick -= share
+    raise AssertionError("the pick is below the sum of the odds")
+
+
+def _pack(animal: Animal) -> Iterator[int]:
+    site, index, size = animal._here.site, animal._kind.index, animal._kind.traits.pack_size
+    leader = animal._slot - animal._slot % size
+    members = range(leader, min(leader + size, site.size(index)))
+    return (slot for slot in members if site.alive(index, slot))
+
+
+def _content(animal: Animal, slot: int) -> int:
+    kind = animal._kind
+    word = animal._here.site.word(kind.index, slot, kind.stomach_column)
+    return word if kind.meal else 0
+
+
+def _fill(animal: Animal, slot: int, offered: int) -> int:
+    kind, content = animal._kind, _content(animal, slot)
+    bite = min(offered, kind.meal - content)
+    if bite:
+        animal._here.site.set_word(kind.index, slot, kind.stomach_column, content + bite)
+    return bite
+
+
+# A method cannot break the model.
+
+
+def _require_alive(animal: Animal, deed: str) -> None:
+    animal._here.require_acting("change an animal")
+    if not animal._here.site.alive(animal._kind.index, animal._slot):
+        raise BehaviourError(f"{animal!r} is already dead, and cannot {deed}")
+
+
+def _require_turn(animal: Animal, deed: str) -> None:
+    _require_alive(animal, deed)
+    if animal._here.eater != (animal._kind, animal._slot):
+        raise BehaviourError(
+            f"{animal!r} can {deed} only in its own `eat`; elsewhere use "
+            f"{'kill' if deed == 'hunt' else 'here.set_mass'}, and set its stomach"
+        )
+
+
+def _require_prey(hunter: Animal, prey: Animal, deed: str) -> None:
+    if not isinstance(prey, Animal):
+        raise BehaviourError(f"{deed} takes one of here.animals(name), not {shown(prey)}")
+    if prey._here is not hunter._here:
+        raise BehaviourError(
+            f"{hunter!r} cannot {deed} prey from elsewhere or from an earlier call; "
+            "take it from here.animals(name)"
+        )
+    if prey._kind is hunter._kind and prey._slot == hunter._slot:
+        raise BehaviourError(f"{hunter!r} cannot {deed} itself")
+    _require_alive(prey, f"be {deed}ed")
+
+
+def _in_diet(animal: Animal, name: str) -> Food | None:
+    kind = animal._kind
+    if name not in kind.traits.diet:
+        raise BehaviourError(
+            f"{name} is not in the diet of the {kind.name}; "
+            f"set species.{kind.name}.diet.{name} to a chance"
+        )
+    return kind.food_named.get(name)

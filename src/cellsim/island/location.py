@@ -2,56 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from enum import Enum
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from collections.abc import Mapping
+from typing import Any, ClassVar, NoReturn, Self, cast
 
-from cellsim.errors import ConfigError
+from cellsim._support.checks import suggestion
+from cellsim._support.values import amount, shown
+from cellsim.errors import BehaviourError
+from cellsim.island.animal import Animal, as_offset, slot_of
 from cellsim.island.rng import Rng
+from cellsim.island.traits import MILLIGRAMS, milligrams
+from cellsim.island.visit import COMPASS, Direction, Visit
 
-if TYPE_CHECKING:
-    from cellsim.island.animal import Animal
-    from cellsim.island.engine.model import Kind, Model
-    from cellsim.island.engine.site import Site
-
-
-
-class BehaviourError(ConfigError):
-    """A species' method did or answered something that the model does not allow."""
-
-
-class Direction(Enum):
-    """Where an animal walks. Each value is a step in (rows, cols); north is up."""
-
-    NORTH = (-1, 0)
-    EAST = (0, 1)
-    SOUTH = (1, 0)
-    WEST = (0, -1)
-    STAY = (0, 0)
-
-
-COMPASS = (Direction.NORTH, Direction.EAST, Direction.SOUTH, Direction.WEST)
-
-
-class Expired:
-    """Takes the place of a location's site once the method that was given it has returned."""
-
-    def __getattr__(self, name: str) -> NoReturn:
-        raise BehaviourError(
-            "this view has expired: animals and locations last only until the method that was "
-            "given them returns; keep numbers, such as `id`, instead"
-        )
-
-
-class Scene:
-    """What the locations of one step have in common."""
-
-    def __init__(
-        self, model: Model, tick: int, beside: Callable[[Location, int], Location]
-    ) -> None:
-        self.model = model
-        self.tick = tick
-        self.beside = beside
+__all__ = ["COMPASS", "BehaviourError", "Direction", "Location", "Place", "location_view"]
 
 
 class Location:
@@ -59,115 +21,154 @@ class Location:
 
     A species' methods are given one as `here`, which lasts until the method returns.
     `island[row, col]` gives one to look at, as it was at that moment.
+
+    Example:
+        >>> from cellsim import Island, IslandConfig
+        >>> corner = Island(IslandConfig(width=3, height=2), seed=1)[0, 0]
+        >>> corner.mass("plant"), corner.at(1, 2), corner.at(-1, 0)
+        (200.0, <Location (1, 2), land>, None)
     """
 
-    __slots__ = ("_acting", "_eater", "_scene", "_site")
+    __slots__ = ("_visit",)
 
-    def __init__(self, scene: Scene, site: Site, acting: bool = False) -> None:
-        self._scene = scene
-        self._site = site
-        self._acting = acting
-        # The species and slot of the animal whose turn to eat this is.
-        self._eater: tuple[Kind, int] | None = None
+    _visit: Visit
 
     @property
     def row(self) -> int:
         """Its row, counted from the top."""
-        return self._site.location // self._scene.model.width
+        return self._visit.site.location // self._visit.scene.model.width
 
     @property
     def col(self) -> int:
         """Its column, counted from the left."""
-        return self._site.location % self._scene.model.width
+        return self._visit.site.location % self._visit.scene.model.width
 
     @property
     def terrain(self) -> str:
         """The name of its ground."""
-        model = self._scene.model
-        return model.terrain_names[model.terrain.item(self._site.location)]
+        model = self._visit.scene.model
+        return model.terrain_names[model.terrain.item(self._visit.site.location)]
 
     @property
     def tick(self) -> int:
         """The tick under way, which is 1 in the first. Between ticks, the last one."""
-        return self._live_scene().tick
+        _ = self._visit.site.location
+        return self._visit.scene.tick
 
     @property
     def params(self) -> Mapping[str, Any]:
         """The config's `params`."""
-        return self._live_scene().model.config.params
+        return self._visit.model.config.params
 
     @property
     def rng(self) -> Rng:
-        """The run's own random stream, with `chance`, `integers`, `random` and `choice`."""
-        self._require_acting("draw random numbers")
-        return Rng(lambda: self._site.stream)
+        """The run's own random stream."""
+        self._visit.require_acting("draw random numbers")
+        return Rng(self._visit.stream)
 
     def count(self, name: str) -> int:
         """Return how many of a species or plant are here. A part-eaten plant counts as one."""
-        model, site = self._scene.model, self._site
+        model, site = self._visit.scene.model, self._visit.site
         if kind := model.kind_named.get(name):
             return site.count(kind.index)
         if plant := model.plant_named.get(name):
             return -(-site.mass(plant.index) // plant.weight)
-        self._live_scene().model.require_left_out(name, plants=True)
+        self._visit.model.require_left_out(name, plants=True)
         return 0
 
     def animals(self, name: str) -> list[Animal]:
         """Return the living animals of a species that are here."""
-        model, site = self._live_scene().model, self._site
+        visit = self._visit
+        model, site = visit.model, visit.site
         if kind := model.kind_named.get(name):
             index, alive, view = kind.index, site.alive, kind.view
-            slots = range(site.size(index))
-            return [view(self, slot) for slot in slots if alive(index, slot)]
+            return [view(visit, slot) for slot in range(site.size(index)) if alive(index, slot)]
         model.require_left_out(name, plants=False)
         return []
 
+    def pick(self, name: str, but: Animal | None = None) -> Animal | None:
+        """Return a living animal of a species at random, other than `but`, or else None."""
+        visit = self._visit
+        visit.require_acting("pick an animal")
+        if but is not None and not isinstance(but, Animal):
+            raise BehaviourError(f"but must be one animal or None, not {shown(but)}")
+        if kind := visit.model.kind_named.get(name):
+            return visit.pick(kind, -1 if but is None else slot_of(but, visit, kind))
+        visit.model.require_left_out(name, plants=False)
+        return None
+
+    def mass(self, name: str = "plant") -> float:
+        """Return the kilograms of a plant that are here."""
+        return self._visit.site.mass(self._visit.model.plant(name).index) / MILLIGRAMS
+
+    def set_mass(self, name: str, kg: float) -> None:
+        """Set the kilograms of a plant, from 0 to what this ground holds."""
+        visit = self._visit
+        visit.require_acting("change its plants")
+        plant, mass = visit.model.plant(name), milligrams(amount("kg", kg, 1e12))
+        if mass > (most := plant.most[visit.model.terrain.item(visit.site.location)]):
+            raise BehaviourError(
+                f"this {self.terrain} holds at most {most / MILLIGRAMS:g} kg of {name}, not "
+                f"{kg:g}; use min(), or raise the plant's capacity"
+            )
+        visit.site.set_mass(plant.index, mass)
+
     def passable(self, name: str) -> bool:
         """Return whether a species may enter this location."""
-        model = self._scene.model
+        model = self._visit.scene.model
         if name not in model.kind_named:
             model.require_left_out(name, plants=False)
         return model.config.terrain[self.terrain].admits(name)
 
-    def neighbours(self) -> dict[Direction, Location]:
-        """Return the adjoining locations, without the sea.
+    def at(self, rows: int, cols: int) -> Self | None:
+        """Return the location so far down and right, to look at, or None beyond the shore.
 
-        Within a tick they give their counts as they were when this step began.
+        Within a tick it gives its counts, plants and state as they were when this step began.
         """
-        model, row, col = self._scene.model, self.row, self.col
-        found = {}
-        for direction in COMPASS:
-            down, right = direction.value
-            if 0 <= row + down < model.height and 0 <= col + right < model.width:
-                found[direction] = self._scene.beside(
-                    self, (row + down) * model.width + col + right
-                )
-        return found
+        visit = self._visit
+        down, right = as_offset("rows", rows), as_offset("cols", cols)
+        there = visit.scene.model.offset(visit.site.location, down, right)
+        if there is None:
+            return None
+        return cast("Self", location_view(visit.scene.beside(visit, there)))
 
-    def _live_scene(self) -> Scene:
-        _ = self._site.location
-        return self._scene
-
-    def _require_acting(self, deed: str) -> None:
-        _ = self._site.location
-        if not self._acting:
-            raise BehaviourError(
-                f"this location is only to look at; to {deed}, use the `here` that a species' "
-                "method is given"
-            )
+    def neighbours(self) -> dict[Direction, Self]:
+        """Return the adjoining locations, without the sea. They are as `at` gives them."""
+        # A place may have a helper of its own named `at`.
+        found = ((way, Location.at(self, *way.value)) for way in COMPASS)
+        return {way: place for way, place in found if place is not None}
 
     def __repr__(self) -> str:
         try:
-            return f"<Location ({self.row}, {self.col}), {self.terrain}>"
+            return f"<{type(self).__name__} ({self.row}, {self.col}), {self.terrain}>"
         except BehaviourError:
-            return "<Location, expired>"
+            return f"<{type(self).__name__}, expired>"
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Location is a view of an island, and cannot be copied or pickled")
 
 
 class Place(Location):
-    """A location with state and methods of its own."""
+    """A location with state and methods. With `config.with_place`, every `here` is one.
+
+    Attributes:
+        name: What a schedule calls it: its class's name in lower case.
+        state: Numbers kept for each location, with their values at the start. Each is an attribute.
+
+    Example:
+        >>> from cellsim import Island, IslandConfig, Place
+        >>> class Pond(Place):
+        ...     state = {"depth": 0.0}
+        ...     def fill(self):
+        ...         self.depth += 0.5
+        >>> config = IslandConfig(width=2, height=1, schedule=["pond.fill"]).with_place(Pond)
+        >>> island = Island(config, seed=1)
+        >>> _ = island.run(3)
+        >>> island[0, 1].depth
+        1.5
+    """
+
+    __slots__ = ()
 
     name: ClassVar[str]
     state: ClassVar[Mapping[str, float]] = {}
@@ -176,3 +177,25 @@ class Place(Location):
         super().__init_subclass__(**options)
         if not hasattr(cls, "name"):
             cls.name = cls.__name__.lower()
+
+    def __getattr__(self, name: str) -> Any:
+        if hasattr(type(self), name):
+            # A property raised AttributeError. Let that one be seen.
+            return object.__getattribute__(self, name)
+        place = self._visit.scene.model.place
+        if name not in place.state:
+            hint = suggestion(name, [*dir(Location), *place.state])
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}{hint}")
+        return place.read(name, self._visit.site.place_number(place.columns[name]))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        place = self._visit.scene.model.place
+        column = place.column_to_set(name)
+        self._visit.require_acting("change its state")
+        self._visit.site.set_place_number(column, place.checked(name, value))
+
+
+def location_view(visit: Visit) -> Location:
+    here = object.__new__(visit.scene.model.place.cls)
+    object.__setattr__(here, "_visit", visit)
+    return here

@@ -30,6 +30,7 @@ class Method(IntEnum):
     live = 2
     choose_direction = 3
     choose_distance = 4
+    at_birth = 5
 
 
 _OF_BUILT_IN_STEPS = [name for name in Method.__members__ if name != "at_birth"]

@@ -1,105 +1,193 @@
-"""Drives the kernel through a tick, leaving it only for the methods that a species overrides."""
+"""Drives the kernel through a tick, in place.
 
-from collections.abc import Callable
+A tick with no methods to call is one pass that cannot fail. Any other may be abandoned half-way:
+for an error, for Ctrl-C, or because a compiled method met something that only Python can do. So a
+spare state is kept. Copying one in every tick would double the cost, so while all methods are
+compiled the spare is some ticks old, and going back means making those ticks again.
+"""
+
+import time
+from collections.abc import Sequence
 from functools import partial
+
+import numpy as np
 
 from cellsim._support.backend import chosen_backend
 from cellsim._support.signals import uninterrupted
 from cellsim._support.threads import resolve_threads, run_tasks
-from cellsim.island.config.classes import Method
-from cellsim.island.engine._kernels.tick import Ticker
-from cellsim.island.engine.calls import Caller
-from cellsim.island.engine.model import Model, Stage
-from cellsim.island.engine.state import State, no_events
+from cellsim.island.engine._kernels.tick import GaveUpError, NoRoomError, Ticker
+from cellsim.island.engine.calls import Caller, Outlook
+from cellsim.island.engine.model import Model
+from cellsim.island.engine.passes import Pass, plan_passes
+from cellsim.island.engine.programs import Programs
+from cellsim.island.engine.state import Ledger, State, no_events
+from cellsim.island.engine.steps import Stage, Step
 
-_STAGE_OF = {
-    Method.eat: Stage.EAT,
-    Method.reproduce: Stage.BREED,
-    Method.live: Stage.AGE,
-    Method.choose_direction: Stage.MOVE,
-    Method.choose_distance: Stage.MOVE,
-}
 # Waking a thread costs about as much as ticking this many animals.
 ANIMALS_PER_THREAD = 60_000
 _ANIMALS_PER_BLOCK = 12
+# What a compiled method costs, in built-in ticks of an animal.
+_ANIMALS_PER_CALL = 4
+# Ctrl-C may have to wait for this much work to be done again.
+SPARE_SECONDS = 0.2
 
 
-def _passes(overridden: set[Stage]) -> list[tuple[int, bool]]:
-    """Return the stages of each pass over the island, and whether the pass calls Python.
+class Kernel:
+    def __init__(self, model: Model, threads: int | None, programs: Programs) -> None:
+        self._model, self._programs = model, programs
+        self.ticker = Ticker(model, chosen_backend())
+        self._most_threads, self._chooses_threads = resolve_threads(threads), threads is None
+        self._slack = 2
+        self._spare: State | None = None
+        self._spare_age = 0.0
+        # The tick to go back to, while the state is between two.
+        self._torn_at: int | None = None
+        self._plan()
 
-    Stages that stay in the kernel share a pass, so that a location is fetched from memory once.
-    """
-    passes: list[tuple[int, bool]] = []
-    for stage in Stage:
-        if stage in overridden or not passes or passes[-1][1]:
-            passes.append((int(stage), stage in overridden))
-        else:
-            passes[-1] = (passes[-1][0] | int(stage), False)
-    return passes
+    def _plan(self) -> None:
+        self._passes = plan_passes(self._model.steps, self._programs)
+        # A stale plan stays until the next tick, since going back to the spare needs it.
+        self._stale = False
+        self._calls_python = any(one.in_python for one in self._passes)
+        self._cannot_fail = len(self._passes) <= 1 and not any(p.routines for p in self._passes)
+        self.forget_spare()
 
+    def forget_spare(self) -> None:
+        """Note that the state has been changed by something other than a tick."""
+        self._spare = None
 
-def _share(work: Callable[[int], None], threads: int) -> None:
-    run_tasks([partial(work, thread) for thread in range(threads)])
-
-
-class KernelEngine:
-    def __init__(self, model: Model, threads: int | None) -> None:
-        self._model = model
-        self._ticker = Ticker(model, chosen_backend())
-        self._most_threads = resolve_threads(threads)
-        self._chooses_threads = threads is None
-        overridden = {_STAGE_OF[method] for kind in model.kinds for method in kind.overrides}
-        self._passes = _passes(overridden)
-        self.calls_python = bool(overridden)
-
-    def tick(self, state: State) -> State:
-        """Return the state after one more tick. If this raises, `state` is on a whole tick."""
-        try:
-            if self.calls_python:
-                return self._tick_a_copy(state)
+    def tick(self, state: State) -> None:
+        """Make one tick. If this raises, `mend` puts the state back on a whole one."""
+        if self._cannot_fail:
             with uninterrupted():
-                return self._tick_in_place(state)
-        finally:
-            self._ticker.release()
+                self._run_fused(state)
+            return
+        self._refresh()
+        if self._spare is None or self._spare_age > SPARE_SECONDS:
+            self.forget_spare()
+            self._spare, self._spare_age = state.copy(tight=True), 0.0
+        self._torn_at, start = state.tick, time.perf_counter()
+        if not self._calls_python:
+            try:
+                self._run_fused(state)
+            except (GaveUpError, NoRoomError):
+                self._go_back(state)
+            else:
+                self._torn_at = None
+                self._spare_age += time.perf_counter() - start
+                return
+        self._spare_age = SPARE_SECONDS + 1
+        state.close_tick(self._run_with_care(state, self._model.steps))
+        self._torn_at = None
 
-    def _threads_for(self, state: State) -> int:
+    def welcome(self, state: State, step: Step) -> None:
+        self._refresh()
+        state.close_edit(self._run_with_care(state, [step]))
+
+    def mend(self, state: State) -> None:
+        if self._torn_at is not None:
+            with uninterrupted():
+                self._go_back(state)
+                self._torn_at = self._spare = None
+
+    def _refresh(self) -> None:
+        if self._programs.refresh() or self._stale:
+            self._plan()
+
+    def _go_back(self, state: State) -> None:
+        assert self._spare is not None and self._torn_at is not None
+        while True:
+            state.become(self._spare.copy())
+            try:
+                while state.tick < self._torn_at:
+                    self._run_fused(state)
+            except NoRoomError:
+                self._slack *= 2
+            else:
+                return
+
+    def _run_fused(self, state: State) -> None:
+        ledger = Ledger(no_events(self._model))
+        for one in self._passes:
+            self._run_pass(state, ledger, one)
+        state.close_tick(ledger)
+
+    def _run_with_care(self, state: State, steps: Sequence[Step]) -> Ledger:
+        """Run steps so that none is ever called twice in Python, which may have side effects."""
+        ledger, waiting = Ledger(no_events(self._model)), list(steps)
+        while waiting:
+            opens_tick = len(waiting) == len(steps)
+            one = self._next_pass(waiting, opens_tick)
+            del waiting[: len(one.steps)]
+            if one.in_python or not one.routines:
+                self._run_pass(state, ledger, one)
+            else:
+                ledger = self._try_compiled(state, ledger, one)
+        return ledger
+
+    def _next_pass(self, waiting: list[Step], opens_tick: bool) -> Pass:
+        if waiting[0].routines:
+            # A method in Python may have changed a value that a compiled one was built on.
+            if self._programs.refresh():
+                self._stale = True
+            return Pass(waiting[:1], self._programs, opens_tick=opens_tick)
+        plain = next((at for at, step in enumerate(waiting) if step.routines), len(waiting))
+        one = plan_passes(waiting[:plain], self._programs)[0]
+        one.opens_tick = opens_tick
+        return one
+
+    def _try_compiled(self, state: State, ledger: Ledger, one: Pass) -> Ledger:
+        before = state.copy(tight=True)
+        while True:
+            attempt = ledger.copy()
+            try:
+                self._run_pass(state, attempt, one)
+            except NoRoomError:
+                self._slack *= 2
+                state.become(before.copy())
+            except GaveUpError as failure:
+                failed = self._model.methods[failure.args[0]]
+                break
+            else:
+                return attempt
+        state.become(before)
+        again = Pass(one.steps, self._programs, opens_tick=one.opens_tick, in_python=True)
+        self._run_pass(state, ledger, again)
+        self._programs.gave_up(failed)
+        self._stale = True
+        return ledger
+
+    def _threads_for(self, state: State, one: Pass) -> int:
         locations = self._model.locations
+        if one.in_python or self._most_threads == 1:
+            return 1
         if not self._chooses_threads:
             return min(self._most_threads, locations)
-        work = sum(n + locations * _ANIMALS_PER_BLOCK for n in state.populations() if n)
+        populations = state.populations()
+        work = sum(n + locations * _ANIMALS_PER_BLOCK for n in populations if n)
+        for routine in one.routines:
+            calls = locations if routine.kind is None else populations[routine.kind.index]
+            work += _ANIMALS_PER_CALL * calls
         return max(1, min(self._most_threads, locations, work // ANIMALS_PER_THREAD))
 
-    def _tick_in_place(self, state: State) -> State:
-        ticker, threads, events = self._ticker, self._threads_for(state), no_events(self._model)
-        ticker.begin(state.herds, state.masses, state.tick_key(), state.next_id, threads, None)
-        ticker.start_pass(self._passes[0][0])
+    def _run_pass(self, state: State, ledger: Ledger, one: Pass) -> None:
+        ticker, threads = self.ticker, self._threads_for(state, one)
+        in_tick = one.steps[0].stage is not Stage.welcome
+        tick, outlook, call, finished = state.tick + in_tick, None, None, False
+        if one.looks_around:
+            counts = np.array([herd.counts() for herd in state.herds], np.int32)
+            outlook = Outlook(counts, state.masses.copy(), state.places.copy())
+            if one.in_python:
+                call = Caller(self._model, tick, outlook, in_tick=in_tick).call_routine
         try:
-            _share(ticker.advance, threads)
-            ticker.plan_admissions()
-            _share(ticker.admit, threads)
+            ticker.begin(state, ledger, one, tick, threads, self._slack, outlook, call)
+            if threads > 1:
+                stop = ticker.stop if one.routines else None
+                run_tasks([partial(ticker.advance, thread) for thread in range(threads)], stop)
+                ticker.plan_admissions()
+                if one.departs:
+                    run_tasks([partial(ticker.admit, thread) for thread in range(threads)])
+            ticker.finish()
+            finished = True
         finally:
-            ticker.finish(events)
-            state.close_tick(events)
-        return state
-
-    def _tick_a_copy(self, before: State) -> State:
-        # An override may raise at any point, and the copy is then dropped.
-        ticker, threads, events = self._ticker, self._threads_for(before), no_events(self._model)
-        state = before.with_herds(ticker.copy_herds(before.herds))
-        caller = Caller(self._model, state.tick + 1)
-        key = state.tick_key()
-        ticker.begin(state.herds, state.masses, key, state.next_id, threads, caller.call)
-        for stages, calls_python in self._passes:
-            ticker.start_pass(stages)
-            if calls_python:
-                counts = [herd.counts().copy() for herd in state.herds]
-                caller.begin_step(counts, state.masses.copy())
-            _share(ticker.advance, 1 if calls_python else threads)
-            if stages == Stage.BREED:
-                ticker.prepare(True)
-        caller.close()
-        ticker.plan_admissions()
-        _share(ticker.admit, threads)
-        ticker.finish(events)
-        state.close_tick(events)
-        return state
+            ticker.release(finished)

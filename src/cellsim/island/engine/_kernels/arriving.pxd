@@ -1,4 +1,4 @@
-# The second half of step 5: each location admits the walkers it has room for.
+# Each location admits the walkers and jumpers that it has room for.
 # One task handles one species in one band of destinations.
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
@@ -72,17 +72,22 @@ cdef inline void send_back(Kind* kind) noexcept nogil:
             record = record_of(kind, road.queue[i])
             block = &kind.arena.blocks[source_of(record[0])]
             settle(kind.arena, block, record)
-            block.living = block.size
+            block.living += 1
 
 
 cdef inline int64_t plan_queues(Kind* kind, int64_t first, int64_t end) noexcept nogil:
     # Afterwards `coming` is 0 where all fit, and elsewhere 1 more than where its queue starts.
+    # Until the admitting ends, `living` leaves out `size`, which counts the arrivals.
     cdef Block* block
     cdef int64_t location, coming, queued = 0
     for location in range(first, end):
         block = &kind.arena.blocks[location]
         coming = block.coming
-        make_room(kind.arena, block, min(block.began + coming, kind.capacity))
+        block.living -= block.size
+        make_room(
+            kind.arena, block,
+            max(min(block.began + coming, kind.capacity), block.began) - block.living
+        )
         block.coming = 0
         if block.began + coming > kind.capacity:
             block.coming = <int32_t>(queued + 1)
@@ -96,7 +101,7 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
     cdef int32_t* targets = road.targets
     cdef int64_t first = world.locations * band // road.bands
     cdef int64_t end = world.locations * (band + 1) // road.bands
-    cdef int64_t reach = kind.speed * world.width
+    cdef int64_t reach = world.locations if world.wraps or world.jumps else kind.speed * world.width
     cdef int64_t first_chunk = max(first - reach, 0) // world.chunk_size
     cdef int64_t end_chunk = min((end + reach) // world.chunk_size + 1, world.chunks)
     cdef int64_t chunk, walker, location, count, done = 0
@@ -111,7 +116,7 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
     cdef int64_t queued = plan_queues(kind, first, end)
     cdef int64_t start = claim(&road.queued, 3 * queued)
     cdef int64_t* queue = road.queue + start
-    cdef Stretch refused = Stretch(start + 2 * queued, start + 2 * queued)
+    cdef Stretch refused = Stretch(start + 2 * queued, start + 2 * queued, 0)
 
     for chunk in range(first_chunk, end_chunk):
         for walker in range(road.chunks[chunk].start, road.chunks[chunk].end):
@@ -132,7 +137,7 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
             )
             done += count
             block.coming = 0
-        block.living = block.size
+        block.living += block.size
 
     road.refused[band] = refused
     if claim(&road.bands_done, 1) == road.bands - 1:

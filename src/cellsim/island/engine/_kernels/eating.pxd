@@ -1,23 +1,24 @@
-# Steps 1 and 2: plants grow, and the hungry take their turns.
+# Plants grow, and the hungry take their turns.
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from cellsim.island.engine._kernels.fetching cimport LINES_A_TURN, fetch_some
 from cellsim.island.engine._kernels.herd cimport Block, as_dead, column_of, is_dead
 from cellsim.island.engine._kernels.sieve cimport list_below
-from cellsim.island.engine._kernels.stream cimport below, branch, happens
+from cellsim.island.engine._kernels.stream cimport below, branch, happens, shuffle
 from cellsim.island.engine._kernels.world cimport (
-    EAT, EATEN, EATING, Food, Group, Kind, PlantKind, Worker, World, overrides, record
+    CAUSES, EAT, EATING, Food, Group, Kind, PlantKind, Worker, World, call, overrides, record
 )
 
 
 cdef inline void grow(World* world, int64_t location) noexcept nogil:
     cdef int64_t* masses = world.masses + location * world.plants
     cdef PlantKind* plant
-    cdef int64_t i
+    cdef int64_t i, ground = world.terrain[location]
     for i in range(world.plants):
         plant = &world.plant_kinds[i]
-        masses[i] = min(masses[i] + plant.growth[world.terrain[location]], plant.most)
+        masses[i] = min(masses[i] + plant.growth[ground], plant.most[ground])
 
 
 cdef inline int64_t whole_plants(int64_t mass, int64_t weight) noexcept nogil:
@@ -40,6 +41,22 @@ cdef inline bint has_food(Kind* kind, Worker* worker) noexcept nogil:
         if worker.present[kind.diet[i].index] > kind.diet[i].own_kind:
             return True
     return False
+
+
+cdef inline Group* find_group(Worker* worker, Kind* kind, Block* block) noexcept nogil:
+    cdef Group* group = &worker.groups[kind.index]
+    group.ages = kind.arena.ages + block.start
+    group.stomachs = column_of(kind.arena, block, kind.arena.columns - 1)
+    group.size, group.first_hungry = block.size, NULL
+    return group
+
+
+cdef inline void look_again(World* world, Worker* worker, int64_t location) noexcept nogil:
+    # A method may have changed anything here.
+    cdef int64_t i
+    count_food(world, worker, location)
+    for i in range(world.species_alive):
+        find_group(worker, world.alive[i], &world.alive[i].arena.blocks[location])
 
 
 cdef inline void form_packs(Kind* kind, Block* block, uint64_t* state) noexcept nogil:
@@ -66,12 +83,43 @@ cdef inline bint pack_catches(
 
 
 cdef inline void share(Kind* kind, Group* group, int64_t slot, int64_t mass) noexcept nogil:
-    cdef int64_t member, bite, leader = slot - slot % kind.pack_size
-    for member in range(leader, min(leader + kind.pack_size, group.size)):
+    cdef int64_t bite, pack = slot // kind.pack_size, leader = pack * kind.pack_size
+    cdef int64_t end = min(leader + kind.pack_size, group.size)
+    cdef int64_t member = leader + (group.first_hungry[pack] if group.first_hungry else 0)
+    while member < end:
         if not is_dead(group.ages[member]):
             bite = min(mass, kind.meal - group.stomachs[member])
             group.stomachs[member] += bite
             mass -= bite
+            if mass == 0:
+                break
+        member += 1
+    if group.first_hungry:
+        group.first_hungry[pack] = <int32_t>(member - leader)
+
+
+cdef inline bint hunt(
+    World* world, Worker* worker, int64_t location, Kind* kind, int64_t slot, Food* food,
+    int64_t victim, uint64_t* state,
+) noexcept nogil:
+    cdef Group* group = &worker.groups[kind.index]
+    cdef Group* prey = &worker.groups[food.index]
+    if kind.pack_size == 1:
+        if not happens(state, food.chance):
+            return False
+    elif not pack_catches(kind, group, slot, food.chance, state):
+        return False
+    prey.ages[victim] = as_dead(prey.ages[victim])
+    worker.present[food.index] -= 1
+    world.kinds[food.index].arena.blocks[location].living -= 1
+    record(worker, &world.kinds[food.index], <int>CAUSES + kind.index, 1)
+    if kind.meal == 0:
+        return True
+    cdef int64_t bite = min(food.weight, kind.meal - group.stomachs[slot])
+    group.stomachs[slot] += bite
+    if kind.pack_size > 1 and bite < food.weight:
+        share(kind, group, slot, food.weight - bite)
+    return True
 
 
 cdef inline int64_t odds_of(Food* food, const int64_t* present) noexcept nogil:
@@ -126,19 +174,8 @@ cdef inline void take_turn(
         victim = <int64_t>below(state, prey.size)
         while is_dead(prey.ages[victim]) or (food.own_kind and victim == slot):
             victim = <int64_t>below(state, prey.size)
-        if kind.pack_size == 1:
-            if not happens(state, food.chance):
-                return
-        elif not pack_catches(kind, group, slot, food.chance, state):
+        if not hunt(world, worker, location, kind, slot, food, victim, state):
             return
-        prey.ages[victim] = as_dead(prey.ages[victim])
-        worker.present[food.index] -= 1
-        world.kinds[food.index].arena.blocks[location].living -= 1
-        record(worker, food.index, EATEN, 1)
-        bite = min(food.weight, kind.meal - stomach[0])
-        stomach[0] += bite
-        if kind.pack_size > 1:
-            share(kind, group, slot, food.weight - bite)
 
 
 cdef inline int64_t line_up(
@@ -148,17 +185,16 @@ cdef inline int64_t line_up(
     cdef Kind* kind
     cdef Block* block
     cdef Group* group
-    cdef int64_t i, j, count = 0
+    cdef int64_t i, count = 0
     cdef uint64_t state = shared_state[0]
     for i in range(world.species_alive):
         kind = world.alive[i]
         block = &kind.arena.blocks[location]
-        group = &worker.groups[kind.index]
-        group.ages = kind.arena.ages + block.start
-        group.stomachs = column_of(kind.arena, block, kind.arena.columns - 1)
-        group.size = block.size
+        group = find_group(worker, kind, block)
         if kind.pack_size > 1:
             form_packs(kind, block, &state)
+            group.first_hungry = worker.targets + kind.scratch
+            memset(group.first_hungry, 0, 4 * (block.size // kind.pack_size + 1))
         if kind.meal == 0:
             block.fed = has_food(kind, worker)
         else:
@@ -167,15 +203,13 @@ cdef inline int64_t line_up(
                 worker.sieve, worker.flags, group.stomachs, group.size, kind.meal // 2 + 1,
                 <int32_t>(kind.index << 22), turns + count,
             )
-    for i in range(1, count):
-        j = <int64_t>below(&state, i + 1)
-        turns[i], turns[j] = turns[j], turns[i]
+    shuffle(turns, count, &state)
     shared_state[0] = state
     return count
 
 
 cdef inline int eat(World* world, Worker* worker, int64_t location) except -1 nogil:
-    cdef uint64_t lent, state = branch(world.kinds[0].keys[<int>EATING], location)
+    cdef uint64_t state = branch(world.kinds[0].keys[<int>EATING], location)
     cdef Kind* kind
     cdef Group* group
     cdef int64_t i, slot
@@ -189,11 +223,12 @@ cdef inline int eat(World* world, Worker* worker, int64_t location) except -1 no
         if is_dead(group.ages[slot]) or 2 * group.stomachs[slot] > kind.meal:
             continue
         if overrides(kind, EAT):
-            # Lending a copy lets the compiler keep the stream in a register.
-            lent = state
-            world.ask(world.asker, location, EAT, kind.index, slot, 0, &lent)
-            state = lent
-            count_food(world, worker, location)
+            worker.here.stream = state
+            worker.here.eater_kind, worker.here.eater_slot = kind.index, slot
+            call(worker, kind.routines[<int>EAT], slot, -1, -1)
+            worker.here.eater_kind = -1
+            state = worker.here.stream
+            look_again(world, worker, location)
         else:
             take_turn(world, worker, location, kind, slot, &state)
     return 0

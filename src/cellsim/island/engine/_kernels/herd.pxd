@@ -6,7 +6,8 @@
 # while animals take turns; later the block's last animal fills the gap. A block that outgrows its
 # room moves to the arena's unused tail. Before each tick the tail is made long enough for the
 # worst case, by repacking into a new arena if need be. So a tick never allocates and cannot fail
-# half-way, and since the tail is seldom touched it takes addresses but little memory.
+# half-way, and since the tail is seldom touched it takes addresses but little memory. Only births
+# that a method decides have no useful bound, and those use `try_room`.
 
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
@@ -14,25 +15,17 @@ from libc.string cimport memcpy
 from cellsim._native.machine cimport claim
 
 
-cdef struct Block:
-    int64_t start
-    int32_t room
-    int32_t size  # slots in use, by the dead too
-    int32_t living
-    # The rest means something only within a tick.
-    int32_t began  # its size when the moving began
-    int32_t coming  # young about to be born, and later walkers about to arrive
-    int32_t fed  # for a species that never eats: some of its food stood here
+cdef extern from "island/engine/_kernels/here.h":
+    ctypedef struct Block:
+        int64_t start
+        int32_t room, size, living, began, coming
+        uint32_t fed, born
 
-
-cdef struct Arena:
-    Block* blocks
-    uint32_t* ages
-    int64_t* words  # column c starts at c * length
-    int64_t length
-    int64_t used
-    int64_t columns
-    int64_t most  # no block ever needs more room
+    ctypedef struct Arena:
+        Block* blocks
+        uint32_t* ages
+        int64_t* words
+        int64_t length, used, columns, most
 
 
 cdef inline bint is_dead(uint32_t age) noexcept nogil:
@@ -75,6 +68,18 @@ cdef inline void make_room(Arena* arena, Block* block, int64_t size) noexcept no
         move_block(arena, block, room_for(size, arena.most))
 
 
+cdef inline bint try_room(Arena* arena, Block* block, int64_t size) noexcept nogil:
+    if size <= block.room:
+        return True
+    cdef int64_t room = room_for(size, arena.most)
+    cdef int64_t start = claim(&arena.used, room)
+    if start + room > arena.length:
+        return False
+    copy_slots(arena, block.start, arena, start, block.size)
+    block.start, block.room = start, <int32_t>room
+    return True
+
+
 cdef inline void take_out(
     Arena* arena, Block* block, const int32_t* slots, int64_t count
 ) noexcept nogil:
@@ -96,6 +101,14 @@ cdef inline void take_out(
     block.size = block.living = <int32_t>left
 
 
+cdef inline void clear_dead(Arena* arena, Block* block, int32_t* slots) noexcept nogil:
+    cdef int64_t slot, gone = 0
+    for slot in range(block.size):
+        slots[gone] = <int32_t>slot
+        gone += is_dead(arena.ages[block.start + slot])
+    take_out(arena, block, slots, gone)
+
+
 cdef class Herd:
     cdef Arena arena
     cdef readonly int64_t locations
@@ -103,4 +116,4 @@ cdef class Herd:
     cdef object _blocks, _ages, _words
 
     cdef int reserve(self, int64_t slots) except -1
-    cdef int _pack(self, Herd source, int64_t spare) except -1
+    cdef int _pack(self, Herd source, int64_t spare, bint tight) except -1

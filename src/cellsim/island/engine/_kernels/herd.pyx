@@ -37,22 +37,25 @@ cdef class Herd:
         for location in range(self.locations):
             movable += self.arena.blocks[location].room < self.arena.most
         if tail < 2 * movable * self.arena.most:
-            self._pack(self, slots)
+            self._pack(self, slots, False)
         return 0
 
-    cdef int _pack(self, Herd source, int64_t spare) except -1:
+    cdef int _pack(self, Herd source, int64_t spare, bint tight) except -1:
         # Nothing changes until the new arena is in hand.
         cdef Arena packed = source.arena
         cdef Block block
-        cdef int64_t location, needed = 0
+        cdef int64_t location, size, needed = 0
         for location in range(self.locations):
-            needed += ample_room(packed.blocks[location].size, packed.most)
+            size = packed.blocks[location].size
+            needed += size if tight else ample_room(size, packed.most)
         require_memory(
             (needed + spare // 3) * (4 + 8 * packed.columns),
             "the growing population",
             "use a smaller island, or lower capacities",
         )
-        packed.length = needed + spare + needed // 2 + (spare + self.locations) // 8 + 16
+        packed.length = needed + 16
+        if not tight:
+            packed.length += spare + needed // 2 + (spare + self.locations) // 8
         ages = np.empty(packed.length, np.uint32)
         words = np.empty((packed.columns, packed.length), np.int64)
         cdef uint32_t[::1] age_view = ages
@@ -65,19 +68,23 @@ cdef class Herd:
             if block.size:
                 copy_slots(&source.arena, block.start, &packed, packed.used, block.size)
             block.start = packed.used
-            block.room = <int32_t>ample_room(block.size, packed.most)
+            block.room = block.size if tight else <int32_t>ample_room(block.size, packed.most)
             packed.used += block.room
             packed.blocks[location] = block
         self.arena, self._ages, self._words = packed, ages, words
         return 0
 
-    def copy(self, int64_t spare=0):
-        """Return a packed copy, with a tail of at least `spare` slots."""
+    def copy(self, bint tight=False):
+        """Return a packed copy. A tight one has no room to spare."""
         cdef Herd twin = Herd(self.locations, self.arena.columns, self.arena.most)
-        if self.population:
-            twin._pack(self, spare)
+        if self._ages is not None:
+            twin._pack(self, 0, tight)
             twin.population = self.population
         return twin
+
+    def allow(self, int64_t most):
+        """Let a location have at least so many slots."""
+        self.arena.most = max(self.arena.most, most)
 
     def counts(self):
         """Return a live view of how many animals each location holds."""

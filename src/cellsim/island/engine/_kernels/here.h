@@ -18,8 +18,8 @@ typedef struct {
     /* The rest means something only within a tick. */
     int32_t began;  /* those who keep arrivals out, though they may be leaving */
     int32_t coming; /* young about to be born, and later walkers about to arrive */
-    int32_t fed : 1;   /* for a species that never eats: some of its food stood here */
-    int32_t born : 31; /* in this tick, which numbers the next id */
+    uint32_t fed : 1;   /* for a species that never eats: some of its food stood here */
+    uint32_t born : 31; /* in this tick, which numbers the next id */
 } Block;
 
 typedef struct {
@@ -62,8 +62,9 @@ struct Here {
     void (*kill)(Here *, int64_t kind, int64_t slot, int64_t cause);
     /* Returns a slot or -1. `but` is a slot of that species, or -1. */
     int64_t (*pick)(Here *, int64_t kind, int64_t but);
-    /* These are the eater's. `hunt` says whether it caught, and `graze` gives milligrams.
-     * `forage` is the whole default `eat`, for a class that has the default `hunt` and `graze`. */
+    /* These are the eater's, which must be alive.
+     * `hunt` says whether it caught, and `graze` gives milligrams. `forage`
+     * is the whole default `eat`, for a class that has the default `hunt` and `graze`. */
     int64_t (*hunt)(Here *, int64_t kind, int64_t slot);
     int64_t (*graze)(Here *, int64_t plant);
     void (*forage)(Here *);

@@ -1,18 +1,24 @@
-# The first half of step 5: animals choose their walks and go onto the road.
+# Animals choose their walks, and walkers and jumpers go onto the road.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
 
-from cellsim.island.engine._kernels.herd cimport Block, as_dead, column_of, is_dead, take_out
+from cellsim.island.engine._kernels.herd cimport (
+    Block, as_dead, clear_dead, column_of, is_dead, take_out
+)
 from cellsim._native.machine cimport claim
 from cellsim.island.engine._kernels.sieve cimport list_bits
-from cellsim.island.engine._kernels.stream cimport below, branch, draw, lowest_bits, many_happen
+from cellsim.island.engine._kernels.stream cimport (
+    below, branch, draw, lowest_bits, many_happen
+)
 from cellsim.island.engine._kernels.world cimport (
-    CHOOSE_DIRECTION, CHOOSE_DISTANCE, MOVING, Kind, Stretch, Worker, World, overrides
+    CHOOSE_DIRECTION, CHOOSE_DISTANCE, MOVING,
+    Kind, Stretch, Worker, World, call, is_alive, overrides,
 )
 
 
 cdef enum:
     STAY = 4  # after north, east, south and west
+    SPARE_PLACES = 64  # on the road, for each chunk and unit of slack
 
 
 cdef struct Compass:
@@ -41,64 +47,90 @@ cdef inline void open_roads(World* world, int64_t chunk, int64_t first, int64_t 
     # Claim a stretch long enough for everyone in the chunk, born or about to be.
     cdef Kind* kind
     cdef Block* block
-    cdef int64_t i, location, young, total
+    cdef int64_t i, location, young, total, start
     for i in range(world.species_alive):
         kind = world.alive[i]
-        if kind.speed == 0:
+        if not kind.travels:
             continue
         total = 0
         for location in range(first, end):
             block = &kind.arena.blocks[location]
             young = min(min(block.size // 2, kind.nests) * kind.litter, kind.capacity)
-            total += block.size + max(young, block.coming)
-        total = claim(&kind.road.used, total)
-        kind.road.chunks[chunk] = Stretch(total, total)
+            total += block.size + young
+        total = (total + SPARE_PLACES) * world.slack
+        start = claim(&kind.road.used, total)
+        kind.road.chunks[chunk] = Stretch(start, start, min(start + total, kind.road.length))
+
+
+cdef inline int64_t wrapped(int64_t position, int64_t size) noexcept nogil:
+    if 0 <= position < size:
+        return position
+    return (position % size + size) % size
+
+
+cdef inline int64_t destination(
+    World* world, Kind* kind, int64_t location, int64_t rows, int64_t cols
+) noexcept nogil:
+    # The location at an offset, or -1 if the species cannot stand there.
+    cdef int64_t row = <uint32_t>location // <uint32_t>world.width
+    cdef int64_t col = location - row * world.width + cols
+    row += rows
+    if not (world.wraps or (0 <= row < world.height and 0 <= col < world.width)):
+        return -1
+    location = wrapped(row, world.height) * world.width + wrapped(col, world.width)
+    return location if kind.passable == NULL or kind.passable[world.terrain[location]] else -1
+
+
+cdef inline int64_t walk_end(
+    World* world, Kind* kind, int64_t location, int64_t way, int64_t distance
+) noexcept nogil:
+    cdef int64_t steps = distance if way == 1 or way == 2 else -distance
+    return destination(world, kind, location, 0 if way & 1 else steps, steps if way & 1 else 0)
 
 
 cdef inline void stop_at_barriers(
     World* world, int64_t location, Kind* kind, Compass* compass
 ) noexcept nogil:
-    cdef int64_t way, steps, limit
+    cdef int64_t way, steps
     for way in range(4):
-        limit = min(compass.reach[way], kind.speed)
-        steps = 0
-        while (
-            steps < limit
-            and kind.passable[world.terrain[location + (steps + 1) * compass.strides[way]]]
-        ):
-            steps += 1
-        compass.reach[way] = steps
+        # On a torus, a walk that has gone all the way round meets nothing new.
+        for steps in range(min(compass.reach[way], kind.speed, max(world.width, world.height))):
+            if (
+                walk_end(world, kind, location, way, steps + 1) < 0 if world.wraps
+                else not kind.passable[world.terrain[location + (steps + 1) * compass.strides[way]]]
+            ):
+                compass.reach[way] = steps
+                break
 
 
 cdef inline int64_t ask_walks(
-    World* world, Worker* worker, int64_t location, Kind* kind, Compass* compass,
-    int64_t leaders, uint64_t state,
+    World* world, Worker* worker, int64_t location, Kind* kind, Compass* compass, int64_t leaders
 ) except -1 nogil:
-    cdef uint32_t* ages = kind.arena.ages + kind.arena.blocks[location].start
+    cdef Block* block = &kind.arena.blocks[location]
     cdef int32_t* slots = worker.slots + kind.scratch
-    cdef int64_t i, slot, way, distance, count = 0
+    cdef int64_t i, slot, way, distance, target, count = 0
     for i in range(leaders):
         slot = slots[i]
-        if is_dead(ages[slot]):
+        if not is_alive(kind, block, slot):
             continue
         if overrides(kind, CHOOSE_DIRECTION):
-            way = world.ask(world.asker, location, CHOOSE_DIRECTION, kind.index, slot, 0, &state)
+            way = call(worker, kind.routines[<int>CHOOSE_DIRECTION], slot, -1, -1)
         else:
-            way = <int64_t>below(&state, 4)
-        if way == STAY or is_dead(ages[slot]):
+            way = <int64_t>below(&worker.here.stream, 4)
+        if way == STAY or not is_alive(kind, block, slot):
             continue
         if overrides(kind, CHOOSE_DISTANCE):
-            distance = world.ask(
-                world.asker, location, CHOOSE_DISTANCE, kind.index, slot, 0, &state
-            )
+            distance = call(worker, kind.routines[<int>CHOOSE_DISTANCE], slot, -1, -1)
         else:
-            distance = 1 + <int64_t>below(&state, kind.speed)
-        if distance <= compass.reach[way]:
-            slots[count] = <int32_t>slot
-            worker.targets[kind.scratch + count] = <int32_t>(
-                location + distance * compass.strides[way]
-            )
-            count += 1
+            distance = 1 + <int64_t>below(&worker.here.stream, kind.speed)
+        if distance > compass.reach[way]:
+            continue
+        target = location + distance * compass.strides[way]
+        if world.wraps:
+            target = walk_end(world, kind, location, way, distance)
+        slots[count] = <int32_t>slot
+        worker.targets[kind.scratch + count] = <int32_t>target
+        count += target != location
     return count
 
 
@@ -111,7 +143,8 @@ cdef inline int64_t plan_walks(
     cdef int32_t* targets = worker.targets + kind.scratch
     cdef uint64_t state = branch(kind.keys[<int>MOVING], location), chance = kind.move_chance
     cdef int64_t i, way, distance, first, leaders = 0, count = 0
-    cdef int64_t size = block.size, pack_size = kind.pack_size, speed = kind.speed
+    cdef int64_t size = worker.groups[kind.index].takers if worker.step.calls else block.size
+    cdef int64_t pack_size = kind.pack_size, speed = kind.speed
     cdef int64_t packs = size if pack_size == 1 else (size + pack_size - 1) // pack_size
     cdef uint64_t going
     for first in range(0, packs, 64):
@@ -121,8 +154,11 @@ cdef inline int64_t plan_walks(
         slots[i] *= <int32_t>pack_size
     if kind.passable != NULL:
         stop_at_barriers(world, location, kind, &compass)
-    if kind.overrides >> <int>CHOOSE_DIRECTION or block.living < size:
-        return ask_walks(world, worker, location, kind, &compass, leaders, state)
+    if world.wraps or block.living < block.size or (
+        overrides(kind, CHOOSE_DIRECTION) or overrides(kind, CHOOSE_DISTANCE)
+    ):
+        worker.here.stream = state
+        return ask_walks(world, worker, location, kind, &compass, leaders)
     for i in range(leaders):
         way = <int64_t>(draw(&state) >> 62)
         distance = 1 + <int64_t>below(&state, speed)
@@ -138,7 +174,7 @@ cdef inline void send_loners(
     cdef Block* block = &kind.arena.blocks[location]
     cdef int32_t* slots = worker.slots + kind.scratch
     cdef int32_t* targets = worker.targets + kind.scratch
-    cdef int64_t i, column, columns = kind.arena.columns, count = worker.groups[kind.index].walkers
+    cdef int64_t i, column, columns = kind.arena.columns, count = worker.groups[kind.index].listed
     cdef uint32_t* ages = kind.arena.ages + block.start
     cdef int64_t* ids = column_of(kind.arena, block, 0)
     cdef int64_t* last = column_of(kind.arena, block, columns - 1)
@@ -160,53 +196,119 @@ cdef inline void send_loners(
     take_out(kind.arena, block, slots, count)
 
 
-cdef inline void send_packs(
-    Worker* worker, int64_t location, Kind* kind, Stretch* stretch
+cdef inline bint aim_jumpers(
+    World* world, Worker* worker, int64_t location, Kind* kind
 ) noexcept nogil:
-    # The general way, which also clears away any whom an override killed during this step.
+    # Turns each slot's jump into 1 more than where it lands, or 0. Says whether anyone can jump.
+    cdef Block* block = &kind.arena.blocks[location]
+    cdef int64_t* jumps = worker.jumps + 2 * kind.scratch
+    cdef int64_t slot, target
+    cdef bint any_can = False
+    if not worker.groups[kind.index].jumped:
+        return False
+    worker.groups[kind.index].jumped = False
+    for slot in range(block.size):
+        target = destination(world, kind, location, jumps[2 * slot], jumps[2 * slot + 1])
+        jumps[2 * slot] = jumps[2 * slot + 1] = 0
+        if target >= 0 and target != location and is_alive(kind, block, slot):
+            jumps[2 * slot], any_can = target + 1, True
+    return any_can
+
+
+cdef inline void send(
+    Kind* kind, int64_t location, int64_t slot, int64_t target, bint follows, Stretch* stretch
+) noexcept nogil:
+    cdef Block* block = &kind.arena.blocks[location]
+    cdef uint32_t* age = kind.arena.ages + block.start + slot
+    cdef int64_t* walker = kind.road.records + stretch.end * (kind.arena.columns + 1)
+    cdef int64_t column
+    kind.road.targets[stretch.end] = <int32_t>target
+    walker[0] = label_walker(location, follows, age[0])
+    for column in range(kind.arena.columns):
+        walker[column + 1] = column_of(kind.arena, block, column)[slot]
+    age[0] = as_dead(age[0])
+    stretch.end += 1
+
+
+cdef inline void send_anyone(
+    Worker* worker, int64_t location, Kind* kind, Stretch* stretch, bint some_jump
+) noexcept nogil:
+    # The general way: packs, then jumpers. It also clears away the dead.
     cdef Block* block = &kind.arena.blocks[location]
     cdef int32_t* slots = worker.slots + kind.scratch
-    cdef uint32_t* ages = kind.arena.ages + block.start
-    cdef int64_t* walker
-    cdef int64_t i, slot, column, first, gone = 0
-    for i in range(worker.groups[kind.index].walkers):
-        first = stretch.end
-        for slot in range(slots[i], min(slots[i] + kind.pack_size, block.size)):
-            if is_dead(ages[slot]):
-                continue
-            kind.road.targets[stretch.end] = worker.targets[kind.scratch + i]
-            walker = kind.road.records + stretch.end * (kind.arena.columns + 1)
-            walker[0] = label_walker(location, stretch.end > first, ages[slot])
-            for column in range(kind.arena.columns):
-                walker[column + 1] = column_of(kind.arena, block, column)[slot]
-            ages[slot] = as_dead(ages[slot])
-            stretch.end += 1
-    for slot in range(block.size):
-        slots[gone] = <int32_t>slot
-        gone += is_dead(ages[slot])
-    take_out(kind.arena, block, slots, gone)
+    cdef int64_t* jumps = worker.jumps + 2 * kind.scratch
+    cdef int64_t size = worker.groups[kind.index].takers if worker.step.calls else block.size
+    cdef int64_t i, slot, first, target
+    for i in range(worker.groups[kind.index].listed):
+        first, target = stretch.end, worker.targets[kind.scratch + i]
+        for slot in range(slots[i], min(slots[i] + kind.pack_size, size)):
+            if is_alive(kind, block, slot) and not (some_jump and jumps[2 * slot]):
+                send(kind, location, slot, target, stretch.end > first, stretch)
+    for slot in range(block.size if some_jump else 0):
+        if jumps[2 * slot]:
+            send(kind, location, slot, jumps[2 * slot] - 1, False, stretch)
+            jumps[2 * slot] = 0
+    clear_dead(kind.arena, block, slots)
 
 
-cdef inline int set_out(
+cdef inline Stretch* stretch_for(
+    World* world, Worker* worker, Kind* kind, int64_t chunk, int64_t walkers
+) except NULL nogil:
+    while kind.road.chunks[chunk].end + walkers > kind.road.chunks[chunk].limit:
+        world.extend_road(worker, kind)
+    return &kind.road.chunks[chunk]
+
+
+cdef inline int end_step(
     World* world, Worker* worker, int64_t location, int64_t chunk
 ) except -1 nogil:
+    # For any step but moving.
+    cdef Kind* kind
+    cdef Block* block
+    cdef Stretch* stretch
+    cdef int64_t i
+    for i in range(world.species_alive):
+        kind = world.alive[i]
+        block = &kind.arena.blocks[location]
+        block.began = block.living
+        if aim_jumpers(world, worker, location, kind):
+            worker.groups[kind.index].listed = 0
+            stretch = stretch_for(world, worker, kind, chunk, block.living)
+            send_anyone(worker, location, kind, stretch, True)
+        elif block.living < block.size and worker.step.sweeps:
+            clear_dead(kind.arena, block, worker.slots)
+    return 0
+
+
+cdef inline int move(World* world, Worker* worker, int64_t location, int64_t chunk) except -1 nogil:
     cdef int64_t i, row = location // world.width, col = location % world.width
     cdef Kind* kind
     cdef Block* block
+    cdef Stretch* stretch
     cdef Compass compass
+    cdef bint some_jump
     compass.strides[:] = [-world.width, 1, world.width, -1]
     compass.reach[:] = [row, world.width - 1 - col, world.height - 1 - row, col]
-    # Everyone chooses before anyone leaves, so that overrides see the whole location.
+    for i in range(4 if world.wraps else 0):
+        compass.reach[i] = INT32_MAX
+    # Everyone chooses before anyone leaves, so that methods see the whole location.
     for i in range(world.species_alive):
         kind = world.alive[i]
-        worker.groups[kind.index].walkers = (
+        worker.groups[kind.index].listed = (
             plan_walks(world, worker, location, kind, compass) if kind.speed else 0
         )
     for i in range(world.species_alive):
         kind = world.alive[i]
         block = &kind.arena.blocks[location]
-        if kind.pack_size > 1 or block.living < block.size:
-            send_packs(worker, location, kind, &kind.road.chunks[chunk])
-        elif kind.speed:
-            send_loners(worker, location, kind, &kind.road.chunks[chunk])
+        block.began = block.size
+        if not kind.travels:
+            if block.living < block.size:
+                clear_dead(kind.arena, block, worker.slots + kind.scratch)
+            continue
+        stretch = stretch_for(world, worker, kind, chunk, block.living)
+        some_jump = aim_jumpers(world, worker, location, kind)
+        if some_jump or kind.pack_size > 1 or block.living < block.size:
+            send_anyone(worker, location, kind, stretch, some_jump)
+        else:
+            send_loners(worker, location, kind, stretch)
     return 0

@@ -14,4 +14,5 @@ cdef class KernelSite:
     cdef Block* _block(self, int64_t kind) except NULL
     cdef int64_t _index(self, int64_t kind, int64_t slot) except -1
     cdef int64_t* _word(self, int64_t kind, int64_t slot, int64_t column) except NULL
+    cdef double* _place(self, int64_t column) except NULL
     cdef int64_t* _mass(self, int64_t plant) except NULL

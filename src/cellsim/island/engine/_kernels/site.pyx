@@ -1,11 +1,11 @@
 # cython: auto_pickle=False
 """The kernel's side of the `Site` protocol: one location, as an overridden method reaches it."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint32_t
 
 from cellsim.island.engine._kernels.herd cimport Arena, Block, as_dead, is_dead
 from cellsim.island.engine._kernels.stream cimport Stream
-from cellsim.island.engine._kernels.world cimport EATEN, REMOVED, record
+from cellsim.island.engine._kernels.world cimport MOST_WORDS
 
 
 cdef class KernelSite:
@@ -35,6 +35,11 @@ cdef class KernelSite:
             raise IndexError("no such plant here")
         return self.world.masses + self.location * self.world.plants + plant
 
+    cdef double* _place(self, int64_t column) except NULL:
+        if self.world == NULL or not 0 <= column < self.worker.here.place_columns:
+            raise IndexError("no such state here")
+        return self.worker.here.places + self.location * self.worker.here.place_columns + column
+
     def size(self, int64_t kind):
         return self._block(kind).size
 
@@ -49,6 +54,10 @@ cdef class KernelSite:
         cdef int64_t index = self._index(kind, slot)
         return self.world.kinds[kind].arena.ages[index] & ~as_dead(0)
 
+    def set_age(self, int64_t kind, int64_t slot, uint32_t age):
+        cdef int64_t index = self._index(kind, slot)
+        self.world.kinds[kind].arena.ages[index] = age
+
     def word(self, int64_t kind, int64_t slot, int64_t column):
         return self._word(kind, slot, column)[0]
 
@@ -61,13 +70,27 @@ cdef class KernelSite:
     def set_number(self, int64_t kind, int64_t slot, int64_t column, double value):
         (<double*>self._word(kind, slot, column))[0] = value
 
-    def kill(self, int64_t kind, int64_t slot, bint eaten):
-        cdef int64_t index = self._index(kind, slot)
-        cdef Arena* arena = self.world.kinds[kind].arena
-        if not is_dead(arena.ages[index]):
-            arena.ages[index] = as_dead(arena.ages[index])
-            arena.blocks[self.location].living -= 1
-            record(self.worker, kind, EATEN if eaten else REMOVED, 1)
+    def kill(self, int64_t kind, int64_t slot, int64_t cause):
+        if self.alive(kind, slot) and 0 <= cause < self.world.species + MOST_WORDS:
+            self.worker.here.kill(&self.worker.here, kind, slot, cause)
+
+    def give_birth(self, int64_t kind):
+        self._block(kind)
+        cdef int64_t slot = self.worker.here.give_birth(&self.worker.here, kind)
+        while slot == -2:
+            self.world.extend_arena(self.worker, &self.world.kinds[kind])
+            slot = self.worker.here.give_birth(&self.worker.here, kind)
+        return slot
+
+    def move_by(self, int64_t kind, int64_t slot, int64_t rows, int64_t cols):
+        self._index(kind, slot)
+        self.worker.here.move_by(&self.worker.here, kind, slot, rows, cols)
+
+    def place_number(self, int64_t column):
+        return self._place(column)[0]
+
+    def set_place_number(self, int64_t column, double value):
+        self._place(column)[0] = value
 
     def mass(self, int64_t plant):
         return self._mass(plant)[0]

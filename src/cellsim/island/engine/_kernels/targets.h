@@ -6,17 +6,17 @@
 #include "_native/backends.h"
 #include "wide.h"
 
-typedef int (*ChunkRunner)(void *world, void *worker, int64_t chunk, int stages);
+typedef int (*ChunkRunner)(void *world, void *worker, int64_t chunk);
 
 /* Defined in tick.pyx. */
-static int run_chunk(void *world, void *worker, int64_t chunk, int stages);
+static int run_chunk(void *world, void *worker, int64_t chunk);
 
 #if HAS_WIDE
 
 #define RUNNER(name, features)                                                    \
     __attribute__((target(features), flatten)) static int name(                   \
-        void *world, void *worker, int64_t chunk, int stages) {                   \
-        return run_chunk(world, worker, chunk, stages);                           \
+        void *world, void *worker, int64_t chunk) {                               \
+        return run_chunk(world, worker, chunk);                                   \
     }
 RUNNER(run_chunk_avx2, "avx2,bmi,bmi2")
 RUNNER(run_chunk_avx512, WIDE_FEATURES)

@@ -1,5 +1,5 @@
 # cython: auto_pickle=False
-"""Runs the steps of a tick over the island. engine.py says which, and on how many threads."""
+"""Runs one pass over the island. kernel.py says which, and on how many threads."""
 
 import numpy as np
 
@@ -8,45 +8,60 @@ from cellsim.errors import LimitError
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytearray cimport PyByteArray_FromStringAndSize
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memset
+from cpython.exc cimport PyErr_Occurred
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t, uintptr_t
+from libc.string cimport memcpy, memset
 
-from cellsim.island.engine._kernels.arriving cimport admit
-from cellsim.island.engine._kernels.eating cimport eat, grow
-from cellsim.island.engine._kernels.fetching cimport fetch_some, look_ahead
-from cellsim.island.engine._kernels.herd cimport Herd
-from cellsim.island.engine._kernels.leaving cimport open_roads, set_out
-from cellsim.island.engine._kernels.lifecycle cimport breed, give_birth, grow_older, live
 from cellsim._native.machine cimport claim
+from cellsim.island.engine._kernels.arriving cimport admit
+from cellsim.island.engine._kernels.deeds cimport offer_deeds
+from cellsim.island.engine._kernels.herd cimport Arena, Herd
+from cellsim.island.engine._kernels.leaving cimport SPARE_PLACES
+from cellsim.island.engine._kernels.passing cimport pass_over
 from cellsim.island.engine._kernels.sieve cimport OVERRUN, Sieve, weave
 from cellsim.island.engine._kernels.site cimport KernelSite
 from cellsim.island.engine._kernels.stream cimport branch, threshold_of
 from cellsim.island.engine._kernels.world cimport (
-    BORN, DRAWS, EVENTS, MOST_LINES, REPRODUCE,
-    Food, Group, Kind, Method, PlantKind, Stretch, Worker, World, overrides,
+    ADMITTING, AGE_STEP, BEARING, BORN, BREED_STEP, BREEDING, CAUSES, EAT_STEP, EATING, LIVING,
+    MOST_WORDS, MOVE_STEP, MOVING, PAIRING, PLACE_STEP, SPECIES_STEP, WELCOME_STEP,
+    Food, Group, Here, Kind, PlantKind, Program, Road, Step, Stretch, Worker, World,
 )
+
+from cellsim.island.config.classes import Method
+from cellsim.island.engine.state import Event
+
+
+cdef extern from "Python.h":
+    int check_signals "PyErr_CheckSignals"()
 
 
 cdef extern from "targets.h":
-    ctypedef int (*ChunkRunner)(void*, void*, int64_t, int) except -1 nogil
+    ctypedef int (*ChunkRunner)(void*, void*, int64_t) except -1 nogil
     const int BACKEND_AVX512
     ChunkRunner runner_for(int backend)
-
-
-# As `Stage` in model.py.
-cdef enum:
-    GROW = 1
-    EAT = 2
-    BREED = 4
-    BIRTH = 8
-    AGE = 16
-    MOVE = 32
 
 
 cdef enum:
     CHUNKS_PER_THREAD = 32
     # Keeps the threads' scratch lists off each other's cache lines.
     PADDING = 128
+    # The key of the one buffer that must be all 0 when a pass begins.
+    JUMPS = -6
+    # Some milliseconds of a compiled method's work.
+    TANK = 1 << 20
+
+
+# The ledger's rows for the columns of a tally.
+cdef tuple FIRST_ROWS = (int(Event.born), int(Event.starved), int(Event.aged))
+cdef int EATEN = Event.eaten, REMOVED = Event.removed
+
+
+class GaveUpError(Exception):
+    """A compiled method met something that only Python can do. The argument is its number."""
+
+
+class NoRoomError(Exception):
+    """There were more births than the pass had room for."""
 
 
 cdef void* address(array) except NULL:
@@ -58,47 +73,61 @@ cdef void* address(array) except NULL:
 
 
 cdef int64_t ask(
-    void* asker, int64_t location, Method method, int64_t kind, int64_t slot, int64_t mate,
-    uint64_t* state,
+    Worker* worker, int64_t routine, int64_t slot, int64_t first, int64_t second
 ) except -1 with gil:
-    cdef Ticker ticker = <Ticker>asker
+    cdef Ticker ticker = <Ticker>worker.world.ticker
     cdef KernelSite site = ticker.site
-    site.world, site.worker, site.location = &ticker.world, ticker.workers, location
-    site.stream.state = state[0]
+    cdef bint own_step = worker.step.stage == SPECIES_STEP
+    site.world, site.worker, site.location = worker.world, worker, worker.here.location
+    site.stream.state = worker.here.stream
     try:
-        return ticker.call(site, <int>method, kind, slot, mate)
+        return ticker.call(site, routine, own_step, slot, first, second)
     finally:
-        state[0] = site.stream.state
+        worker.here.stream = site.stream.state
         site.world = NULL
 
 
-cdef int run_chunk "run_chunk"(void* shared, void* own, int64_t chunk, int stages) except -1 nogil:
-    cdef World* world = <World*>shared
-    cdef Worker* worker = <Worker*>own
-    cdef int64_t location, first = chunk * world.chunk_size
-    cdef int64_t end = min(first + world.chunk_size, world.locations)
-    if stages & MOVE:
-        open_roads(world, chunk, first, end)
-    for location in range(first, end):
-        if stages & (EAT | AGE | MOVE):
-            look_ahead(world, worker, location + 1)
-        if stages & GROW:
-            grow(world, location)
-        if world.species_alive == 0:
-            continue
-        if stages & EAT:
-            eat(world, worker, location)
-        fetch_some(worker, MOST_LINES)
-        if stages & BREED:
-            breed(world, worker, location)
-        if stages & BIRTH:
-            give_birth(world, worker, location)
-        if stages & AGE:
-            live(world, location)
-            grow_older(world, worker, location)
-        if stages & MOVE:
-            set_out(world, worker, location, chunk)
+cdef int breathe(Here* here) noexcept nogil:
+    cdef Worker* worker = <Worker*>here
+    cdef int failed = claim(&worker.world.stopped, 0) != 0
+    here.fuel = TANK
+    if worker.hears_signals and not failed:
+        with gil:
+            # A handler's exception stays set, for `fail` to pass on.
+            failed = check_signals()
+    return failed
+
+
+cdef int fail(Worker* worker, int64_t routine) except -1 with gil:
+    if PyErr_Occurred():
+        return -1
+    raise NoRoomError() if worker.short_of_room else GaveUpError(routine)
+
+
+cdef int extend_arena(Worker* worker, Kind* kind) except -1 with gil:
+    if worker.world.programs != NULL:
+        raise NoRoomError()
+    cdef Herd herd = (<Ticker>worker.world.ticker).herds[kind.index]
+    return herd.reserve(kind.arena.length + 16)
+
+
+cdef int extend_road(Worker* worker, Kind* kind) except -1 with gil:
+    # A pass in Python has one chunk.
+    if worker.world.programs != NULL:
+        raise NoRoomError()
+    cdef Ticker ticker = <Ticker>worker.world.ticker
+    cdef Road old = kind.road
+    cdef int64_t used = old.chunks[0].end
+    _old_buffer = ticker.buffers.pop(2 * kind.index)
+    ticker._pave(kind, 2 * old.length)
+    memcpy(kind.road.records, old.records, 8 * used * (kind.arena.columns + 1))
+    memcpy(kind.road.targets, old.targets, 4 * used)
+    kind.road.chunks[0] = Stretch(0, used, kind.road.length)
     return 0
+
+
+cdef int run_chunk "run_chunk"(void* world, void* worker, int64_t chunk) except -1 nogil:
+    return pass_over(<World*>world, <Worker*>worker, chunk)
 
 
 cdef class Ticker:
@@ -110,19 +139,24 @@ cdef class Ticker:
     cdef Sieve sieve
     cdef Worker* workers
     cdef int64_t threads
-    cdef int stages
     cdef int64_t next_task
     cdef int64_t* admissions  # pairs of species and band
     cdef int64_t admission_count  # negative until they are planned
     cdef list tables
     cdef dict buffers
     cdef list herds
-    cdef object masses
-    cdef object call
+    cdef object model, state, outlook, ledger, call
+    cdef Here here  # what every worker's starts as
+    cdef int64_t[:, ::1] events
+    cdef bint grows
+    cdef int64_t row  # the length of a species' tally
     cdef KernelSite site
 
     def __init__(self, model, int backend):
         cdef World* world = &self.world
+        cdef Here* here = &self.here
+        cdef Kind* kind
+        cdef int method
         self.backend, self.run_chunk = backend, runner_for(backend)
         weave(&self.sieve, wide=backend == BACKEND_AVX512)
         self.tables, self.buffers, self.site = [], {}, KernelSite()
@@ -133,13 +167,33 @@ cdef class Ticker:
         world.alive = <Kind**>self._zeros(world.species * sizeof(Kind*))
         world.plant_kinds = <PlantKind*>self._zeros(world.plants * sizeof(PlantKind))
         world.ids_per_location = model.ids_per_location
-        world.ask, world.asker = ask, <void*>self
+        world.wraps, world.ticker, world.ask, world.fail = model.wraps, <void*>self, ask, fail
+        world.extend_arena, world.extend_road = extend_arena, extend_road
+        world.steps = <Step*>self._zeros((len(model.steps) + 1) * sizeof(Step))
+        world.counts_births = (
+            len(model.methods) or sum([step.stage == BREED_STEP for step in model.steps]) > 1
+        )
+        self.model, self.row = model, <int>CAUSES + world.species
+        self.row += MOST_WORDS if model.methods else 0
         for source in model.kinds:
             self._describe(&world.kinds[<int64_t>source.index], source)
+        for routine in model.methods:
+            if routine.kind is not None and routine.name in routine.kind.overrides:
+                kind, method = &world.kinds[<int64_t>routine.kind.index], Method[routine.name]
+                kind.overrides |= 1 << method
+                kind.routines[method] = routine.index
         for index, plant in enumerate(model.plants):
             world.plant_kinds[<int64_t>index] = PlantKind(
-                plant.weight, plant.most, <int64_t*>self._table(plant.growth, np.int64)
+                plant.weight,
+                <int64_t*>self._table(plant.most, np.int64),
+                <int64_t*>self._table(plant.growth, np.int64),
             )
+        here.width, here.height, here.locations = world.width, world.height, world.locations
+        here.species, here.plants, here.wraps = world.species, world.plants, world.wraps
+        here.terrain, here.place_columns = world.terrain, len(model.place.state)
+        here.arenas = <Arena**>self._zeros(world.species * sizeof(Arena*))
+        here.eater_kind, here.fuel, here.breathe = -1, TANK, breathe
+        offer_deeds(here)
 
     cdef void* _table(self, values, dtype) except NULL:
         self.tables.append(np.ascontiguousarray(values, dtype))
@@ -157,7 +211,7 @@ cdef class Ticker:
         kind.lifespan, kind.maturity = traits.lifespan, traits.maturity
         kind.breed_chance = threshold_of(traits.breed_chance)
         kind.move_chance = threshold_of(traits.move_chance)
-        kind.overrides = sum([1 << method for method in source.overrides])
+        kind.slot_limit, kind.tally = source.slot_limit, kind.index * self.row
         kind.newborn = <int64_t*>self._table(source.newborn, np.int64)
         if not all(source.passable):
             kind.passable = <uint8_t*>self._table(source.passable, np.uint8)
@@ -193,95 +247,146 @@ cdef class Ticker:
         cdef int64_t spare = 2 * min(animals, self.world.locations)
         cdef int64_t every_block = self.world.locations * kind.arena.most
         cdef int64_t slots = min(animals + animals // 2 + spare, every_block)
-        return slots + min(3 * animals + spare, every_block) if kind.speed else slots
+        return slots + min(3 * animals + spare, every_block) if kind.travels else slots
 
-    def copy_herds(self, list herds):
-        """Return copies that already have the room that `prepare` will ask for."""
-        cdef Herd herd
-        cdef Kind* kind
-        copies = []
-        for herd in herds:
-            kind = &self.world.kinds[len(copies)]
-            kind.arena = &herd.arena
-            copies.append(herd.copy(
-                self._most_growth(kind, herd.population + self._most_young(kind, herd.population))
-            ))
-        return copies
+    def begin(
+        self, state, ledger, plan, int64_t tick, int64_t threads, int64_t slack, outlook, call
+    ):
+        """Take hold of a state for one pass, and find the memory that it needs.
 
-    def begin(self, list herds, masses, uint64_t key, int64_t next_id, int64_t threads, call):
-        """Take hold of a state. `key` is this tick's, and `call` answers overridden methods."""
+        `call` answers the methods, if the plan has no programs for them.
+        """
+        cdef World* world = &self.world
+        cdef Here* here = &self.here
+        self.state, self.herds, self.ledger, self.events = state, state.herds, ledger, ledger.events
+        self.outlook, self.call, self.threads, self.grows = outlook, call, threads, plan.grows
+        world.masses = here.masses = <int64_t*>address(state.masses)
+        world.next_id, here.places, here.tick = state.next_id, <double*>address(state.places), tick
+        world.departs, world.jumps, world.opens_tick = plan.departs, plan.jumps, plan.opens_tick
+        world.slack = slack if self.grows else 1
+        world.programs = NULL
+        if call is None:
+            world.programs = <const Program**><uintptr_t>address(plan.addresses)
+        if outlook is not None:
+            here.counts_before = <int32_t*>address(outlook.counts)
+            here.masses_before = <int64_t*>address(outlook.masses)
+            here.places_before = <double*>address(outlook.places)
+        world.chunk_size = (world.locations - 1) // (threads * CHUNKS_PER_THREAD) + 1
+        if threads == 1:
+            world.chunk_size = world.locations if call else max(world.chunk_size, 256)
+        world.chunks = (world.locations - 1) // world.chunk_size + 1
+        self.admission_count, self.next_task, world.stopped = -1, 0, 0
+        self._take_steps(plan.steps, state.tick_key())
+        self._seat_workers(self._take_herds(), plan.scratch_bytes)
+
+    cdef int _take_steps(self, steps, uint64_t tick_key) except -1:
+        cdef Step* step = self.world.steps
+        cdef uint64_t key
+        self.world.step_count, self.world.eats = len(steps), False
+        for source in steps:
+            step.stage, step.calls = source.stage, len(source.routines)
+            step.sweeps, step.after_eating = source.sweeps, source.after_eating
+            step.first_id = source.first_id
+            key = source.key(tick_key) if source.path else tick_key
+            if step.stage == EAT_STEP:
+                self.world.eats = True
+                self._give_keys(EATING, key)
+            elif step.stage == BREED_STEP or step.stage == WELCOME_STEP:
+                self._give_keys(PAIRING, key)
+                self._give_keys(BREEDING, key)
+                self._give_keys(BEARING, key)
+            elif step.stage == AGE_STEP:
+                self._give_keys(LIVING, key)
+            elif step.stage == MOVE_STEP:
+                self._give_keys(MOVING, key)
+            elif step.stage == SPECIES_STEP or step.stage == PLACE_STEP:
+                routine = source.routines[0]
+                step.routine, step.eats = routine.index, routine.name == "eat"
+                index = 0 if routine.kind is None else routine.kind.index
+                step.kind = self.world.kinds + <int64_t>index
+                step.key = branch(branch(key, LIVING), index)
+            step += 1
+        if self.world.departs:
+            self._give_keys(ADMITTING, source.admitting_key(tick_key))
+        return 0
+
+    cdef void _give_keys(self, int purpose, uint64_t key) noexcept:
+        cdef int64_t index
+        for index in range(self.world.species):
+            self.world.kinds[index].keys[purpose] = branch(branch(key, purpose), index)
+
+    cdef int64_t _slots_in_use(self, int64_t index) except -1:
+        # At most: those who have died in this tick may still have theirs.
+        cdef int64_t event, slots = (<Herd>self.herds[index]).population
+        for event in range(1, self.events.shape[0]):
+            slots += self.events[event, index]
+        return slots
+
+    cdef int64_t _take_herds(self) except -1:
+        # Returns the length of a worker's lists.
         cdef World* world = &self.world
         cdef Herd herd
         cdef Kind* kind
-        cdef int64_t index, draws
-        self.herds, self.masses, self.call, self.threads = herds, masses, call, threads
-        world.masses, world.next_id = <int64_t*>address(masses), next_id
-        world.chunk_size = (world.locations - 1) // (threads * CHUNKS_PER_THREAD) + 1
-        if threads == 1:
-            world.chunk_size = max(world.chunk_size, 256)
-        world.chunks = (world.locations - 1) // world.chunk_size + 1
+        cdef int64_t index, animals, everyone = 0, slots = PADDING
         world.species_alive = 0
         for index in range(world.species):
-            herd, kind = herds[index], &world.kinds[index]
-            kind.arena = &herd.arena
-            for draws in range(DRAWS):
-                kind.keys[draws] = branch(branch(key, draws), index)
-            kind.typical = herd.population // world.locations
-            if herd.population:
-                world.alive[world.species_alive] = kind
-                world.species_alive += 1
-        self.admission_count = -1
-        self._seat_workers()
-        self.prepare(False)
+            herd, kind = self.herds[index], &world.kinds[index]
+            kind.arena = self.here.arenas[index] = &herd.arena
+            animals = self._slots_in_use(index)
+            if animals == 0:
+                continue
+            world.alive[world.species_alive] = kind
+            world.species_alive += 1
+            if self.grows or world.jumps:
+                # Births stop at the limit, and arrivals may follow them twice before a sweep.
+                herd.allow(kind.slot_limit + 2 * kind.capacity)
+            everyone += animals
+            kind.typical = animals // world.locations
+            kind.travels = world.departs and (kind.speed or world.jumps)
+            animals += self._most_young(kind, animals)
+            herd.reserve(self._most_growth(kind, animals * world.slack))
+            kind.scratch = slots
+            slots += OVERRUN + (herd.arena.most if self.grows else min(animals, herd.arena.most))
+            if kind.travels:
+                # `open_roads` may allow for young a second time.
+                animals += self._most_young(kind, animals) + world.chunks * SPARE_PLACES
+                self._pave(kind, animals * world.slack)
+        world.crowded = everyone > 4 * world.locations
+        return slots
 
-    cdef int _seat_workers(self) except -1:
+    cdef int _seat_workers(self, int64_t slots, int64_t scratch_bytes) except -1:
         cdef int64_t i, species = self.world.species, foods = species + self.world.plants
-        cdef int64_t numbers = species * <int>EVENTS + 2 * foods + 2
+        cdef int64_t numbers = species * self.row + 2 * foods + 2
         cdef int64_t size = 8 * numbers + species * sizeof(Group) + PADDING
         cdef char* memory = self._buffer(-1, self.threads * size)
+        cdef int32_t* lists = <int32_t*>self._buffer(-4, 16 * slots * self.threads)
+        cdef int64_t* jumps = NULL
         cdef Worker* worker
+        scratch_bytes = (scratch_bytes // PADDING + 1) * PADDING
+        cdef char* scratch = self._buffer(-5, self.threads * scratch_bytes)
         memset(memory, 0, self.threads * size)
         self.workers = <Worker*>self._buffer(-2, self.threads * sizeof(Worker))
         self.admissions = <int64_t*>self._buffer(-3, 16 * species * self.threads)
+        if self.world.jumps:
+            if len(self.buffers.get(JUMPS, ())) < 2 * slots * self.threads:
+                self.buffers[JUMPS] = np.zeros(4 * slots * self.threads, np.int64)
+            jumps = <int64_t*>address(self.buffers[JUMPS])
         for i in range(self.threads):
             worker = &self.workers[i]
+            worker.here, worker.world, worker.sieve = self.here, &self.world, &self.sieve
+            worker.here.scratch = scratch + i * scratch_bytes
+            worker.short_of_room, worker.hears_signals = False, i == 0
+            worker.rounds = worker.lines_listed = worker.lines_fetched = 0
             worker.tally = <int64_t*>(memory + i * size)
-            worker.sieve = &self.sieve
-            worker.lines_listed = worker.lines_fetched = 0
-            worker.present = worker.tally + species * <int>EVENTS
+            worker.present = worker.tally + species * self.row
             worker.odds = worker.present + foods
             worker.groups = <Group*>(worker.tally + numbers)
+            worker.turns = lists + 4 * i * slots
+            worker.slots = lists + (4 * i + 1) * slots
+            worker.targets = lists + (4 * i + 2) * slots
+            worker.flags = <uint8_t*>(lists + (4 * i + 3) * slots)
+            worker.jumps = jumps + 2 * i * slots if jumps else <int64_t*>lists
         return 0
-
-    def prepare(self, bint bred):
-        """Find all the memory that the rest of the tick can need.
-
-        An overridden `reproduce` has no known bound, so this is done again once it has answered.
-        """
-        cdef World* world = &self.world
-        cdef Herd herd
-        cdef Kind* kind
-        cdef int64_t i, location, young, animals, slots = PADDING
-        for i in range(world.species_alive):
-            kind = world.alive[i]
-            herd = self.herds[kind.index]
-            young = self._most_young(kind, herd.population)
-            animals = herd.population + young
-            if bred and overrides(kind, REPRODUCE):
-                for location in range(world.locations):
-                    animals += kind.arena.blocks[location].coming
-            herd.reserve(self._most_growth(kind, animals))
-            kind.layout = herd.arena
-            kind.scratch = slots
-            slots += min(animals, herd.arena.most) + OVERRUN
-            # `open_roads` may allow for young a second time.
-            self._pave(kind, animals + self._most_young(kind, animals) if kind.speed else 0)
-        cdef int32_t* lists = <int32_t*>self._buffer(-4, 16 * slots * self.threads)
-        for i in range(self.threads):
-            self.workers[i].turns = lists + 4 * i * slots
-            self.workers[i].slots = lists + (4 * i + 1) * slots
-            self.workers[i].targets = lists + (4 * i + 2) * slots
-            self.workers[i].flags = <uint8_t*>(lists + (4 * i + 3) * slots)
 
     cdef int _pave(self, Kind* kind, int64_t walkers) except -1:
         if walkers >= INT32_MAX:
@@ -293,20 +398,21 @@ cdef class Ticker:
         kind.road.records = <int64_t*>(kind.road.refused + self.threads)
         kind.road.targets = <int32_t*>(kind.road.records + walkers * width)
         kind.road.queue = <int64_t*>self._buffer(2 * kind.index + 1, 24 * walkers)
+        kind.road.length = walkers
         kind.road.used = kind.road.queued = kind.road.bands_done = 0
         return 0
 
-    def start_pass(self, int stages):
-        """Choose the stages of the next pass over the island."""
-        self.next_task, self.stages = 0, stages
+    def stop(self):
+        """Make every thread give up soon. The state is then of no use."""
+        claim(&self.world.stopped, 1)
 
     def advance(self, int64_t thread):
         """Work on chunk after chunk, until none is left. Threads call this together."""
         cdef int64_t chunk
         with nogil:
             chunk = claim(&self.next_task, 1)
-            while chunk < self.world.chunks:
-                self.run_chunk(&self.world, &self.workers[thread], chunk, self.stages)
+            while chunk < self.world.chunks and not claim(&self.world.stopped, 0):
+                self.run_chunk(&self.world, &self.workers[thread], chunk)
                 chunk = claim(&self.next_task, 1)
 
     def plan_admissions(self):
@@ -317,9 +423,12 @@ cdef class Ticker:
         for i in range(self.world.species_alive):
             kind = self.world.alive[i]
             walkers = 0
-            for chunk in range(self.world.chunks if kind.speed else 0):
+            for chunk in range(self.world.chunks if kind.travels else 0):
                 walkers += kind.road.chunks[chunk].end - kind.road.chunks[chunk].start
             if walkers:
+                if self.grows:
+                    self._reserve_again(kind)
+                kind.layout = kind.arena[0]
                 loads.append((walkers, kind.index))
                 total += walkers
         self.next_task = self.admission_count = 0
@@ -330,6 +439,12 @@ cdef class Ticker:
                 self.admissions[2 * self.admission_count] = i
                 self.admissions[2 * self.admission_count + 1] = band
                 self.admission_count += 1
+
+    cdef int _reserve_again(self, Kind* kind) except -1:
+        cdef int64_t thread, animals = self._slots_in_use(kind.index)
+        for thread in range(self.threads):
+            animals += self.workers[thread].tally[kind.tally + <int>BORN]
+        return (<Herd>self.herds[kind.index]).reserve(self._most_growth(kind, animals))
 
     def admit(self, int64_t thread):
         """Do admitting tasks until none is left. Threads call this together."""
@@ -344,25 +459,39 @@ cdef class Ticker:
                 )
                 task = claim(&self.next_task, 1)
 
-    def finish(self, int64_t[:, ::1] events):
-        """Do what is left of the last pass and the admitting, and count births and deaths.
+    def finish(self):
+        """Do what is left of the pass and the admitting, and enter the births and deaths.
 
-        Nothing can interrupt this, so it makes a tick whole after any exception in between.
+        With no methods to call, nothing can interrupt this, so it makes any pass whole.
         """
+        cdef int64_t i, thread, column, count
+        cdef Kind* kind
         cdef Herd herd
-        cdef int64_t thread, kind, event, count
         if self.admission_count < 0:
             self.advance(0)
             self.plan_admissions()
         self.admit(0)
-        for kind in range(self.world.species):
-            herd = self.herds[kind]
-            for thread in range(self.threads):
-                for event in range(EVENTS):
-                    count = self.workers[thread].tally[kind * <int>EVENTS + event]
-                    events[event, kind] += count
-                    herd.population += count if event == BORN else -count
+        causes = ["", "starved", "aged", *self.model.kind_named, *self.model.words]
+        rows = [*FIRST_ROWS, *[EATEN] * self.world.species, *[REMOVED] * len(self.model.words)]
+        cdef dict deaths = <dict>self.ledger.deaths
+        for i in range(self.world.species_alive):
+            kind = self.world.alive[i]
+            herd, name = self.herds[kind.index], causes[<int>CAUSES + kind.index]
+            for column in range(min(len(causes), self.row)):
+                count = 0
+                for thread in range(self.threads):
+                    count += self.workers[thread].tally[kind.tally + column]
+                if count:
+                    self.events[<int64_t>rows[column], kind.index] += count
+                    herd.population += count if column == BORN else -count
+                if count and column != BORN:
+                    key = name, causes[column]
+                    deaths[key] = deaths.get(key, 0) + count
+        for thread in range(self.threads):
+            self.ledger.rounds = max(self.ledger.rounds, self.workers[thread].rounds)
 
-    def release(self):
+    def release(self, bint finished):
         """Let go of the state that `begin` took."""
-        self.herds = self.masses = self.call = None
+        self.herds = self.state = self.outlook = self.ledger = self.call = None
+        if not finished:
+            self.buffers.pop(JUMPS, None)

@@ -1,0 +1,57 @@
+"""Cuts a tick's steps into passes over the island, as few as their needs allow."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cellsim.island.engine.programs import Programs
+from cellsim.island.engine.steps import Stage, Step
+
+
+class Pass:
+    """Steps that each location can go through before the next location begins them."""
+
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        programs: Programs,
+        *,
+        opens_tick: bool,
+        in_python: bool = False,
+    ) -> None:
+        self.steps, self.opens_tick = steps, opens_tick
+        self.routines = [routine for step in steps for routine in step.routines]
+        # Held, since `addresses` points into them.
+        self._programs = {one.index: found for one in self.routines if (found := programs.of(one))}
+        found = self._programs.values()
+        self.in_python = in_python or any(one.index not in self._programs for one in self.routines)
+        self.addresses = np.zeros(max(self._programs, default=0) + 1, np.uintp)
+        self.addresses[list(self._programs)] = [program.address for program in found]
+        self.scratch_bytes = max((program.scratch_bytes for program in found), default=0)
+        self.looks_around = self.in_python or any(program.looks_around for program in found)
+        self.jumps = self.in_python or any(program.jumps for program in found)
+        self.departs = self.jumps or steps[-1].stage is Stage.move
+        # Whether a method decides how many are born.
+        self.grows = (
+            self.in_python
+            or any(program.gives_birth for program in found)
+            or any(routine.name == "reproduce" for routine in self.routines)
+        )
+
+
+def plan_passes(steps: Sequence[Step], programs: Programs) -> list[Pass]:
+    groups: list[list[Step]] = []
+    closed = True
+    for step in steps:
+        alone = Pass([step], programs, opens_tick=False)
+        # A built-in step has one set of keys in a pass.
+        repeats = not closed and step.stage <= Stage.move and step.stage in stages_of(groups[-1])
+        if closed or repeats or alone.looks_around:
+            groups.append([])
+        groups[-1].append(step)
+        closed = alone.departs
+    return [Pass(group, programs, opens_tick=group is groups[0]) for group in groups]
+
+
+def stages_of(steps: Sequence[Step]) -> list[Stage]:
+    return [step.stage for step in steps]
