@@ -2,15 +2,19 @@
 
 The file is a line with the format's name and version, a line of JSON, some arrays, and the
 SHA-256 of all that. The arrays are each plant's masses, and then for each species its count in
-each location, its ages and its words. Each is stored as differences from its least value, in the
-fewest little-endian bytes that hold them, and the JSON lists the lengths, widths and least values.
-That makes the default island about six bytes an animal, at little more than the cost of a copy.
+each location, its ages and its words, and then the place's state. Each is stored as differences
+from its least value, in the fewest little-endian bytes that hold them, and the JSON lists the
+lengths, widths and least values. That makes the default island about six bytes an animal, at
+little more than the cost of a copy.
+
+Version 1 had no place, and no causes of death.
 """
 
 import hashlib
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,15 +27,18 @@ from cellsim._support.files import PathLike, replacing
 from cellsim._support.memory import require_memory
 from cellsim.errors import CellsimError, CheckpointError, ConfigError
 from cellsim.island.animal import Animal
-from cellsim.island.config import IslandConfig, classes, settings
+from cellsim.island.config import IslandConfig, classes, config_of, settings, settings_of
 from cellsim.island.config.settings import Settings
-from cellsim.island.engine.model import Event, Kind, Model
-from cellsim.island.engine.state import Integers, State, empty_herds, key_of
+from cellsim.island.engine.model import Kind, Model
+from cellsim.island.engine.state import Deaths, Event, Integers, State
+from cellsim.island.location import Place
 
 FORMAT = "cellsim-island-checkpoint"
-VERSION = 1
+VERSION = 2
 OLDEST_VERSION = 1
 _DIGEST_BYTES = 32
+# A lifespan may have been lowered, or an age set, so only the kernel's 31 bits limit an age.
+_OLDEST = 2**31 - 2
 _REMEDY = "use an earlier checkpoint, or run again from the seed"
 
 
@@ -41,6 +48,8 @@ class Snapshot:
 
     header: dict[str, Any]
     arrays: list[tuple[int, NDArray[Any]]]
+    # A pickle from before there was a version lacks this, and reads the default.
+    version: int = 1
 
 
 def _narrowed(values: NDArray[Any]) -> tuple[int, NDArray[Any]]:
@@ -59,6 +68,8 @@ def snapshot(state: State, seed: int) -> Snapshot:
     for herd in state.herds:
         ages, words = herd.read(0, model.locations)
         arrays += map(_narrowed, [herd.counts(), ages, *words])
+    arrays += (_narrowed(values.view(np.int64)) for values in state.places.T)
+    chosen = settings_of(model.config)
     header = {
         "seed": hex(seed),
         "tick": state.tick,
@@ -66,20 +77,45 @@ def snapshot(state: State, seed: int) -> Snapshot:
         "edits": state.edits,
         "events": state.events.tolist(),
         "pending": state.pending.tolist(),
+        "deaths": [[*key, count] for key, count in sorted((+state.deaths).items())],
+        "pending_deaths": [[*key, count] for key, count in sorted((+state.pending_deaths).items())],
         "ever_alive": state.ever_alive.copy(),
         "classes": {
             kind.name: {"class": kind.cls.__name__, "state": list(kind.state)}
             for kind in model.kinds
             if not classes.is_ours(kind.cls)
         },
-        "config": settings.as_tables(model.config._settings),
+        "place": chosen.place
+        and {"class": chosen.place.__name__, "state": list(model.place.state)},
+        "config": settings.as_tables(chosen),
     }
-    return Snapshot(header, arrays)
+    return Snapshot(header, arrays, VERSION)
+
+
+def _migrated(kept: Snapshot, species: Iterable[str]) -> dict[str, Any]:
+    """Return a snapshot's header as the present version has it."""
+    if kept.version > 1:
+        return kept.header
+
+    def deaths(events: list[list[int]]) -> list[list[Any]]:
+        # Who ate an animal was not kept, so its cause is just "eaten".
+        causes = (Event.eaten, Event.starved, Event.aged, Event.removed)
+        return [
+            [name, cause.name, events[cause][index]]
+            for index, name in enumerate(species)
+            for cause in causes
+        ]
+
+    header = kept.header
+    return header | {
+        "deaths": deaths(header["events"]),
+        "pending_deaths": deaths(header["pending"]),
+    }
 
 
 def encode(kept: Snapshot) -> Iterator[bytes | memoryview]:
     layout = [[len(array), array.itemsize, least] for least, array in kept.arrays]
-    head = f"{FORMAT} {VERSION}\n{json.dumps({**kept.header, 'arrays': layout})}\n".encode()
+    head = f"{FORMAT} {kept.version}\n{json.dumps({**kept.header, 'arrays': layout})}\n".encode()
     digest = hashlib.sha256()
     parts: list[bytes | memoryview] = [head, *(array.data for _, array in kept.arrays)]
     for part in parts:
@@ -103,7 +139,7 @@ def _number(value: Any, what: str, least: int = 0, most: int = 2**63 - 1) -> int
     return int(value)
 
 
-def _check_version(start: bytes) -> None:
+def _check_version(start: bytes) -> int:
     first_line = re.match(rb"%b (\d{1,9})\n" % FORMAT.encode(), start)
     if first_line is None:
         _require(not FORMAT.encode().startswith(start[: len(FORMAT)]), "it is cut off or altered")
@@ -119,10 +155,11 @@ def _check_version(start: bytes) -> None:
             f"the checkpoint is too old: it has format version {version}, and the first is "
             f"{OLDEST_VERSION}; {_REMEDY}"
         )
+    return version
 
 
 def decode(data: bytes) -> Snapshot:
-    _check_version(data[:64])
+    version = _check_version(data[:64])
     end = len(data) - _DIGEST_BYTES
     digest = hashlib.sha256(memoryview(data)[: max(end, 0)]).digest()
     _require(digest == data[end:], "it is cut off or altered, since its checksum is wrong")
@@ -137,14 +174,34 @@ def decode(data: bytes) -> Snapshot:
         arrays.append((least, np.frombuffer(data, f"<u{width}", length, offset)))
         offset += length * width
     _require(offset == end, "its arrays do not fill it")
-    return Snapshot(header, arrays)
+    return Snapshot(header, arrays, version)
 
 
-def _with_classes(header: dict[str, Any], species: Iterable[type[Animal]]) -> IslandConfig:
+def _check_state(cls: type, name: str, saved: list[str]) -> None:
+    if list(classes.state_of(cls)) != saved:
+        raise CheckpointError(
+            f"the {name} was saved with the state {saved}, but {cls.__name__} has "
+            f"{list(classes.state_of(cls))}; pass a class with the same `state`"
+        )
+
+
+def _check_place(saved: dict[str, Any] | None, place: type[Place] | None) -> None:
+    if place is not None:
+        _check_state(classes.checked_place(place), "place", saved["state"] if saved else [])
+    elif saved:
+        raise CheckpointError(
+            "the island used a place written in Python, and a checkpoint holds no code; pass its "
+            f"class: Island.load(path, place={saved['class']})"
+        )
+
+
+def _with_classes(
+    header: dict[str, Any], species: Iterable[type[Animal]], place: type[Place] | None
+) -> IslandConfig:
     given = {classes.name_of(cls): cls for cls in map(classes.checked, species)}
     try:
         saved = settings.changed(Settings(), header["config"])
-        IslandConfig._of(saved)
+        config_of(saved)
     except ConfigError as error:
         raise CheckpointError(f"the checkpoint is damaged: {error}; {_REMEDY}") from None
     needed = header["classes"]
@@ -159,13 +216,9 @@ def _with_classes(header: dict[str, Any], species: Iterable[type[Animal]]) -> Is
             raise CheckpointError(
                 f"{cls.__name__} is the {name}, which the island did not have; leave it out"
             )
-        state = needed[name]["state"] if name in needed else []
-        if list(classes.state_of(cls)) != state:
-            raise CheckpointError(
-                f"the {name} was saved with the state {state}, but {cls.__name__} has "
-                f"{list(classes.state_of(cls))}; pass a class with the same `state`"
-            )
-    return IslandConfig._of(replace(saved, classes={**saved.classes, **given}))
+        _check_state(cls, name, needed[name]["state"] if name in needed else [])
+    _check_place(header.get("place"), place)
+    return config_of(replace(saved, classes={**saved.classes, **given}, place=place))
 
 
 class _Reader:
@@ -183,6 +236,10 @@ class _Reader:
             target[:] = differences
             target += base
 
+    def fill_floats(self, target: NDArray[np.float64], key: str) -> None:
+        self.fill(target.view(np.int64), f"the values of {key}", 2**63 - 1, -(2**63))
+        _require(np.isfinite(target).all(), f"a {key} is not finite")
+
     def peek_length(self) -> int:
         return len(self.arrays[-1][1]) if self.arrays else -1
 
@@ -195,15 +252,16 @@ def _restore_herd(state: State, kind: Kind, reader: _Reader) -> None:
     _require(not counts[barred].any(), f"the {name} stands on ground that it cannot enter")
     total = int(counts.sum())
     _require(total == reader.peek_length(), f"the counts of the {name} do not match its animals")
-    require_memory(3 * total * (4 + 8 * kind.columns), "the checkpoint", "free some memory first")
-    ages, words = np.empty(total, np.uint32), np.empty((kind.columns, total), np.int64)
-    reader.fill(ages, f"the ages of the {name}", kind.traits.lifespan - 1)
+    require_memory(
+        3 * total * (4 + 8 * kind.word_count), "the checkpoint", "free some memory first"
+    )
+    ages, words = np.empty(total, np.uint32), np.empty((kind.word_count, total), np.int64)
+    reader.fill(ages, f"the ages of the {name}", _OLDEST)
     reader.fill(words[0], f"the ids of the {name}", state.next_id - 1)
-    for column, key in enumerate(kind.state, 1):
-        reader.fill(words[column], f"the values of {key}", 2**63 - 1, -(2**63))
-        _require(np.isfinite(words[column].view(np.float64)).all(), f"a {key} is not finite")
+    for key in kind.state:
+        reader.fill_floats(words[kind.columns[key]].view(np.float64), key)
     if kind.meal:
-        reader.fill(words[-1], f"the stomachs of the {name}", kind.meal)
+        reader.fill(words[kind.columns["stomach"]], f"the stomachs of the {name}", kind.meal)
     state.herds[kind.index].insert(0, counts, ages, words)
     state.ever_alive[kind.index] |= total > 0
 
@@ -213,39 +271,53 @@ def _tally(rows: Any, model: Model) -> Integers:
     return np.array(counts, np.int64).reshape(len(Event), len(model.kinds))
 
 
+def _deaths(entries: Any, model: Model) -> Deaths:
+    deaths: Deaths = Counter()
+    for name, cause, count in entries:
+        _require(name in model.kind_named and isinstance(cause, str), "a cause of death is strange")
+        deaths[name, cause] = _number(count, "a count of deaths", most=2**60)
+    return +deaths
+
+
 def restore(kept: Snapshot, config: IslandConfig) -> tuple[State, int]:
     """Return the state and the seed."""
-    header, reader = kept.header, _Reader(kept)
+    header, reader = _migrated(kept, config.species), _Reader(kept)
     _require(reader.peek_length() == config.width * config.height, "its size does not match")
     model = Model(config)
     seed = int(header["seed"], 16)
     _require(seed >= 0, "its seed is negative")
     _require(len(header["ever_alive"]) == len(model.kinds), "its species do not match")
-    state = State(
-        model,
-        key_of(seed),
-        empty_herds(model),
-        np.empty((model.locations, len(model.plants)), np.int64),
-        _tally(header["events"], model),
-        _tally(header["pending"], model),
-        [bool(lived) for lived in header["ever_alive"]],
-        _number(header["tick"], "the tick", most=2**62),
-        _number(header["next_id"], "the next id"),
-        _number(header["edits"], "the count of edits", most=2**62),
+    state = replace(
+        State.empty(model, seed),
+        events=_tally(header["events"], model),
+        pending=_tally(header["pending"], model),
+        deaths=_deaths(header["deaths"], model),
+        pending_deaths=_deaths(header["pending_deaths"], model),
+        ever_alive=[bool(lived) for lived in header["ever_alive"]],
+        tick=_number(header["tick"], "the tick", most=2**62),
+        next_id=_number(header["next_id"], "the next id"),
+        edits=_number(header["edits"], "the count of edits", most=2**62),
     )
     for plant in model.plants:
-        reader.fill(state.masses[:, plant.index], f"the masses of {plant.name}", plant.most)
+        masses, what = state.masses[:, plant.index], f"the masses of {plant.name}"
+        full = masses.copy()
+        reader.fill(masses, what, max(plant.most))
+        _require((masses <= full).all(), f"{what} are out of range")
     for kind in model.kinds:
         _restore_herd(state, kind, reader)
+    for key, column in model.place.columns.items():
+        reader.fill_floats(state.places[:, column], key)
     _require(not reader.arrays, "it has arrays to spare")
     return state, seed
 
 
-def parse(data: bytes, species: Iterable[type[Animal]]) -> tuple[State, int]:
+def parse(
+    data: bytes, species: Iterable[type[Animal]], place: type[Place] | None = None
+) -> tuple[State, int]:
     species = list(cast(Any, [species] if isinstance(species, type) else species))
     try:
         kept = decode(data)
-        return restore(kept, _with_classes(kept.header, species))
+        return restore(kept, _with_classes(kept.header, species, place))
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         if isinstance(error, CellsimError):
             raise
@@ -255,12 +327,14 @@ def parse(data: bytes, species: Iterable[type[Animal]]) -> tuple[State, int]:
         ) from error
 
 
-def read(path: PathLike, species: Iterable[type[Animal]]) -> tuple[State, int]:
+def read(
+    path: PathLike, species: Iterable[type[Animal]], place: type[Place] | None
+) -> tuple[State, int]:
     try:
         with Path(path).open("rb") as file:
             _check_version(file.peek(64)[:64])
             require_memory(os.fstat(file.fileno()).st_size, "the checkpoint", "free some memory")
             data = file.read()
-        return parse(data, species)
+        return parse(data, species, place)
     except CheckpointError as error:
         raise CheckpointError(f"{os.fspath(path)}: {error}") from error.__cause__

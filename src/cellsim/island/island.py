@@ -2,49 +2,48 @@
 
 from __future__ import annotations
 
-import operator
 import warnings
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cellsim._notebook import ShownInNotebook
-from cellsim._support.checks import brief, resolve_seed, whole_number
+from cellsim._support.checks import resolve_seed, whole_number
 from cellsim._support.files import PathLike
 from cellsim._support.signals import finishing, uninterrupted
 from cellsim._support.threads import resolve_threads
-from cellsim._support.values import amount, shown, unknown
+from cellsim._support.values import shown, unknown
 from cellsim.errors import ConfigError
 from cellsim.island import checkpoint
 from cellsim.island.animal import Animal
 from cellsim.island.clock import Clock
-from cellsim.island.config import IslandConfig, settings_of
+from cellsim.island.config import IslandConfig, ground, settings_of
 from cellsim.island.config.traps import traps
+from cellsim.island.engine import driver, edits
+from cellsim.island.engine.edits import arguments
 from cellsim.island.engine.model import Model
-from cellsim.island.engine.site import PlainSite
-from cellsim.island.engine.state import State, as_bodies
+from cellsim.island.engine.state import State
 from cellsim.island.history import History, Integers, Stats
 from cellsim.island.history.recorder import Recorder
-from cellsim.island.location import Location, Place, Scene
+from cellsim.island.location import Location, Place
 from cellsim.island.runner import BeforeTick, Hooks, Measure, OnTick, Runner, Ticker, Until
-from cellsim.island.traits import MILLIGRAMS, milligrams
+from cellsim.island.traits import MILLIGRAMS
 
 Engine = Literal["kernel", "python"]
 Compile = Literal["auto", "always", "never"]
 _ENGINES = ("kernel", "python")
+_COMPILES = ("auto", "always", "never")
 
 
-class OutsideError(ConfigError, IndexError):
-    """A position is not on the island."""
-
-
-def _check_options(threads: int | None, engine: str) -> None:
+def _check_options(threads: int | None, engine: str, compile: str) -> None:
     resolve_threads(threads)
     if engine not in _ENGINES:
         raise ConfigError(unknown("engine", engine, _ENGINES))
+    if compile not in _COMPILES:
+        raise ConfigError(f"compile: {unknown('choice', compile, _COMPILES)}")
 
 
 class Island(ShownInNotebook):
@@ -58,6 +57,15 @@ class Island(ShownInNotebook):
         seed: Any non-negative integer. None draws one, which is kept in `seed`.
         threads: How many threads share a tick. None uses every core, if the island is large.
         engine: "kernel", or "python" for the plain and far slower reference.
+        compile: With "auto", your methods run inside the kernel where they can. With "always",
+            one that cannot is a `ConfigError`. With "never", all run in Python.
+
+    Example:
+        >>> from cellsim import Island, IslandConfig
+        >>> island = Island(IslandConfig(width=5, height=4, only=["deer"]), seed=1)
+        >>> island.update({"plants.plant.growth": 0})
+        >>> island.run(10).stopped, island.grid("deer").shape
+        ('ticks', (4, 5))
     """
 
     def __init__(
@@ -74,17 +82,26 @@ class Island(ShownInNotebook):
                 f"config must be an IslandConfig, not {shown(config)}; "
                 "make one with IslandConfig(...), .load(path) or .preset(name)"
             )
-        _check_options(threads, engine)
-        seed = resolve_seed(seed)
-        config = config or IslandConfig()
-        self._adopt(State.at_start(Model(config), seed), seed, threads, engine)
-        for trap in traps(settings_of(config)):
+        _check_options(threads, engine, compile)
+        seed, model = resolve_seed(seed), Model(config or IslandConfig())
+        numbers = edits.starting_numbers(model)
+        self._adopt(State.empty(model, seed), seed, threads, engine, compile)
+        with self._editing() as state:
+            edits.found(state, numbers, self._ticker.engine.welcome)
+        for trap in traps(settings_of(model.config)):
             warnings.warn(trap, stacklevel=2)
 
-    def _adopt(self, state: State, seed: int, threads: int | None, engine: Engine) -> None:
-        self._ticker, self._model, self._seed = Ticker(state, engine, threads), state.model, seed
-        self._threads, self._engine = threads, engine
-        self._guard = self._ticker.guard
+    def _adopt(
+        self,
+        state: State,
+        seed: int,
+        threads: int | None,
+        engine: Engine,
+        compile: Compile = "auto",
+    ) -> None:
+        self._ticker = Ticker(driver.Engine(state, engine, threads, compile))
+        self._seed, self._guard = seed, self._ticker.engine
+        self._threads, self._engine, self._compile = threads, engine, compile
         self._recorder: Recorder | None = None
         self._clock: Clock | None = None
 
@@ -93,8 +110,12 @@ class Island(ShownInNotebook):
         return self._ticker.state
 
     @property
+    def _model(self) -> Model:
+        return self._state.model
+
+    @property
     def config(self) -> IslandConfig:
-        """Its settings."""
+        """Its settings, with any changes that `update` has made."""
         return self._model.config
 
     @property
@@ -116,14 +137,15 @@ class Island(ShownInNotebook):
     @property
     def compilation(self) -> dict[str, str | None]:
         """For each of your methods, None if it is compiled, or else why it runs in Python."""
-        return {}
+        with self._guard.lock():
+            return dict(self._ticker.engine.compilation)
 
     # Ticking.
 
     def step(self) -> Stats:
         """Make one tick, and return its statistics."""
         with self._guard.lock():
-            self._ticker.advance()
+            self._ticker.engine.tick()
             return self._ticker.stats(self._ticker.row())
 
     def run(
@@ -196,86 +218,133 @@ class Island(ShownInNotebook):
             return dict(zip(self._model.kind_named, self._state.populations(), strict=True))
 
     def grid(self, name: str) -> NDArray[Any]:
-        """Return a (height, width) array of a species' animals, or of a plant's kilograms."""
-        model = self._model
-        shape = (model.height, model.width)
+        """Return a (height, width) array, with a number for each location.
+
+        Args:
+            name: A species for its animals, a plant for its kilograms, one of the place's `state`,
+                or "terrain" for the terrain's `code`. Terrains with none are numbered from 0.
+        """
         with self._guard.lock():
+            state, model = self._state, self._model
+            others = [*model.place.state, "terrain"]
+            values: NDArray[Any]
             if isinstance(name, str) and name in model.plant_named:
-                return (self._state.masses[:, model.plant(name).index] / MILLIGRAMS).reshape(shape)
-            herd = self._state.herds[model.kind(name, plants=True).index]
-            return herd.counts().astype(np.int64).reshape(shape)
+                values = state.masses[:, model.plant(name).index] / MILLIGRAMS
+            elif name not in others or name in model.kind_named:
+                if isinstance(name, str) and name not in settings_of(model.config).species:
+                    known = [*model.kind_named, *model.plant_named, *others]
+                    raise ConfigError(unknown("species or plant", name, known))
+                values = state.herds[model.kind(name, plants=True).index].counts().astype(np.int64)
+            elif name == "terrain":
+                values = np.array(ground.codes_of(model.config.terrain), np.int64)[model.terrain]
+            else:
+                values = state.places[:, model.place.columns[name]].copy()
+            return values.reshape(model.height, model.width)
 
     def table(self, name: str) -> NDArray[np.void]:
         """Return a species' animals by id: `id`, `row`, `col`, `age`, `stomach` and any `state`."""
         with self._guard.lock():
-            return self._state.table(self._model.kind(name))
+            return edits.table(self._state, self._model.kind(name))
 
     def __getitem__(self, at: tuple[int, int]) -> Location:
         """Return a location as it is now, to look at."""
-        return self._look_at(self._location(at))
+        with self._guard.lock():
+            return self._ticker.engine.look_at(arguments.location_of(self._model, at))
 
     __iter__ = None
 
-    def _look_at(self, location: int) -> Location:
-        with self._guard.lock():
-            state = self._state
-            herds = [
-                as_bodies(kind, *herd.read(location, location + 1))
-                for kind, herd in zip(self._model.kinds, state.herds, strict=True)
-            ]
-            site = PlainSite(location, herds, state.masses[location].tolist())
-            scene = Scene(self._model, state.tick, lambda _, beside: self._look_at(beside))
-            return Location(scene, site)
-
-    def _location(self, at: Any) -> int:
-        height, width = self._model.height, self._model.width
-        try:
-            row, col = map(operator.index, at)
-        except (TypeError, ValueError):
-            raise ConfigError(f"a position is (row, col), not {shown(at)}") from None
-        if not (-height <= row < height and -width <= col < width):
-            raise OutsideError(
-                f"({shown(row)}, {shown(col)}) is not on the island; a position is (row, col), "
-                f"with rows from 0 to {height - 1} and columns from 0 to {width - 1}"
-            )
-        return row % height * width + col % width
-
-    def _places(self, at: Any) -> range:
-        if at is None:
-            return range(self._model.locations)
-        location = self._location(at)
-        return range(location, location + 1)
-
     # Changing.
+
+    @contextmanager
+    def _editing(self) -> Iterator[State]:
+        with self._guard.lock(), self._ticker.engine.editing():
+            yield self._state
+
+    def update(self, changes: Mapping[str, Any]) -> None:
+        """Change settings from the next tick on, with the keys of `IslandConfig.updated`.
+
+        A change of size, species or plants, or one that leaves no room for what is there, is a
+        `ConfigError` and changes nothing. With a smaller `meal`, fuller stomachs shrink to it.
+        """
+        with self._guard.lock():
+            old = self.config
+            new = old.updated(changes)
+            edits.check_shape(old, new)
+            model = Model(new)
+            edits.check_fit(self._state, model)
+            for trap in traps(settings_of(new)):
+                if trap not in traps(settings_of(old)):
+                    warnings.warn(trap, stacklevel=2)
+            with self._editing():
+                before = self._model
+                self._ticker.engine.adopt(model)
+                edits.shrink_stomachs(self._state, before)
+
+    def set_grid(self, name: str, values: ArrayLike) -> None:
+        """Set a plant's kilograms, or one of the place's `state`, in every location.
+
+        `values` is an array of (height, width), or one number for all.
+        """
+        with self._editing() as state:
+            model = state.model
+            if name in (known := [*model.plant_named, *model.place.state]):
+                if name in model.plant_named:
+                    edits.set_masses(state, name, arguments.grid_in(model, name, values, 0))
+                else:
+                    state.places[:, model.place.columns[name]] = arguments.grid_in(
+                        model, name, values
+                    )
+            elif name in list(model.kind_named):
+                raise ConfigError(f"{name!r} is a species; use add({name!r}, at=counts) and remove")
+            elif name == "terrain":
+                raise ConfigError('to change the terrain, use island.update({"map": codes})')
+            else:
+                raise ConfigError(unknown("plant or state", name, known))
+
+    def set_state(self, name: str, ids: Iterable[int] | int, **values: ArrayLike) -> None:
+        """Set the `state`, `age` or `stomach` of living animals: to a number, or one for each id."""
+        wanted = arguments.ids_in(ids)
+        with self._editing() as state:
+            kind = state.model.kind(name)
+            edits.set_columns(state, kind, wanted, arguments.columns_in(kind, values, len(wanted)))
 
     def add(
         self,
         name: str,
-        at: tuple[int, int] | None = None,
+        at: tuple[int, int] | Iterable[tuple[int, int]] | ArrayLike | None = None,
         count: int = 1,
         *,
-        age: int = 0,
-        stomach: float | None = None,
-    ) -> None:
-        """Add animals at one location, or with no `at`, spread at random.
+        age: ArrayLike = 0,
+        stomach: ArrayLike | None = None,
+        state: Mapping[str, ArrayLike] | None = None,
+    ) -> Integers:
+        """Add animals, and return their ids. If they do not all fit, none is added.
 
-        `stomach` is in kilograms, and None is full. If they do not all fit, none is added.
+        Args:
+            name: Their species.
+            at: A position, a list of positions, or a (height, width) array of counts. With None
+                they are spread at random. The ids follow the list, or the array row by row.
+            count: How many; with a list or an array, how many for each that it asks for.
+            age: A number, or one for each animal. Likewise for the other two.
+            stomach: Kilograms. None is full, so they do not eat until half of it is burnt.
+            state: Values for their `state`, which are set after any `at_birth`.
         """
-        kind, places = self._model.kind(name), self._places(at)
-        count, age = whole_number("count", count), whole_number("age", age)
-        if age >= kind.traits.lifespan:
-            raise ConfigError(
-                f"age must be below the lifespan of the {name}, {kind.traits.lifespan}, "
-                f"not {brief(age)}"
-            )
-        content = kind.meal if stomach is None else milligrams(amount("stomach", stomach, 1e12))
-        if content > kind.meal:
-            raise ConfigError(
-                f"stomach must be at most the meal of the {name}, {kind.traits.meal:g} kg, "
-                f"not {stomach}"
-            )
-        with self._guard.lock(), uninterrupted():
-            self._state.add(kind, places, count, age, content)
+        count = whole_number("count", count)
+        with self._guard.lock():
+            kind = self._model.kind(name)
+            arguments.check_ages(self._model, kind, age)
+            is_first = self._state.tick == 0 and not self._state.ever_alive[kind.index]
+            hunts = kind.meal and any(not food.is_plant for food in kind.diet)
+            if stomach is None and is_first and hunts and "eat" in self.config.schedule:
+                warnings.warn(
+                    f"the {name} is added with a full stomach, so it will not hunt until half of "
+                    f"that is burnt; give stomach=0 for a hungry one, or stomach={kind.traits.meal:g}",
+                    stacklevel=2,
+                )
+            body = {"age": age, "stomach": kind.traits.meal if stomach is None else stomach}
+            own = {} if state is None else state
+            with self._editing() as held:
+                return edits.add(held, kind, at, count, body, own, self._ticker.engine.welcome)
 
     def remove(
         self,
@@ -289,11 +358,11 @@ class Island(ShownInNotebook):
 
         `at` and `ids` narrow down which may go. Of those, `count` are chosen at random, or all.
         """
-        kind, places = self._model.kind(name), self._places(at)
         count = None if count is None else whole_number("count", count)
-        wanted = None if ids is None else _as_ids(ids)
-        with self._guard.lock(), uninterrupted():
-            return self._state.remove(kind, places, count, wanted)
+        wanted = None if ids is None else arguments.ids_in(ids)
+        with self._editing() as state:
+            kind, region = state.model.kind(name), arguments.region_of(state.model, at)
+            return edits.remove(state, kind, region, count, wanted)
 
     # Keeping.
 
@@ -314,11 +383,11 @@ class Island(ShownInNotebook):
     ) -> Island:
         """Read a checkpoint, to go on exactly as if the run had never stopped.
 
-        A checkpoint holds no code, so pass any classes that the island used as `species`.
+        A checkpoint holds no code, so pass any classes that the island used as `species` and `place`.
         """
-        _check_options(threads, engine)
+        _check_options(threads, engine, compile)
         island = object.__new__(cls)
-        island._adopt(*checkpoint.read(path, species), threads, engine)
+        island._adopt(*checkpoint.read(path, species, place), threads, engine, compile)
         return island
 
     def _snapshot(self) -> checkpoint.Snapshot:
@@ -326,11 +395,11 @@ class Island(ShownInNotebook):
             return checkpoint.snapshot(self._state, self._seed)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.config, self._snapshot(), self._threads, self._engine
+        return self.config, self._snapshot(), self._threads, self._engine, self._compile
 
     def __setstate__(self, kept: tuple[Any, ...]) -> None:
-        config, snapshot, threads, engine = kept
-        self._adopt(*checkpoint.restore(snapshot, config), threads, engine)
+        config, snapshot, *options = kept
+        self._adopt(*checkpoint.restore(snapshot, config), *options)
 
     def __repr__(self) -> str:
         state = self._state
@@ -338,13 +407,3 @@ class Island(ShownInNotebook):
             f"<Island {self._model.width} wide, {self._model.height} high, at tick {state.tick:,}: "
             f"{sum(state.populations()):,} animals>"
         )
-
-
-def _as_ids(ids: Any) -> Integers:
-    is_many = isinstance(ids, Iterable) and not isinstance(ids, np.ndarray | str | bytes)
-    listed = list(ids) if is_many else ids
-    with suppress(ValueError):
-        values = np.asarray(listed)
-        if values.size == 0 or values.dtype.kind in "iu":
-            return values.astype(np.int64).ravel()
-    raise ConfigError(f"ids must be whole numbers, as in table(name)['id'], not {shown(listed)}")

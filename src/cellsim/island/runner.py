@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -9,12 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from cellsim._support.checks import whole_number
-from cellsim._support.signals import finishing, heeding_ctrl_c
+from cellsim._support.signals import finishing
 from cellsim._support.values import shown
 from cellsim.errors import ConfigError
-from cellsim.island.engine import reference
-from cellsim.island.engine.guard import Guard
-from cellsim.island.engine.kernel import KernelEngine
+from cellsim.island.engine.driver import Engine
 from cellsim.island.engine.state import State
 from cellsim.island.history import COUNTS, Stats
 from cellsim.island.history.recorder import Recorder, Row
@@ -46,30 +45,19 @@ def stop_holds(state: State) -> bool:
 class Ticker:
     """An island's engine behind its lock, with the figures that a tick leaves."""
 
-    def __init__(self, state: State, engine: str, threads: int | None) -> None:
-        self.state, self.guard = state, Guard()
-        self._kernel = KernelEngine(state.model, threads) if engine == "kernel" else None
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
 
-    def advance(self) -> None:
-        state = self.state
-        state.require_ids(state.model.locations * state.model.ids_per_location)
-        try:
-            self.guard.in_tick = True
-            if self._kernel and not self._kernel.calls_python:
-                self._kernel.tick(state)
-                return
-            with heeding_ctrl_c():
-                after = self._kernel.tick(state) if self._kernel else reference.Tick(state).run()
-            self.state = after
-        finally:
-            self.guard.in_tick = False
+    @property
+    def state(self) -> State:
+        return self.engine.state
 
     def row(self) -> Row:
         state = self.state
         counts = np.empty((len(COUNTS), len(state.herds)), np.int64)
         counts[0], counts[1:] = state.populations(), state.events
         kilograms = np.array([masses.sum() for masses in state.masses.T]) / MILLIGRAMS
-        return Row(state.tick, counts, kilograms, {})
+        return Row(state.tick, counts, kilograms, state.deaths)
 
     def stats(self, row: Row) -> Stats:
         config = self.state.model.config
@@ -95,7 +83,7 @@ class Hooks:
 
 class Runner:
     def __init__(self, island: Island, ticker: Ticker, ticks: int | None, hooks: Hooks) -> None:
-        self.island, self.guard = island, ticker.guard
+        self.island, self.guard = island, ticker.engine
         self._ticker, self._hooks = ticker, hooks
         config = island.config
         self._left = config.ticks if ticks is None else whole_number("ticks", ticks)
@@ -105,7 +93,11 @@ class Runner:
     def begin(self) -> None:
         """Record the first row, which shows the island as it stands and owns the edits so far."""
         state = self._ticker.state
-        state.events, state.pending = state.events + state.pending, state.pending * 0
+        if state.pending.any():
+            with self._ticker.engine.editing():
+                state = self._ticker.state
+                state.events, state.pending = state.events + state.pending, state.pending * 0
+                state.deaths, state.pending_deaths = state.deaths + state.pending_deaths, Counter()
         self.recorder.append(self._ticker.row())
 
     def measure(self) -> None:
@@ -138,7 +130,7 @@ class Runner:
 
             # A tick that was made gets its row, whatever is raised as it ends.
             with finishing(record):
-                ticker.advance()
+                ticker.engine.tick()
             self.measure()
         self._left -= 1
         self._has_ticked = True

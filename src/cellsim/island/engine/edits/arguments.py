@@ -1,0 +1,166 @@
+"""Turns what a user gives an edit into the engine's numbers, or says what is wrong with it."""
+
+import operator
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsim._support.checks import brief, whole_number
+from cellsim._support.values import amount, shown, table, unknown
+from cellsim.errors import ConfigError
+from cellsim.island.engine.model import Kind, Model
+from cellsim.island.engine.state import Integers
+from cellsim.island.traits import LONGEST_LIFE, MILLIGRAMS, MOST_PER_LOCATION
+
+
+class OutsideError(ConfigError, IndexError):
+    """A position is not on the island."""
+
+
+def location_of(model: Model, at: Any) -> int:
+    height, width = model.height, model.width
+    try:
+        row, col = map(operator.index, at)
+    except (TypeError, ValueError):
+        raise ConfigError(f"a position is (row, col), not {shown(at)}") from None
+    if not (-height <= row < height and -width <= col < width):
+        raise OutsideError(
+            f"({shown(row)}, {shown(col)}) is not on the island; a position is (row, col), "
+            f"with rows from 0 to {height - 1} and columns from 0 to {width - 1}"
+        )
+    return row % height * width + col % width
+
+
+def region_of(model: Model, at: Any) -> range:
+    """Return one position's location, or with None, all of them."""
+    if at is None:
+        return range(model.locations)
+    location = location_of(model, at)
+    return range(location, location + 1)
+
+
+def _listed(values: Any) -> Any:
+    is_array = hasattr(values, "__array__") or isinstance(values, str | bytes | Mapping)
+    return list(values) if isinstance(values, Iterable) and not is_array else values
+
+
+def targets_of(model: Model, at: Any) -> range | tuple[Integers, Integers]:
+    """Return a region to spread animals over, or else locations and a count for each."""
+    listed, shape = _listed(at), (model.height, model.width)
+    try:
+        array = np.asarray(listed)
+    except ValueError:
+        raise ConfigError(f"a position is (row, col), not one of {shown(listed)}") from None
+    if array.ndim < 2 and array.size:
+        return region_of(model, tuple(listed) if isinstance(listed, list) else at)
+    # On an island two wide the shapes can be alike. A list then holds positions.
+    if array.shape == shape and (model.width != 2 or not isinstance(listed, list)):
+        counts = numbers_in("at", listed, 0, MOST_PER_LOCATION, whole=True).astype(np.int64).ravel()
+        locations = np.flatnonzero(counts)
+        return locations, counts[locations]
+    if array.size and (array.shape[1:] != (2,) or array.dtype.kind not in "iu"):
+        raise ConfigError(
+            f"at must be (row, col), a list of those, or an array of counts with the shape {shape}, "
+            f"not {array.dtype} with the shape {array.shape}"
+        )
+    array = array.reshape(-1, 2)
+    for outside in array[((array >= shape) | (array < np.negative(shape))).any(axis=1)][:1]:
+        location_of(model, outside)
+    rows, cols = (array.astype(np.int64) % shape).T
+    return rows * model.width + cols, np.ones(len(rows), np.int64)
+
+
+def ids_in(ids: Any) -> Integers:
+    listed = _listed(ids)
+    with suppress(ValueError):
+        values = np.asarray(listed)
+        if values.size == 0 or values.dtype.kind in "iu":
+            return values.astype(np.int64).ravel()
+    raise ConfigError(f"ids must be whole numbers, as in table(name)['id'], not {shown(listed)}")
+
+
+def numbers_in(
+    name: str, given: Any, least: float = -np.inf, most: float = np.inf, *, whole: bool = False
+) -> NDArray[np.float64]:
+    """Return a number or an array of them as floats."""
+    if np.ma.is_masked(given):
+        raise ConfigError(f"{name} has masked values; give them a number, with .filled(0)")
+    array = None
+    with suppress(ValueError):
+        array = np.asarray(_listed(given))
+    if array is None or array.dtype.kind not in "biuf":
+        raise ConfigError(f"{name} must be a number or an array of numbers, not {shown(given)}")
+    values = array.astype(np.float64)
+    if array.dtype.kind in "iu":
+        least, most = max(least, -(2**53)), min(most, 2**53)
+    fine = np.isfinite(values) & (array >= least) & (array <= most)
+    if whole:
+        fine &= values == np.floor(values)
+    if not fine.all():
+        index = np.unravel_index(fine.argmin(), fine.shape)
+        where = f", at {[int(i) for i in index]}" if index else ""
+        limits = f" from {least:,.0f} to {most:,.16g}" if np.isfinite(most) else ""
+        limits = limits or (f", {least:g} or more" if np.isfinite(least) else "")
+        raise ConfigError(
+            f"{name} must hold {'whole' if whole else 'finite'} numbers{limits}, "
+            f"not {array[index]}{where}"
+        )
+    return values
+
+
+def grid_in(model: Model, name: str, given: Any, least: float = -np.inf) -> NDArray[np.float64]:
+    """Return a number for each location, row after row."""
+    values, shape = numbers_in(name, given, least), (model.height, model.width)
+    if values.shape not in ((), shape):
+        raise ConfigError(
+            f"{name} must be one number, or an array of (height, width), which is {shape}, "
+            f"not {values.shape}"
+        )
+    return np.broadcast_to(values, shape).ravel()
+
+
+def columns_in(kind: Kind, values: Mapping[str, Any], count: int) -> dict[str, Integers]:
+    """Return ages, stomachs or `state` for `count` animals, as the herd keeps them."""
+    columns = {}
+    for key, given in table("state", values).items():
+        if key == "age":
+            words = numbers_in(key, given, 0, LONGEST_LIFE, whole=True).astype(np.int64)
+        elif key == "stomach":
+            words = _stomachs(kind, given)
+        elif key in kind.state:
+            words = numbers_in(key, given).view(np.int64)
+        else:
+            known = [*kind.state, "age", "stomach"]
+            raise ConfigError(f"the {kind.name} has an {unknown('state', key, known)}")
+        if words.shape not in ((), (count,)):
+            raise ConfigError(
+                f"{key} must be one number, or one for each of the {count:,} animals, not an "
+                f"array with the shape {words.shape}"
+            )
+        columns[key] = np.broadcast_to(words, count)
+    return columns
+
+
+def _stomachs(kind: Kind, given: Any) -> Integers:
+    if np.isscalar(given):
+        given = amount("stomach", given, 1e12)
+    content = np.rint(numbers_in("stomach", given, 0, 1e12) * MILLIGRAMS)
+    if (content > kind.meal).any():
+        raise ConfigError(
+            f"stomach must be at most the meal of the {kind.name}, {kind.traits.meal:g} kg, "
+            f"not {content.max() / MILLIGRAMS:g}"
+        )
+    return np.asarray(content, np.int64)
+
+
+def check_ages(model: Model, kind: Kind, age: Any) -> None:
+    """Refuse to add an animal that would already have died of age."""
+    oldest = whole_number("age", age) if np.isscalar(age) else numbers_in("age", age).max(initial=0)
+    if "age" in model.config.schedule and oldest >= kind.traits.lifespan:
+        raise ConfigError(
+            f"age must be below the lifespan of the {kind.name}, {kind.traits.lifespan}, "
+            f"not {brief(int(oldest))}"
+        )
