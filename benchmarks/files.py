@@ -39,7 +39,7 @@ def _finding() -> Section:
         f"`find` looks for the beehives in the acorn at generation 10⁶, which is {ash.population} "
         f"cells spread over {rows:,} rows and {cols:,} columns. Their number is checked, and the "
         "time is the best of five.",
-        [Figure("find of the acorn's beehives, seconds", min(runs)[0], at_most=0.1)],
+        [Figure("find of the acorn's beehives", min(runs)[0], at_most=0.1, unit=" s")],
     )
 
 

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import signal
@@ -7,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from cellsim import Board, Pattern, Plane
+from cellsim import Board, Pattern, Plane, Rule
+from cellsim.cli import life as command
 from cellsim.cli import main, watch_life
 
 TICKER = Path("/usr/share/golly/Patterns/Life/Guns/golly-ticker.rle")
@@ -80,6 +82,71 @@ def test_ctrl_c_in_the_replay_of_a_settled_run_keeps_its_outcome(capsys, monkeyp
     assert capsys.readouterr().out.endswith("generation 130: population 0, extinct\n")
 
 
+def test_standard_input(life, monkeypatch):
+    for stream in (io.TextIOWrapper(io.BytesIO("3o!".encode("utf-16"))), io.StringIO("111")):
+        monkeypatch.setattr(sys, "stdin", stream)
+        assert life("- --steps 1")["bounds"] == [-1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("size", ["", "--size 40"])
+@pytest.mark.parametrize("rule", ["WireWorld", "Bugs", "W30", "B0/S2", "Mine.rule", "Mine"])
+def test_every_family_runs_and_is_saved(life, rule, size):
+    mine = Rule.from_function(lambda centre, near: (centre + near[0]) % 3, states=3, name="Mine")
+    mine.save("Mine.rule")
+    life(f"glider --rule {rule} {size} --steps 4 --out end.rle")
+    Path("Mine.rule").unlink()
+    start = Pattern.named("glider").replace(rule=mine if "Mine" in rule else rule)
+    world = Board.from_pattern(start, shape=40) if size else Plane(start)
+    world.step(4)
+    assert Pattern.load("end.rle") == world.to_pattern()
+
+
+def test_a_tube(life):
+    life("glider --rule Life:T0,8 --steps 32 --out end.mc")
+    assert life("end.mc --steps 32")["bounds"] == [0, 16, 3, 19]
+
+
+@pytest.mark.parametrize("suffix", ["rle", "mc"])
+@pytest.mark.parametrize(("state", "is_dropped"), [(1, False), (4, True), (6, False)])
+def test_it_says_when_marks_are_dropped(capsys, tmp_path, suffix, state, is_dropped):
+    path = tmp_path / f"in.{suffix}"
+    Pattern.from_array([[1, state]], rule=Rule("LifeHistory", marks=True)).save(path)
+    assert main(["life", str(path), "--out", str(tmp_path / "out.rle")]) == 0
+    assert ("not the marks" in capsys.readouterr().err) == is_dropped
+
+
+def test_a_files_text_stays_text(capsys, tmp_path):
+    path = tmp_path / "\x9b2J.rle"
+    path.write_text("x = 3, y = 3\no$")
+    assert main(["life", str(path)]) == 0
+    assert "\\x9b2J.rle, line 2: the text has no final" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGHUP")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_saves_even_if_it_comes_twice_and_the_terminal_is_gone(
+    tmp_path, monkeypatch, name
+):
+    number = getattr(signal, name)
+
+    def step(world, steps, threads):
+        world.step(4)
+        signal.raise_signal(number)
+
+    def summary(world, outcome):
+        signal.raise_signal(number)
+        raise OSError(5, "Input/output error")
+
+    monkeypatch.setattr(command, "_step", step)
+    monkeypatch.setattr(command, "_summary", summary)
+    before = signal.signal(number, signal.SIG_DFL)
+    try:
+        assert main(["life", "glider", "--out", str(tmp_path / "end.rle")]) != 0
+    finally:
+        signal.signal(number, before)
+    assert Pattern.load(tmp_path / "end.rle").generation == 4
+
+
 def test_a_macrocell_file_is_never_listed(life):
     population = life("gosper-gun --steps 1e20 --out far.mc")["population"]
     assert life("far.mc --steps 0 --out copy.mc")["population"] == population > 10**19
@@ -93,7 +160,8 @@ def test_a_macrocell_file_is_never_listed(life):
         ("missing.rle", "missing.rle: No such file"),
         (".", "directory"),
         ("glider --rule B9/S2", "9"),
-        ("glider --rule B0/S2", "--size"),
+        ("glider --rule R2,C3,M1,S1..2,B0..1,NM", "--size"),
+        ("glider --rule Nowhere.rule", "Nowhere.rule: No such file"),
         ("glider --size 0x4", "1 or more"),
         ("gosper-gun --size 20x20", "at least 36x9"),
         ("glider --size 9999999x9999999", "memory"),

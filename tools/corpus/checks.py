@@ -1,8 +1,10 @@
 """The comparisons. Each yields a subject, a verdict and a detail."""
 
 import csv
+import glob
 import re
 import tempfile
+import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
@@ -14,21 +16,20 @@ import numpy as np
 from cellsim import CellsimError
 from cellsim.life import Pattern, Plane, Rule, formats
 from cellsim.life.grid import Grid, join_rule
+from cellsim.life.rule import family_of
+from cellsim.life.rule.forms import RangeForm, TreeForm
 from tools.corpus import golly
 from tools.corpus.random_rules import EDGES, FAMILIES, random_grid, random_rule
 
 Verdict = tuple[str, str, str]
 
 # A refusal passes only if its message names one of these.
-KNOWN_REFUSALS = (
-    *("MCell", "zip archive", "script", "endless tube", "B0"),
-    *("Larger than Life", "Wolfram", "rule table", "state 6"),
-)
+KNOWN_REFUSALS = ("several patterns", "script", "von Neumann", "a rule table, not a pattern")
 # Larger macrocell files stay on a Plane, where population and bounds are compared.
 MOST_LISTED = 1_000_000
 MOST_DRAWN = 4000
 
-_HISTORY = re.compile(r"^(x *=.*|#R .*)History", re.MULTILINE)
+_LARGER = "Larger than Life"
 # Golly ignores this way of placing an RLE.
 _OLD_POSITION = re.compile(r"^#[PR] *-?[0-9]+ +-?[0-9]", re.MULTILINE)
 
@@ -76,7 +77,46 @@ def _require_equal(what: str, ours: object, theirs: object) -> None:
 
 
 def _algorithm(rule: Rule) -> str:
+    form = family_of(rule).form
+    if isinstance(form, RangeForm) or re.match(r"R[0-9]+,", str(rule)):
+        return _LARGER
+    if isinstance(form, TreeForm):
+        return "RuleLoader"
+    if family_of(rule).births_on_empty:
+        return "QuickLife"
     return "HashLife" if rule.states == 2 else "Generations"
+
+
+def _algorithm_for(text: str, rule: Rule) -> str:
+    """Golly goes by how a file spells its rule, where we move a rule to the simplest family."""
+    spelt = re.search(r"^(?:x *=.*rule *= *|#R |#RULE |#GOLLY )(\S+)", text, re.MULTILINE)
+    name = spelt[1].partition(":")[0] if spelt else "Life"
+    if re.match(r"R[0-9]+,", name):
+        return _LARGER
+    is_table = name != "Life" and Path(golly.RULE_TABLES, f"{name}.rule").exists()
+    return "RuleLoader" if is_table else _algorithm(rule)
+
+
+def _run(
+    file: Path | str, generation: int, algorithm: str, rule: Rule, rules: Path | None
+) -> golly.Result:
+    # Only the algorithms that hash can write a macrocell file.
+    suffix = ".rle" if algorithm in (_LARGER, "QuickLife") else ".mc"
+    has_table = rules and any(rules.glob(f"{glob.escape(str(rule))}.rule"))
+    return golly.run(file, generation, algorithm, suffix, rules if has_table else None)
+
+
+def _require_same_cells(what: str, ours: Pattern, result: golly.Result, placed: bool) -> None:
+    _require_equal(f"population {what}", ours.population, result.population)
+    text = result.text
+    if not text.startswith("[M2]"):
+        # bgolly's RLE has no position, so its cells may not lie on the grid.
+        text, placed = re.sub(r"(rule = [^:\n]*):.*", r"\1", text), False
+    theirs = formats.parse(text, formats.Source("bgolly's file", marks=True, stand_in=ours.rule))
+    if not placed:
+        ours, theirs = _at_origin(ours), _at_origin(theirs)
+    _require_equal(f"bounds {what}", ours.bounds, theirs.bounds)
+    _require_equal(f"cells {what}", ours, theirs)
 
 
 def _at_origin(pattern: Pattern) -> Pattern:
@@ -94,19 +134,34 @@ def _check_expected(path: Path, row: dict[str, str]) -> str:
 
 
 def _check_file(path: Path, steps: int) -> str:
-    text = formats.read_text(path)
-    format_name = formats.detect(text, str(path))
+    text, source = formats.read_file(path, marks=True)
+    if not zipfile.is_zipfile(path):
+        return _check_text(path, text, source, steps)
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
+        # bgolly opens no zip.
+        for name in archive.namelist():
+            if name.endswith(".rule"):
+                Path(folder, Path(name).name).write_bytes(archive.read(name))
+        Path(folder, "pattern").write_text(text, encoding="utf-8")
+        return _check_text(Path(folder, "pattern"), text, source, steps)
+
+
+def _check_text(path: Path, text: str, source: formats.Source, steps: int) -> str:
+    format_name = formats.detect(text, source)
     if format_name == "macrocell" and not re.search("^#R.*:", text, re.MULTILINE):
-        plane = Plane.load(path)
+        plane = Plane.load(path, marks=True)
         if plane.population > MOST_LISTED:
-            return _check_plane(path, plane, steps)
-    pattern = Pattern.load(path)
-    is_placed = format_name == "macrocell" or (
+            return _check_plane(path, plane, steps, _algorithm_for(text, plane.rule))
+    pattern = formats.parse(text, source)
+    is_placed = format_name in ("macrocell", "mcell") or (
         format_name == "rle" and not _OLD_POSITION.search(text)
     )
-    algorithm = "RuleLoader" if _HISTORY.search(text) else _algorithm(pattern.rule)
-    _check_run(path, pattern, steps, algorithm, is_placed)
-    _check_written(pattern)
+    _check_run(path, pattern, steps, _algorithm_for(text, pattern.rule), is_placed)
+    _check_written(pattern, path.parent)
+    if family_of(pattern.rule).marks and (plain := Pattern.load(path)).rule.states == 2:
+        later = pattern.step(steps)
+        alive = Pattern.from_coords(later.coords[later.states % 2 == 1], grid=later.grid)
+        _require_equal("cells without marks", plain.step(steps), alive.replace(rule=plain.rule))
     return "matches bgolly, cell by cell"
 
 
@@ -114,40 +169,36 @@ def _check_run(
     file: Path | str, pattern: Pattern, steps: int, algorithm: str, placed: bool
 ) -> None:
     ours = pattern.step(steps)
-    result = golly.run(file, ours.generation, algorithm)
-    # A History rule's population includes its marks.
-    if algorithm != "RuleLoader":
-        _require_equal(f"population after {steps}", ours.population, result.population)
-    theirs = Pattern.parse(result.text)
-    if not placed:
-        ours, theirs = _at_origin(ours), _at_origin(theirs)
-    _require_equal(f"bounds after {steps}", ours.bounds, theirs.bounds)
-    _require_equal(f"cells after {steps}", ours, theirs)
+    rules = file.parent if isinstance(file, Path) else None
+    result = _run(file, ours.generation, algorithm, ours.rule, rules)
+    _require_same_cells(f"after {steps}", ours, result, placed)
 
 
-def _check_plane(path: Path, plane: Plane, steps: int) -> str:
+def _check_plane(path: Path, plane: Plane, steps: int, algorithm: str) -> str:
     plane.step(steps)
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "saved.mc")
         plane.save(saved)
         for what, file in ((f"after {steps}", path), ("of our .mc file", saved)):
-            result = golly.run(file, plane.generation, _algorithm(plane.rule))
+            result = _run(file, plane.generation, algorithm, plane.rule, path.parent)
             _require_equal(f"population {what}", plane.population, result.population)
             answer = Path(folder, "answer.mc")
             answer.write_text(result.text, encoding="utf-8")
-            _require_equal(f"bounds {what}", plane.bounds, Plane.load(answer).bounds)
+            theirs = Plane.load(answer, rule=plane.rule, marks=True)
+            _require_equal(f"bounds {what}", plane.bounds, theirs.bounds)
     return "matches bgolly, by population and bounds"
 
 
-def _check_written(pattern: Pattern) -> None:
+def _check_written(pattern: Pattern, rules: Path | None = None) -> None:
     """Check that bgolly reads each format that we write."""
-    names = ["rle", "macrocell"] + ["life106"] * (pattern.rule.states == 2)
+    algorithm = _algorithm(pattern.rule)
+    names = ["rle"] + ["life106"] * (pattern.rule.states == 2)
     # Golly reads nothing past 32-bit coordinates except from a macrocell file.
     if max(map(abs, pattern.bounds or [0])) >= 10**9:
-        names = ["macrocell"]
-    for name in names:
-        result = golly.run(formats.write(pattern, name), 0, _algorithm(pattern.rule))
-        _require_equal(f"our {name} file, read by bgolly", pattern, Pattern.parse(result.text))
+        names = []
+    for name in names + ["macrocell"] * (algorithm not in (_LARGER, "QuickLife")):
+        result = _run(formats.write(pattern, name), 0, algorithm, pattern.rule, rules)
+        _require_same_cells(f"of our {name} file, read by bgolly", pattern, result, placed=True)
     if pattern.rule.states == 2 and max(pattern.shape) <= MOST_DRAWN:
         theirs = Pattern.parse(golly.run(formats.write(pattern, "plaintext"), 0, "HashLife").text)
         ours = _at_origin(pattern).replace(rule="Life")

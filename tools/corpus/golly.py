@@ -20,8 +20,13 @@ class Result:
     text: str
 
 
-def run(file: Path | str, steps: int, algorithm: str, suffix: str = ".mc") -> Result:
-    """Run a file, given by its path or its text, up to generation `steps`."""
+def run(
+    file: Path | str, steps: int, algorithm: str, suffix: str = ".mc", rules: Path | None = None
+) -> Result:
+    """Run a file, given by its path or its text, up to generation `steps`.
+
+    `rules` is a folder of rule files, to use in place of Golly's own.
+    """
     with tempfile.TemporaryDirectory() as folder:
         if isinstance(file, str):
             source = Path(folder, "in")
@@ -29,7 +34,17 @@ def run(file: Path | str, steps: int, algorithm: str, suffix: str = ".mc") -> Re
         else:
             source = file
         out = Path(folder, "out" + suffix)
-        command = ["bgolly", "-a", algorithm, "-s", RULE_TABLES, "-m", str(steps), "-o", str(out)]
+        command = [
+            "bgolly",
+            "-a",
+            algorithm,
+            "-s",
+            f"{rules}/" if rules else RULE_TABLES,
+            "-m",
+            str(steps),
+            "-o",
+            str(out),
+        ]
         done = subprocess.run(
             [*command, str(source)], capture_output=True, text=True, errors="replace", check=False
         )

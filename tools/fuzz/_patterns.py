@@ -1,5 +1,7 @@
 """What the targets for pattern files share."""
 
+import warnings
+
 from cellsim import LimitError, PatternError
 from cellsim.life import formats
 from cellsim.life.formats import rle
@@ -7,6 +9,7 @@ from cellsim.life.pattern import Pattern, coords
 
 # With the real limit, the fuzzer would spend its time filling gigabytes.
 coords.MOST_CELLS = rle.MOST_CELLS = 20_000
+warnings.simplefilter("ignore", UserWarning)
 
 
 def check_reader(data: bytes, format_name: str) -> None:

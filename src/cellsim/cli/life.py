@@ -6,7 +6,6 @@ import re
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -17,7 +16,7 @@ from cellsim._support.extras import needs
 from cellsim._support.files import replacing, require_writable
 from cellsim._support.signals import finishing
 from cellsim._support.text import printable
-from cellsim.cli import INTERRUPTED
+from cellsim.cli import INTERRUPTED, console
 from cellsim.cli.life_start import Start, start_from
 from cellsim.errors import PatternError
 from cellsim.life import Board, Outcome, Plane, Rule, backends, formats
@@ -38,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--size", type=_size, metavar="WxH", help="the board's width and height")
     add("--edges", help="dead (the default), wrap, or a Golly grid such as K64*,64")
-    add("--rule", metavar="R", help="such as B36/S23, HighLife or B3/S23:T64,64")
+    add("--rule", metavar="R", help="such as B36/S23, WireWorld, Mine.rule or B3/S23:T64,64")
     add(
         "--steps",
         type=_count,
@@ -59,16 +58,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
-        return _run(args)
-
-
-def _say(text: str) -> None:
-    print(f"cellsim: {printable(text)}", file=sys.stderr)
-
-
-def _run(args: argparse.Namespace) -> int:
     if args.threads is not None:
         whole_number("--threads", args.threads, 1)
     if args.out:
@@ -266,5 +255,10 @@ def _save(start: Start, path: Path) -> None:
 
 def _warn_of_losses(start: Start, path: Path) -> None:
     world = start.world
+    if start.drops_marks:
+        console.note(
+            f"cellsim: note: {path} has the live cells but not the marks of the file that was "
+            "read; in Python, Pattern.load(path, marks=True) keeps a History rule's marks"
+        )
     if _format(path) == "plaintext" and (isinstance(world, Board) or world.rule != Rule("Life")):
-        _say(f"note: {path} holds no rule or edges; .rle and .mc do")
+        console.note(f"cellsim: note: {path} holds no rule or edges; .rle and .mc do")

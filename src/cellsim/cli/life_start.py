@@ -1,18 +1,26 @@
 """The board or plane that `cellsim life` starts from."""
 
 import argparse
-from dataclasses import dataclass
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cellsim._support.checks import suggestion
-from cellsim.errors import ConfigError, PatternError
+from cellsim.errors import ConfigError, PatternError, RuleError
 from cellsim.life import Board, Pattern, Plane, Rule, formats
 from cellsim.life.formats import macrocell
-from cellsim.life.grid import split_rule
+from cellsim.life.formats.marks import states_used
+from cellsim.life.grid import Grid, split_rule
 from cellsim.life.grid.edges import named_grid
-from cellsim.life.plane import DEFAULT_MEMORY
+from cellsim.life.pattern import about_of
+from cellsim.life.plane import plane_from
+from cellsim.life.plane.kernels import backgrounds
+from cellsim.life.rule.files import SUFFIXES
+from cellsim.life.rule.finding import in_folder
 
 RANDOM_SHAPE = 256, 256
+STANDARD_INPUT = "-"
 
 
 @dataclass(frozen=True)
@@ -21,10 +29,12 @@ class Start:
     # A board does not keep these, and a saved file should.
     name: str = ""
     comments: tuple[str, ...] = ()
+    # Whether the file had a History or Super rule's marks, which the world does not.
+    drops_marks: bool = False
 
 
 def start_from(args: argparse.Namespace) -> Start:
-    rule, grid = (None, None) if args.rule is None else split_rule(args.rule)
+    rule, grid = (None, None) if args.rule is None else _rule_and_grid(args.rule)
     if grid and args.edges:
         raise ConfigError("--edges and the grid at the end of --rule both give the edges; drop one")
     edges = str(grid) if grid else args.edges
@@ -34,16 +44,55 @@ def start_from(args: argparse.Namespace) -> Start:
         if getattr(args, option) is not None:
             raise ConfigError(f"--{option} is for `cellsim life random`, not for a pattern")
 
-    pattern = _read(args.source, rule, wants_board=bool(args.size or edges))
-    if isinstance(pattern, Plane):
-        return Start(pattern)
-    if not (args.size or edges or pattern.grid):
-        rule = rule or pattern.rule
-        if 0 in rule.birth:
-            raise ConfigError(
-                f"{rule} has B0, which fills an infinite plane; give a board's --size"
-            )
+    if built_in := _built_in(args.source, rule):
+        return _start(args, built_in, rule, edges)
+    # The file is read only once, since it may be a pipe.
+    text, source = _read(args.source, rule)
+    format_name = formats.detect(text, source)
+    if format_name == "macrocell" and not (args.size or edges):
+        # Its cells may be too many to list.
+        about = macrocell.Reader(text, source).about
+        if not _is_bounded(about.grid):
+            _require_plane(rule or about.rule)
+            start = Start(plane_from(text, source, rule))
+            return replace(start, drops_marks=about.rule.states == 2 and bool(states_used(text)))
+    pattern = formats.parse(text, source)
+    may_have_marks = format_name in ("rle", "macrocell") and pattern.rule.states == 2
+    start = _start(args, pattern, rule, edges)
+    return replace(start, drops_marks=may_have_marks and bool(states_used(text)))
+
+
+def _rule_and_grid(text: str) -> tuple[Rule, Grid | None]:
+    """Read `--rule`, which may be a file, or the name of one in this folder."""
+    path, colon, grid = text.rpartition(":")
+    if text.lower().endswith(SUFFIXES):
+        return Rule.load(text), None
+    if colon and path.lower().endswith(SUFFIXES):
+        return Rule.load(path), Grid.parse(grid)
+    return split_rule(text, [in_folder(Path())])
+
+
+def _is_bounded(grid: Grid | None) -> bool:
+    return grid is not None and not grid.endless
+
+
+def _require_plane(rule: Rule) -> None:
+    try:
+        backgrounds(rule)
+    except RuleError as error:
+        raise ConfigError(f"{error}, by giving a --size") from None
+
+
+def _start(
+    args: argparse.Namespace, pattern: Pattern, rule: Rule | None, edges: str | None
+) -> Start:
+    if edges and not args.size and (tube := _tube(edges)):
+        return Start(Plane(pattern.replace(grid=str(tube)), rule=rule))
+    if not (args.size or edges or _is_bounded(about_of(pattern).grid)):
+        _require_plane(rule or pattern.rule)
         return Start(Plane(pattern, rule=rule))
+    if _tube(pattern.grid):
+        pattern = pattern.replace(grid=None)
 
     shape = args.size or _shape_of(edges) or _shape_of(pattern.grid)
     rows, cols = pattern.shape
@@ -52,6 +101,13 @@ def start_from(args: argparse.Namespace) -> Start:
         raise PatternError(f"{problem}; give a --size of at least {cols or 1}x{rows or 1}")
     board = Board.from_pattern(pattern, shape=args.size, rule=rule, edges=edges)
     return Start(board, pattern.name, pattern.comments)
+
+
+def _tube(edges: str | None) -> Grid | None:
+    with suppress(RuleError):
+        grid = Grid.parse(edges or "")
+        return grid if grid and grid.endless else None
+    return None
 
 
 def _shape_of(edges: str | None) -> tuple[int, int] | None:
@@ -69,23 +125,27 @@ def _random_board(args: argparse.Namespace, rule: Rule | None, edges: str | None
     )
 
 
-def _read(source: str, rule: Rule | None, *, wants_board: bool) -> Pattern | Plane:
-    """Return a plane only for a macrocell file, whose cells may be too many to list."""
-    path = Path(source)
-    if not path.exists() or path.is_dir():
-        try:
-            return Pattern.named(source)
-        except PatternError:
-            if path.exists() or path.suffix or len(path.parts) > 1:
-                return Pattern.load(path)
-        names = ["random", *Pattern.names()]
-        raise PatternError(
-            f"{source!r} is neither a file nor one of {', '.join(names)}{suggestion(source, names)}"
-        )
-    # The file is read only once, since it may be a pipe.
-    text = formats.read_text(path)
-    if wants_board or formats.detect(text, source) != "macrocell":
-        return formats.parse(text, source)
-    if macrocell.Reader(text, source).about.grid:
-        return formats.parse(text, source)
-    return Plane.__new__(Plane)._read(text, source, rule, DEFAULT_MEMORY)
+def _built_in(name: str, rule: Rule | None) -> Pattern | None:
+    """Return the pattern that a name stands for, or None if it must be a file."""
+    path = Path(name)
+    if name == STANDARD_INPUT or (path.exists() and not path.is_dir()):
+        return None
+    with suppress(PatternError):
+        return Pattern.named(name)
+    if path.exists() or path.suffix or len(path.parts) > 1:
+        return None
+    names = ["random", *Pattern.names()]
+    raise PatternError(
+        f"{name!r} is neither a file nor one of {', '.join(names)}{suggestion(name, names)}"
+    )
+
+
+def _read(name: str, rule: Rule | None) -> tuple[str, formats.Source]:
+    if name != STANDARD_INPUT:
+        return formats.read_file(name, stand_in=rule)
+    source = formats.Source("standard input", (in_folder(Path()),), stand_in=rule)
+    if sys.stdin is None:
+        raise PatternError("standard input is closed; give a file, or pipe a pattern in")
+    if not hasattr(sys.stdin, "buffer"):
+        return formats.read_content(sys.stdin.read())[0], source
+    return formats.read_stream(sys.stdin.buffer, source)

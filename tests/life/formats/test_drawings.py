@@ -44,6 +44,8 @@ def test_any_grid_of_two_clear_symbols(dead, alive):
         "[\n  [0, 1, 0],\n  [0, 0, 1],\n  [1, 1, 1]\n]\n",
         "[[0. 1. 0.]\n [0. 0. 1.]\n [1. 1. 1.]]",
         "0.0e+00 1.0e+00 0.0e+00\n0.0e+00 0.0e+00 1.0e+00\n1.0e+00 1.0e+00 1.0e+00\n",
+        ",,\n0,1,0\n0,0,1\n,,\n1,1,1\n,,",
+        "0E+00,1.00E+00,0\n0,0,1\n1,1,1",
         "010\n\n001\n\n111\n",
         "// A glider\n.O.\n..O\nOOO",
         "# A glider\n#\n.#.\n..#\n###",
@@ -66,6 +68,8 @@ def test_other_ways_to_draw_a_glider(text):
         ("##\n##", [[1, 1], [1, 1]]),
         ("1 1\n1 1", [[1, 1], [1, 1]]),
         ("0 0\n1 0\n1 1", [[1, 1], [0, 1]]),
+        ("1..\n11.", [[1, 0], [1, 1]]),
+        ("1.\n11", [[1, 0], [1, 1]]),
         ("10\n11", [[1, 0], [1, 1]]),
         ("111\n...\n...", [[1, 1, 1]]),
         ("3 1\n###", [[1, 1, 1]]),
@@ -99,6 +103,11 @@ def test_close_calls(text, cells):
 def test_an_unclear_picture_is_called_that(text):
     with pytest.raises(PatternError, match=r"line 1: .*not clear"):
         Pattern.parse(text)
+
+
+def test_a_spreadsheets_error_is_no_comment():
+    with pytest.raises(PatternError, match="not clear"):
+        Pattern.parse("#DIV/0!,1,0\n0,0,1\n1,1,1")
 
 
 def test_a_drawing_keeps_its_comments_and_rule():

@@ -4,7 +4,6 @@ import io
 import os
 import tarfile
 import tracemalloc
-import zipfile
 
 import pytest
 
@@ -65,14 +64,11 @@ def test_errors_name_the_file(tmp_path):
 
 
 def test_archives_are_refused_by_name():
-    zipped, tarred = io.BytesIO(), io.BytesIO()
-    with zipfile.ZipFile(zipped, "w") as archive:
-        archive.writestr("glider.rle", TEXTS[0])
+    tarred = io.BytesIO()
     with tarfile.open(fileobj=tarred, mode="w:gz") as archive:
         archive.addfile(tarfile.TarInfo("glider.rle"))
-    for data, word in ((zipped, "zip"), (tarred, "tar")):
-        with pytest.raises(PatternError, match=f"a {word} archive"):
-            Pattern.parse(data.getvalue())
+    with pytest.raises(PatternError, match="a tar archive"):
+        Pattern.parse(tarred.getvalue())
 
 
 def test_a_gzip_cut_anywhere_is_an_error_with_its_place():

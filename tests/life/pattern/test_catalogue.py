@@ -69,9 +69,18 @@ def test_each_pattern_works_in_its_room(name, edges):
     assert board.to_pattern().to_array().tolist() == pattern.step(steps).to_array().tolist()
 
 
+def test_the_machines():
+    clock, ant, loop = map(Pattern.named, Pattern.names("machine"))
+    assert clock.step(20) == clock.step(30) != clock.step(25)
+    # The ant's highway moves two cells each way, and gains 12, every 104 steps.
+    assert ant.step(11_104).population - ant.step(11_000).population == 12
+    assert loop.step(151).population == 2 * loop.population - 1
+    assert loop.shift(0, 11) <= loop.step(151)
+
+
 def test_families():
     assert Pattern.names() == list(CATALOGUE)
-    assert len(Pattern.names()) == 24
+    assert len(Pattern.names()) == 27
     assert (
         Pattern.names("spaceship")
         == Pattern.names("Spaceships")

@@ -1,25 +1,26 @@
 """Pattern files. Each format's module has `read(text, source)` and perhaps `write(pattern)`.
 
-`source` names the text in errors. Readers take text as `read_text` and `as_text` return it.
+`source` names the text and says where its rule may be.
+Readers take text as `read_file` returns it.
 """
 
 from importlib import import_module
 
 from cellsim.life.formats.detection import detect, format_for
 from cellsim.life.formats.source import NO_FILE, Source
-from cellsim.life.formats.storage import as_text, read_content, read_file, read_text, write_text
+from cellsim.life.formats.storage import read_content, read_file, read_stream, read_text, write_text
 from cellsim.life.pattern import Pattern
 from cellsim.life.pattern.coords import require_cells
 
 __all__ = [
     "NO_FILE",
     "Source",
-    "as_text",
     "detect",
     "format_for",
     "parse",
     "read_content",
     "read_file",
+    "read_stream",
     "read_text",
     "write",
     "write_text",

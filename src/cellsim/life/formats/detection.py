@@ -9,7 +9,7 @@ from cellsim.life.formats.drawing import is_drawing
 from cellsim.life.formats.header import Header
 from cellsim.life.formats.source import NO_FILE, Source
 
-FORMATS_READ = "RLE, plaintext, Life 1.05, Life 1.06 or macrocell"
+FORMATS_READ = "RLE, plaintext, Life 1.05, Life 1.06, macrocell or MCell"
 
 _SUFFIXES = {
     ".rle": "rle",
@@ -20,8 +20,7 @@ _SUFFIXES = {
     ".mc": "macrocell",
 }
 _REFUSED = {
-    r"#MCell": "an MCell file, which cellsim does not read; open it in Golly and save it as RLE",
-    r"@RULE": "one of Golly's rule tables, not a pattern; cellsim does not run rule tables",
+    r"@RULE": "a rule table, not a pattern; give it to Rule.load, or to the command as --rule",
     r"<[!?a-z]": "a web page (HTML), not a pattern; download the raw file instead",
     r"(?=--)(?:.*+\n)*?(?![#!]).*?[a-np-wyz]{2}|local \w+ *=|#!/|import \w|from \w+ import": (
         "a Lua or Python script, not a pattern; run it in Golly and save the result as RLE"
@@ -47,13 +46,15 @@ _ROW_MARK = re.compile(r"^[^#!$\n]*\$", re.MULTILINE)
 
 
 def detect(text: str, source: Source | str = NO_FILE) -> str:
-    """Return "rle", "plaintext", "life105", "life106", "macrocell" or "drawing"."""
+    """Return "rle", "plaintext", "life105", "life106", "macrocell", "mcell" or "drawing"."""
     first = re.compile(r"\S").search(text)
     if not first:
         raise PatternError(f"{source}, line 1: it is empty; a pattern is {FORMATS_READ} text")
     for start, what in _REFUSED.items():
         if re.compile(start, re.IGNORECASE).match(text, first.start()):
             Header(text, source).fail(first.start(), f"this is {what}")
+    if text[first.start() : first.start() + 6].lower() == "#mcell":
+        return "mcell"
 
     version, tags, content = "", set(), ""
     for found in _COMMENT_OR_CONTENT.finditer(text):

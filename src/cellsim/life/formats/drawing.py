@@ -5,6 +5,7 @@ only if its symbols leave no doubt which is alive. Plaintext's own symbols are l
 """
 
 import re
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -25,11 +26,14 @@ _DELIMITERS = ",;|\t"
 _BYTES_PER_LINE = 200
 
 _BARE = re.compile(r"[\s,;|\[\]{}\"']")
-_COMMENT = re.compile(r"\s*(!|//|#(?![#.\-_·□░○◻\s,;|\"]*$))")
+# A row of `#` is no comment, and nor is one that starts with a spreadsheet's error.
+_COMMENT = re.compile(r"\s*(!|//|#(?!(N/A|[A-Z/0]+[!?])[,;\t]|[#.\-_·□░○◻\s,;|\"]*$))")
+_HASHED = re.compile(r"\s*#(?![A-Z/0])")
 _NOT_PLAINTEXT = re.compile(r"^(?![^\S\n]*(?:!|#[A-Za-z]))[.O*oXx ]*+[^\n]", re.MULTILINE)
 _ROW_WITH_DOT = re.compile(r"^[O*oXx ]*+\.", re.MULTILINE)
 _SIZE = re.compile(r"\s*[0-9]{1,9}(?:[\s,;x×]+[0-9]{1,9}){0,2}[\s,;]*")
-_DECIMALS = re.compile(r"(?:[\s,;\[\]]*+[01]\.0*+(?:e\+00)?(?![^\s,;\]]))+[\s,;\[\]]*")
+_DECIMALS = re.compile(r"(?:[\s,;\[\]]*+[01](?:\.0*+)?+(?:[eE]\+0+)?(?![^\s,;\]]))+[\s,;\[\]]*")
+_IS_SEPARATED = re.compile(r"\S[\s,;]+\S")
 _COUNTED = re.compile(r"(?:[0-9]*+[.O*o])*+\s*")
 _COUNT = re.compile(r"[2-9]|1[0-9]")
 # Such as `5k10h@!`, which moves dblife's cursor.
@@ -75,8 +79,8 @@ class _Drawing(Header):
             line = _Line(found.start(), found[0].rstrip("\n"))
             if _COMMENT.match(line.text):
                 self.remarks.append(line)
-            elif _DECIMALS.fullmatch(line.text):
-                self.rows.append(line._replace(text=re.sub(r"\.0*(e\+00)?", "", line.text)))
+            elif _DECIMALS.fullmatch(line.text) and _IS_SEPARATED.search(line.text):
+                self.rows.append(line._replace(text=re.sub(r"\.0*|[eE]\+0+", "", line.text)))
             elif line.text.strip() not in ("[", "]", "],", "];", "{", "}", "};"):
                 self.rows.append(line)
         self._trim()
@@ -104,7 +108,7 @@ class _Drawing(Header):
 
     def _drop_banners(self) -> None:
         """Take for comments the lines that start with `#` and cannot be rows."""
-        hashed = {row for row in self.rows if row.text.lstrip().startswith("#")}
+        hashed = {row for row in self.rows if _HASHED.match(row.text)}
         others = [row for row in self.rows if row not in hashed]
         symbols = _symbols(others)
         if "#" in symbols or not symbols & _ALIVE:
@@ -209,11 +213,18 @@ class _Drawing(Header):
         filled = [row for row in self.rows if _width(row)]
         if self.symbols != {"0", "1"} or len(filled) == len(self.rows):
             return self.rows
-        gap = next(index for index, row in enumerate(self.rows) if not _width(row))
-        if gap == 1:
-            return filled
-        self.warn_of_second(filled[gap].place)
-        return filled[:gap]
+        blocks = [
+            list(rows)
+            for has_cells, rows in groupby(self.rows, lambda row: _width(row) > 0)
+            if has_cells
+        ]
+        shapes = {(len(block), _width(block[0])) for block in blocks}
+        # Frames of one shape, or pictures of different widths, are separate patterns.
+        are_frames = len(shapes) == 1 and len(blocks[0]) > 1
+        if len(blocks) > 1 and (are_frames or len({width for _, width in shapes}) > 1):
+            self.warn_of_second(blocks[1][0].place)
+            return blocks[0]
+        return filled
 
     def _check_size(self, rows: list[str]) -> None:
         sides = self.size[:2]

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from cellsim.errors import CellsimError, LimitError, PatternError, RuleError
+from cellsim.life.formats.marks import states_used
 from cellsim.life.formats.source import Source
 from cellsim.life.grid import Grid, split_rule
 from cellsim.life.pattern import About, Pattern, assemble
 from cellsim.life.pattern.coords import Bounds, Coords, States
 from cellsim.life.pattern.warning import warn
-from cellsim.life.rule import Rule
-from cellsim.life.rule.parser import is_history
+from cellsim.life.rule import Rule, family_of
+from cellsim.life.rule.finding import find_rule, in_text
+from cellsim.life.rule.parser import overlay_of
 
 AUTHOR = "Author: "
 LIFE = Rule("B3/S23")
@@ -23,7 +25,7 @@ _MOST_DIGITS = 4000
 _LONGEST_COMMENT = 4000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 # A capital that begins a word, as in `#Rotated`, is not a tag. The one in `#Rb36/s23` is.
-_TAGGED = re.compile(r"#(?:([CcDNOPRr](?![a-z])|[Rr](?=[bsg][0-9/])))? ?(.*)")
+_TAGGED = re.compile(r"#(?:([CcDNOPRr](?![a-z])|[Rr](?=[bsg][0-9/])|TABLE\b))? ?(.*)")
 # Such as `#R. Smith`, `#README` and `#R Found by Ann`, which no misspelt rule looks like.
 _PROSE_AFTER_R = re.compile(
     r"#[Rr](?![BbSsGg]?[0-9/]|[BS]\b|MAP|[+-][0-9])(\S|\s+[^\s0-9/]+\s+[^\s/])"
@@ -42,10 +44,15 @@ class Header:
         self.generation = 0
         self.rule_text = ""
         self.rule_place = 0
+        # The lines of a rule file that the text carries, and where they start.
+        self.carried: list[str] = []
+        self.carried_place = 0
 
     def where(self, place: int) -> str:
-        line = self.text.count("\n", 0, place) + 1
-        return f"{self.source}, line {line}"
+        return f"{self.source}, line {self.line_at(place)}"
+
+    def line_at(self, place: int) -> int:
+        return self.text.count("\n", 0, place) + 1
 
     def fail(self, place: int, problem: str, kind: type[CellsimError] = PatternError) -> NoReturn:
         raise kind(f"{self.where(place)}: {problem}") from None
@@ -104,6 +111,11 @@ class Header:
             pass  # The normal rule, which is the default.
         elif tag == "N" and not self.name:
             self.name = value.strip()
+        elif tag == "TABLE" and (self.carried or value.startswith("@RULE")):
+            self.carried_place = self.carried_place if self.carried else place
+            self.carried.append(value)
+        elif tag == "TABLE":
+            self.comments.append(f"TABLE {value}".rstrip())
         elif tag == "O" and value:
             self.comments.append(AUTHOR + value)
         else:
@@ -124,32 +136,60 @@ class Header:
         return True
 
     def rule_and_grid(self) -> tuple[Rule, Grid | None]:
+        if not self.rule_text:
+            return LIFE, None
+        name, _, grid = self.rule_text.partition(":")
+        # State 6 changes how a pattern runs, where the others only mark its cells.
+        has_state_6 = bool(overlay_of(name)) and 6 in states_used(self.text)
+        carried = "\n".join(self.carried)
+        own = in_text(carried, self.source.name, self.line_at(self.carried_place))
+        stand_in = self.source.stand_in
         with self.placing(self.rule_place):
-            return split_rule(self.rule_text) if self.rule_text else (LIFE, None)
+            if stand_in is not None and str(stand_in) == name.strip() and not overlay_of(name):
+                return stand_in, Grid.parse(grid)
+            try:
+                marks = self.source.marks or has_state_6
+                rule = find_rule(name, (own, *self.source.places), marks=marks)
+            except RuleError:
+                if stand_in is None:
+                    raise
+                rule = stand_in
+            if has_state_6 and self._plain_overlay(rule):
+                raise PatternError(f"a cell is in {self.state_problem(6, rule)}")
+            return rule, Grid.parse(grid)
 
-    def _has_history_rule(self) -> bool:
-        return is_history(self.rule_text.partition(":")[0])
+    def _plain_overlay(self, rule: Rule) -> str | None:
+        """Return "History" or "Super" if the file's extra states are to be dropped."""
+        is_plain = rule.states == 2 and family_of(rule).decays
+        return overlay_of(self.rule_text.partition(":")[0]) if is_plain else None
 
     def state_meanings(self, rule: Rule) -> list[int]:
         """Return the state to keep for each state that the file may use."""
-        # History's states 0 to 5 mark cells, and the odd ones are alive.
-        return [0, 1, 0, 1, 0, 1] if self._has_history_rule() else list(range(rule.states))
+        if overlay := self._plain_overlay(rule):
+            # The odd states are alive.
+            return [state % 2 for state in range(6 if overlay == "History" else 26)]
+        return list(range(rule.states))
 
     def state_problem(self, state: int, rule: Rule) -> str:
         """Say why a state has no meaning, in words that start with the state."""
-        if self._has_history_rule():
+        if overlay := self._plain_overlay(rule):
+            if state != 6:
+                return f"state {state}, which a {overlay} rule does not have"
             return (
-                f"state {state} of {self.rule_text}; cellsim runs History files as the plain "
-                "rule, which is exact only for states 0 to 5, so run this one in Golly"
+                f"state 6 of {self.rule_text}, which kills its neighbours, so the pattern cannot "
+                f"run as plain {rule}; cellsim runs that state only under a History rule with marks"
             )
         return (
             f"state {state}, and the rule {rule} has only states 0 to {rule.states - 1}; "
             "name the right rule in the header"
         )
 
+    def summary(self) -> About:
+        return About(*self.rule_and_grid(), self.name or "", tuple(self.comments), self.generation)
+
     def pattern(self, coords: Coords, states: States, bounds: Bounds | None = None) -> Pattern:
         """Return the pattern of a valid list of cells (see coords.py)."""
-        about = About(*self.rule_and_grid(), self.name or "", tuple(self.comments), self.generation)
+        about = self.summary()
         with self.placing(self.rule_place):
             return assemble(coords, states, about, bounds)
 
@@ -196,7 +236,7 @@ def titled_comments(pattern: Pattern) -> list[str]:
 
 def rule_comments(rule: Rule) -> list[str]:
     """Return `#` lines that carry a rule which its name alone would not give back."""
-    return []
+    return [f"#TABLE {line}".rstrip() for line in (family_of(rule).carried or "").splitlines()]
 
 
 def generation_digits(generation: int) -> str:

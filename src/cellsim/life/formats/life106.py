@@ -10,6 +10,7 @@ from cellsim.life.formats.header import (
     LIFE,
     Header,
     require_two_states,
+    rule_comments,
     titled_comments,
     warn_of_far_cells,
 )
@@ -66,6 +67,7 @@ def write(pattern: Pattern) -> str:
     parts = ["#Life 1.06\n", *(f"#D {line}".rstrip() + "\n" for line in titled_comments(pattern))]
     if pattern.grid or pattern.rule != LIFE:
         parts.append(f"#R {join_rule(pattern.rule, pattern.grid)}\n")
+    parts += [f"{line}\n" for line in rule_comments(pattern.rule)]
     size = 0
     for start in range(0, pattern.population, _LINES_AT_ONCE):
         cells = pattern.coords[start : start + _LINES_AT_ONCE].tolist()

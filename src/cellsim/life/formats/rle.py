@@ -21,7 +21,7 @@ from cellsim.life.formats.source import NO_FILE, Source
 from cellsim.life.grid import Grid, join_rule
 from cellsim.life.pattern import Pattern
 from cellsim.life.pattern.coords import BEYOND_INT64, HIGHEST, LOWEST, MOST_CELLS, require_cells
-from cellsim.life.rule import Rule
+from cellsim.life.rule import Rule, family_of
 
 _USE_PLANE = "keep so large a pattern as a macrocell (.mc) file, and open that with Plane.load"
 _NOT_PLAIN = (
@@ -47,6 +47,7 @@ _SECOND_PATTERN = re.compile(
 )
 # Catagolue and LifeViewer know these lines only if no space follows the `#C`.
 _DIRECTIVE = re.compile(r"SYNTH\b|LL state-numbering")
+_RULE_HEADING = re.compile(r"(?:^|(?<=!))[^\S\n]*@RULE[^\S\n]+(\S+)", re.MULTILINE)
 _WORDS = re.compile(r"[^$\n]*[acd-nz]")
 _EXTENSION = re.compile(r"\b(pos|gen)\s*=\s*(\S*(?:(?<=,)\s+[+-]?[0-9]+)?)", re.IGNORECASE)
 
@@ -61,6 +62,7 @@ class _Reader(Header):
 
     def read(self) -> Pattern:
         start = self.read_preamble()
+        self.take_carried_rule(start)
         rule, grid = self.rule_and_grid()
         if start == len(self.text) and (not self.size or any(self.size.values())):
             self.fail_without_cells("'!' under 'x = 0, y = 0'")
@@ -84,6 +86,17 @@ class _Reader(Header):
         cells.fill(coords, states, top % (1 << 64), left % (1 << 64))
         bounds = (*first, last[0] + 1, last[1] + 1) if cells.population else None
         return self.pattern(coords, states, bounds)
+
+    def take_carried_rule(self, start: int) -> None:
+        """Split off the rule file that follows the cells, if it is the one that they need."""
+        if not self.rule_text or self.text.find("@RULE", start) < 0:
+            return
+        headings = list(_RULE_HEADING.finditer(self.text, start))
+        name = self.rule_text.partition(":")[0].strip().lower()
+        if any(heading[1].lower() == name for heading in headings):
+            self.carried_place = headings[0].start()
+            self.carried = self.text[self.carried_place :].split("\n")
+            self.text = self.text[: self.carried_place]
 
     def check_whole(self, cells: Decoder, start: int) -> None:
         """Refuse what only happens to spell RLE, and warn of cells that may be missing."""
@@ -184,7 +197,7 @@ class _Reader(Header):
         if not grid:
             return 0, 0
         width, height = self.size.get("x", 0), self.size.get("y", 0)
-        if 0 < width <= grid.width and 0 < height <= grid.height:
+        if 0 < width <= (grid.width or width) and 0 < height <= (grid.height or height):
             return -(height // 2), -(width // 2)
         return grid.origin
 
@@ -250,4 +263,7 @@ def write(pattern: Pattern) -> str:
     lines.append(
         encode(pattern.coords, pattern.states, top, left, pattern.rule.states > 2).decode()
     )
+    if carried := family_of(pattern.rule).carried:
+        # Golly and LifeViewer look for it here.
+        lines += ["", carried.rstrip("\n")]
     return "\n".join([*lines, ""])

@@ -1,10 +1,9 @@
 """Where a pattern's text came from, and how it is to be read."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 
 from cellsim.life.rule import Rule
+from cellsim.life.rule.finding import Place
 
 NO_FILE = "pattern text"
 
@@ -14,10 +13,8 @@ class Source:
     """All that a reader needs besides the text. `str` of it names the text in errors."""
 
     name: str = NO_FILE
-    # The folder of the file, where its rule may be.
-    folder: Path | None = None
-    # The text of the rule files in the same zip, by file name.
-    packed_rules: Mapping[str, bytes] = field(default_factory=dict)
+    # Where the rule that it names may be kept: beside the file, and in the same zip.
+    places: tuple[Place, ...] = ()
     # Whether a History rule keeps its marks.
     marks: bool = False
     # The rule that the caller will run, which stands in if the file's own cannot be found.

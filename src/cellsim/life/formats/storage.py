@@ -1,22 +1,28 @@
-"""Between files and text: gzip, encodings, and the limit on size."""
+"""Between files and text: gzip, zip, encodings, and the limit on size."""
 
 import gzip
 import io
 import os
 import re
 import zlib
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from cellsim._support.files import PathLike, decode_text, replacing
+from cellsim._support.text import printable
 from cellsim.errors import LimitError, PatternError
+from cellsim.life.formats.archive import Archive
 from cellsim.life.formats.detection import FORMATS_READ
 from cellsim.life.formats.source import NO_FILE, Source
 from cellsim.life.rule import Rule
+from cellsim.life.rule.finding import in_archive, in_folder
 
 MOST_BYTES = 128 << 20
 
 _GZIP = b"\x1f\x8b"
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _CHUNK = 1 << 20
 # Longer contents are measured before they are kept, so a bomb takes no more memory than this.
 _KEPT_ON_TRUST = 16 << 20
@@ -26,7 +32,6 @@ _UNPACK = "unpack it and load the pattern inside"
 _FIND_TEXT = f"a pattern is {FORMATS_READ} text"
 _NOT_TEXT = {
     (0, b"PK\x03\x04"): f"a zip archive; {_UNPACK}",
-    (0, b"PK\x05\x06"): f"an empty zip archive; {_FIND_TEXT}",
     (0, b"BZh"): f"a bzip2 file; {_UNPACK}",
     (0, b"\xfd7zXZ"): f"an xz file; {_UNPACK}",
     (0, b"7z\xbc\xaf"): f"a 7-Zip archive; {_UNPACK}",
@@ -51,30 +56,33 @@ def read_file(
     path: PathLike, *, marks: bool = False, stand_in: Rule | None = None
 ) -> tuple[str, Source]:
     """Return a file's text, and what a reader needs to know about it."""
-    return read_text(path), Source(str(path), Path(path).parent, {}, marks, stand_in)
+    with Path(path).open("rb") as file:
+        return read_stream(
+            file, Source(str(path), (in_folder(Path(path).parent),), marks, stand_in)
+        )
+
+
+def read_stream(file: BinaryIO, source: Source) -> tuple[str, Source]:
+    """Read an open file as `read_file` does."""
+    return _unpacked(_read_bounded(file, source.name), source)
 
 
 def read_content(content: Any, *, marks: bool = False) -> tuple[str, Source]:
     """Return a string, or the bytes of a file, as `read_file` would."""
-    return as_text(content), Source(marks=marks)
-
-
-def read_text(path: PathLike) -> str:
-    """Return a file's text, gunzipped and decoded, with plain newlines."""
-    with Path(path).open("rb") as file:
-        return _decoded(_read_bounded(file, str(path)), str(path))
-
-
-def as_text(content: Any) -> str:
-    """Return a string, or the bytes of a file, as `read_text` would."""
     if not isinstance(content, str | bytes | bytearray):
         raise PatternError(
             f"text must be a string, not {content!r:.60}; to read a file use Pattern.load"
         )
     require_size(len(content), NO_FILE)
+    source = Source(marks=marks)
     if isinstance(content, str):
-        return _tidied(re.sub(r"\r\r\n|\r\n?", "\n", content.lstrip("\ufeff")))
-    return _decoded(bytes(content), NO_FILE)
+        return _tidied(re.sub(r"\r\r\n|\r\n?", "\n", content.lstrip("\ufeff"))), source
+    return _unpacked(bytes(content), source)
+
+
+def read_text(path: PathLike) -> str:
+    """Return a file's text, unpacked and decoded, with plain newlines."""
+    return read_file(path)[0]
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -88,7 +96,9 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def _read_bounded(file: BinaryIO, source: str) -> bytes:
-    size = os.fstat(file.fileno()).st_size
+    size = 0
+    with suppress(io.UnsupportedOperation):
+        size = os.fstat(file.fileno()).st_size
     require_size(size, source)
     # A pipe has no size, so go on reading until it ends.
     parts = [file.read(size)]
@@ -99,15 +109,26 @@ def _read_bounded(file: BinaryIO, source: str) -> bytes:
     return b"".join(parts)
 
 
-def _decoded(data: bytes, source: str) -> str:
+def _unpacked(data: bytes, source: Source) -> tuple[str, Source]:
+    data = _without_gzip(data, source.name)
+    if data.startswith(_ZIP):
+        archive = Archive(data, source.name, MOST_BYTES)
+        member = archive.pattern()
+        places = (*source.places, in_archive(source.name, archive.members, archive.read))
+        source = replace(source, name=f"{source}/{printable(member)}", places=places)
+        data = _without_gzip(archive.read(member), source.name)
+    for (offset, mark), what in _NOT_TEXT.items():
+        if data.startswith(mark, offset):
+            raise PatternError(f"{source}: this is {what}")
+    return _tidied(decode_text(data)), source
+
+
+def _without_gzip(data: bytes, source: str) -> bytes:
     # Twice, because a web server may compress a file that is compressed already.
     for _ in range(2):
         if data.startswith(_GZIP):
             data = _gunzipped(data, source)
-    for (offset, mark), what in _NOT_TEXT.items():
-        if data.startswith(mark, offset):
-            raise PatternError(f"{source}: this is {what}")
-    return _tidied(decode_text(data))
+    return data
 
 
 def _tidied(text: str) -> str:

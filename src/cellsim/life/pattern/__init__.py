@@ -1,7 +1,7 @@
 """Patterns: immutable sets of cells, with their rule and what their file said about them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -15,7 +15,8 @@ from cellsim._support.files import PathLike
 from cellsim._support.memory import require_memory
 from cellsim.errors import ConfigError, LimitError, PatternError
 from cellsim.life import _upward
-from cellsim.life.grid import Grid, join_rule
+from cellsim.life.grid import join_rule
+from cellsim.life.pattern.about import About
 from cellsim.life.pattern.catalogue import find_entry, names_in
 from cellsim.life.pattern.cells import as_cells, as_shape
 from cellsim.life.pattern.coords import (
@@ -32,33 +33,13 @@ from cellsim.life.pattern.coords import (
 )
 from cellsim.life.pattern.matching import CellIndex, matches
 from cellsim.life.pattern.warning import warn
-from cellsim.life.rule import Rule, RuleLike, as_rule
+from cellsim.life.rule import Rule, RuleLike
 
 if TYPE_CHECKING:
     from cellsim.life.analysis.identify import Identity
 
 
-@dataclass(frozen=True)
-class About:
-    """All of a pattern but its cells."""
-
-    rule: Rule
-    grid: Grid | None = None
-    name: str = ""
-    comments: tuple[str, ...] = ()
-    generation: int = 0
-
-    @staticmethod
-    def checked(rule: RuleLike, grid: str | None, name: Any, comments: Any, count: int) -> "About":
-        if not isinstance(name, str | None):
-            raise ConfigError(f"name must be a string, not {name!r}")
-        if isinstance(comments, str | None):
-            comments = [comments] if comments else []
-        lines = tuple(comments) if isinstance(comments, Iterable) else (comments,)
-        if not all(isinstance(line, str) for line in lines):
-            raise ConfigError(f"comments must be a string or a list of strings, not {comments!r}")
-        on_grid = None if grid is None else Grid.parse(grid)
-        return About(as_rule(rule), on_grid, name or "", lines, whole_number("generation", count))
+__all__ = ["About", "Pattern", "about_of", "as_pattern", "assemble", "require_states"]
 
 
 class Pattern(ShownInNotebook):
@@ -92,14 +73,17 @@ class Pattern(ShownInNotebook):
         raise TypeError("make a Pattern with Pattern.load, parse, named, from_array or from_coords")
 
     @staticmethod
-    def load(path: PathLike) -> "Pattern":
-        """Read an RLE, plaintext, Life 1.05, Life 1.06 or macrocell file, gzipped or not."""
-        return _upward.load(path, marks=False)
+    def load(path: PathLike, *, marks: bool = False) -> "Pattern":
+        """Read an RLE, picture, Life 1.05 or 1.06, macrocell or MCell file, plain, gzip or zip.
+
+        With `marks`, a History rule keeps all seven states. Otherwise it is the plain rule.
+        """
+        return _upward.load(path, marks=marks)
 
     @staticmethod
-    def parse(text: str | bytes) -> "Pattern":
+    def parse(text: str | bytes, *, marks: bool = False) -> "Pattern":
         """Read what a file would hold, in any format that `load` takes."""
-        return _upward.parse(text, marks=False)
+        return _upward.parse(text, marks=marks)
 
     @staticmethod
     def named(name: str) -> "Pattern":
@@ -111,7 +95,8 @@ class Pattern(ShownInNotebook):
     def names(family: str | None = None) -> list[str]:
         """Return the names of the built-in patterns, or those of one family.
 
-        The families are "still life", "oscillator", "spaceship", "gun" and "methuselah".
+        The families are "still life", "oscillator", "spaceship", "gun" and "methuselah", all
+        in Life, and "machine", each of which has a rule of its own.
         """
         return names_in(family)
 

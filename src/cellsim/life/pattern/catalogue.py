@@ -13,14 +13,14 @@ class CatalogueEntry(NamedTuple):
     """What the catalogue knows of a pattern."""
 
     family: str
-    """One of "still life", "oscillator", "spaceship", "gun" and "methuselah"."""
+    """One of "still life", "oscillator", "spaceship", "gun", "methuselah" and "machine"."""
     room: tuple[int, int]
     """The rows and columns of a board on which it works, centred, with dead or wrapped edges.
 
     A spaceship has room to start moving, and a methuselah for its first 100 generations.
     """
     rle: str
-    """Its cells."""
+    """Its cells. A machine runs under a rule of its own, which a header above them names."""
 
 
 _PULSAR = (
@@ -30,6 +30,13 @@ _PULSAR = (
 _GOSPER_GUN = (
     "24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$"
     "2o8bo3bob2o4bobo$10bo5bo7bo$11bo3bo$12b2o!"
+)
+_CLOCK = "x = 12, y = 3, rule = WireWorld\n.BA2C$C4.7C$.4C!"
+_ANT = "x = 1, y = 1, rule = Langtons-Ant\nB!"
+# From Langton's "Self-reproduction in cellular automata" (1984).
+_LOOP = (
+    "x = 15, y = 10, rule = Langtons-Loops\n.8B$BAG.AD.ADB$B.6B.B$BGB4.BAB$BAB4.BAB$B.B4.BAB$"
+    "BGB4.BAB$BA6BA5B$B.GA.GA.G5AB$.13B!"
 )
 
 CATALOGUE: Mapping[str, CatalogueEntry] = MappingProxyType(
@@ -58,6 +65,9 @@ CATALOGUE: Mapping[str, CatalogueEntry] = MappingProxyType(
         "pi-heptomino": CatalogueEntry("methuselah", (64, 64), "3o$obo$obo!"),
         "b-heptomino": CatalogueEntry("methuselah", (64, 80), "ob2o$3o$bo!"),
         "herschel": CatalogueEntry("methuselah", (64, 80), "o$3o$obo$2bo!"),
+        "wireworld-clock": CatalogueEntry("machine", (5, 14), _CLOCK),
+        "langtons-ant": CatalogueEntry("machine", (80, 80), _ANT),
+        "langtons-loop": CatalogueEntry("machine", (80, 80), _LOOP),
     }
 )
 """The built-in patterns by name, family by family. `Pattern.named` makes one."""
@@ -69,6 +79,8 @@ _OTHER_NAMES = {
     "heavyweightspaceship": "hwss",
     "eater1": "eater",
     "fishhook": "eater",
+    "wireworld": "wireworld-clock",
+    "langtonsloops": "langtons-loop",
     "pi": "pi-heptomino",
     "b": "b-heptomino",
 }

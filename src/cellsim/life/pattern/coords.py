@@ -57,7 +57,7 @@ def checked(coords: Any, states: Any, state_count: int) -> tuple[Coords, States]
     if (wrong := values[(values < 0) | (values >= state_count)]).size:
         raise PatternError(
             f"states holds {wrong[0]}, and the rule has only states 0 to {state_count - 1}; "
-            "give a Generations rule with enough states as rule="
+            "give a rule with enough states as rule="
         )
     pairs, kept = ordered(pairs, np.broadcast_to(values, len(pairs)).astype(np.uint8))
     return (pairs, kept) if kept.all() else (pairs[kept != 0], kept[kept != 0])
