@@ -151,3 +151,9 @@ def test_the_plot_of_a_resumed_run_shows_all_of_it(run, monkeypatch, options, se
     assert ("will begin at tick 4" in said) == bool(first)
     assert np.array_equal(drawn[0].population["rabbit"], whole.population["rabbit"][first:])
     assert np.array_equal(drawn[0].plants["plant"], whole.plants["plant"][first:])
+
+
+def test_an_emptied_csv_is_a_gap(run):
+    run(f"{START} {FILES} --ticks 2")
+    CSV.write_text("")
+    assert "no rows for ticks 0 to 1" in run(f"{RESUME} --ticks 1")

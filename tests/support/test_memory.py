@@ -20,6 +20,7 @@ def machine(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_PROC", tmp_path / "proc")
     monkeypatch.setattr(memory, "_CGROUPS", tmp_path / "groups")
     monkeypatch.setattr(memory, "_allowance", 0)
+    monkeypatch.setattr(memory, "_promises", memory._Promises())
     return describe
 
 
@@ -70,3 +71,15 @@ resource.setrlimit(resource.RLIMIT_{limit}, (used + {64 * MIB},) * 2)
 print(available_memory())
 """
     assert 48 * MIB < int(subprocess.check_output([sys.executable, "-c", code])) <= 64 * MIB
+
+
+def test_what_is_granted_counts_before_it_is_written_to(machine):
+    def now(mapped, resident):
+        status = f"VmData: {mapped << 10} kB\nRssAnon: {resident << 10} kB\n"
+        limits = {"groups/memory.max": 100 * MIB, "groups/memory.current": resident * MIB}
+        machine({"proc/self/cgroup": "0::/\n", "proc/self/status": status, **limits})
+        return memory.available_memory() // MIB
+
+    assert now(500, 10) == 90
+    memory.require_memory(60 * MIB, "it", "")
+    assert [now(560, 10), now(560, 40), now(500, 10)] == [30, 30, 90]

@@ -32,6 +32,28 @@ def _figure(text: str, label: str = "") -> int | None:
     return int(found[1]) if found else None
 
 
+class _Promises:
+    """What was granted and is not written to yet, which Linux does not count as used."""
+
+    def __init__(self) -> None:
+        self.granted = self.untouched = 0
+        self._idle = self._mapped_but_idle()
+
+    @staticmethod
+    def _mapped_but_idle() -> int:
+        status = _read(_PROC / "self/status")
+        return ((_figure(status, "VmData:") or 0) - (_figure(status, "RssAnon:") or 0)) << 10
+
+    def review(self) -> None:
+        # Threads' stacks and other libraries' reserves are idle too, and may stay so for ever.
+        idle = self._mapped_but_idle()
+        self.untouched = max(self.untouched + min(self.granted, idle - self._idle), 0)
+        self.granted, self._idle = 0, idle
+
+
+_promises = _Promises()
+
+
 def _left_in_cgroups() -> Iterator[int]:
     """Yield what is left in the process's cgroup, and in each above it."""
     for controllers, own in re.findall(r"^\d+:(.*?):/(.*)", _read(_PROC / "self/cgroup"), re.M):
@@ -45,7 +67,8 @@ def _left_in_cgroups() -> Iterator[int]:
                 # Cached files count as used, but are given up on demand.
                 stat = _read(folder / "memory.stat")
                 cached = sum(_figure(stat, f"{prefix}{x}active_file") or 0 for x in ("", "in"))
-                yield limit - max((_figure(_read(folder / use_file)) or 0) - cached, 0)
+                used = max((_figure(_read(folder / use_file)) or 0) - cached, 0)
+                yield limit - used - _promises.untouched
 
 
 if sys.platform == "win32":
@@ -63,7 +86,7 @@ else:
 
     def _left_in_system() -> Iterator[int]:
         if (free := _figure(_read(_PROC / "meminfo"), "MemAvailable:")) is not None:
-            yield free << 10
+            yield (free << 10) - _promises.untouched
         elif "SC_PHYS_PAGES" in os.sysconf_names:
             yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         for kind, label in ((resource.RLIMIT_AS, "VmSize:"), (resource.RLIMIT_DATA, "VmData:")):
@@ -73,6 +96,7 @@ else:
 
 def available_memory() -> int:
     """Return the bytes this process can still expect to get."""
+    _promises.review()
     return max(min([*_left_in_system(), *_left_in_cgroups()], default=sys.maxsize), 0)
 
 
@@ -88,6 +112,7 @@ def require_memory(size: int, what: str, remedy: str) -> None:
     global _allowance
     if size <= _allowance and size <= _SMALL:
         _allowance -= size
+        _promises.granted += size
         return
     free = available_memory()
     if size > free:
@@ -95,4 +120,5 @@ def require_memory(size: int, what: str, remedy: str) -> None:
             f"{what} needs {format_bytes(size)} of memory, "
             f"and {format_bytes(free)} is free; {remedy}"
         )
+    _promises.granted += size
     _allowance = min((free - size) // 4, 8 * _SMALL)

@@ -111,7 +111,8 @@ class EarlierRows:
 
     def gaps(self) -> list[tuple[int, int]]:
         """Return the first and last of each span of ticks that is missing before the start."""
-        ticks = [*(row[0] for row in self._rows if row[0] < self._start), self._start]
+        ticks = [row[0] for row in self._rows if row[0] < self._start] if self._rows else [-1]
+        ticks.append(self._start)
         return [(a + 1, b - 1) for a, b in itertools.pairwise(ticks) if b - a > 1]
 
     def contradicts(self, history: History) -> bool:

@@ -92,8 +92,8 @@ class Keeper:
         start = self._island.run(0)
         if self._checkpoint and self._checkpoint.resolve() == args.resume.resolve():
             self._to_keep.discard(self._checkpoint)
-        if self._csv and self._csv in self._to_keep:
-            self._to_keep.remove(self._csv)
+        if self._csv and self._csv.is_file():
+            self._to_keep.discard(self._csv)
             self._earlier = EarlierRows(self._csv, start)
             for first, last in self._earlier.gaps()[:10]:
                 ticks = f"tick {first}" if first == last else f"ticks {first} to {last}"
