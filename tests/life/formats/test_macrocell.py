@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import subprocess
 import warnings
@@ -130,7 +131,6 @@ def test_pictures_of_leaves_are_read_for_a_table_too(tmp_path, nodes):
     assert Plane.load(tmp_path / "a.mc", rule="WireWorld").to_pattern() == expected
 
 
-@pytest.mark.xfail(reason="Pattern.load has no marks yet", strict=False)
 def test_history_keeps_its_marks_if_asked_or_if_they_matter(tmp_path):
     path = tmp_path / "a.mc"
     for cells, marks, expected in [
@@ -142,6 +142,8 @@ def test_history_keeps_its_marks_if_asked_or_if_they_matter(tmp_path):
         pattern = Plane.load(path, marks=marks).to_pattern()
         assert pattern.to_array().tolist() == expected
         assert pattern == Pattern.load(path, marks=marks)
+        plane = Plane.load(path, rule="LifeHistory", marks=marks) if marks else Plane(pattern)
+        assert pickle.loads(pickle.dumps(plane)).to_pattern() == pattern
 
 
 def test_depth_is_limited():

@@ -113,7 +113,6 @@ def test_a_bug_flies_for_ever():
     assert_shows(plane, bug.to_array(), -5 * 10**20, 0)
 
 
-@pytest.mark.xfail(reason="a file does not carry its rule yet", strict=False)
 def test_cells_are_kept_edited_and_measured(rule, tmp_path):
     cells = soup(3, (19, 45), rule)
     plane = plane_of(cells, rule, (-11, -30))

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from dataclasses import replace
 from typing import NoReturn
 
 from cellsim.errors import LimitError
@@ -21,12 +20,10 @@ from cellsim.life.pattern import About, Pattern, about_of
 from cellsim.life.quadtree.patterns import bounds_of, cells_of, new_store, tree_of
 from cellsim.life.quadtree.store import DEEPEST_LEVEL, Store, Tree
 from cellsim.life.rule import Rule
-from cellsim.life.rule.parser import is_history
 
 _FIRST_LINE = re.compile(r"(?:\s*#[^\n]*)*+\s*(\[M2\][^\n]*)?")
 # The format has no end mark, so our first line says how many nodes to expect.
 _PROMISE = re.compile(r"\(cellsim, ([0-9]{1,12}) nodes?\)")
-_STATE_6 = re.compile(r"\n[ \t]*1(?:[ \t]+[0-9]+){0,3}?[ \t]+6\b")
 # From the line break, which the regex engine finds much faster than the start of a line.
 _COMMENT = re.compile(r"\n[ \t]*(#[^\n]*)")
 _GENERATION = re.compile(r"#G(?![a-z])\s*(.*?)\s*")
@@ -57,12 +54,7 @@ class Reader(Header):
         self.has_frames = False
         for comment in _COMMENT.finditer("\n" + text):
             self._read_comment(comment[1], comment.start(1) - 1)
-        # That state changes how the pattern runs, so it is no mere mark.
-        if is_history(self.rule_text.partition(":")[0]) and _STATE_6.search(text):
-            self.source = replace(self.source, marks=True)
-        self.about = About(
-            *self.rule_and_grid(), self.name or "", tuple(self.comments), self.generation
-        )
+        self.about = self.summary()
 
     def _read_comment(self, line: str, place: int) -> None:
         if generation := _GENERATION.fullmatch(line):
@@ -128,7 +120,7 @@ def write(pattern: Pattern) -> str:
     return write_tree(tree_of(new_store(pattern.rule, sys.maxsize), pattern), about_of(pattern))
 
 
-def write_tree(tree: Tree, about: About) -> str:
+def write_tree(tree: Tree, about: About, *, carry_rule: bool = True) -> str:
     nodes = write_nodes(tree)
     lines = [
         f"[M2] (cellsim, {len(nodes)} node{'s' * (len(nodes) != 1)})",
@@ -139,4 +131,6 @@ def write_tree(tree: Tree, about: About) -> str:
     if name := name_line(about.name):
         lines.append(f"#N {name}")
     lines += [f"#C {comment}".rstrip() for comment in comment_lines(about.comments)]
-    return "\n".join([*lines, *rule_comments(about.rule), *nodes, ""])
+    if carry_rule:
+        lines += rule_comments(about.rule)
+    return "\n".join([*lines, *nodes, ""])

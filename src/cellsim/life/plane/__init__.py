@@ -24,6 +24,7 @@ from cellsim.life.quadtree import survey, trees
 from cellsim.life.quadtree.patterns import CENTRE_ROW, bounds_of, cells_of, new_store, tree_of
 from cellsim.life.quadtree.store import Tree
 from cellsim.life.rule import Rule, RuleLike, as_rule, family_of
+from cellsim.life.rule.parser import overlay_of
 
 DEFAULT_MEMORY = 1 << 30
 
@@ -88,6 +89,8 @@ class Plane(ShownInNotebook):
 
         With `marks`, a History rule keeps all of its states.
         """
+        if marks and isinstance(rule, str) and overlay_of(rule) == "History":
+            rule = Rule(rule, marks=True)
         rule = None if rule is None else _runnable(as_rule(rule))
         max_memory = whole_number("max_memory", max_memory, 1)
         text, source = formats.read_file(path, marks=marks, stand_in=rule)
@@ -110,12 +113,14 @@ class Plane(ShownInNotebook):
     def save(self, path: PathLike) -> None:
         """Write a file as `Pattern.save` does. A .mc file holds a plane of any size."""
         if formats.format_for(path) == "macrocell":
-            formats.write_text(path, self._macrocell())
+            formats.write_text(path, self._macrocell(carry_rule=True))
         else:
             self.to_pattern().save(path)
 
-    def _macrocell(self) -> str:
-        return self._engine.read(lambda now: macrocell.write_tree(now.tree, self._about_at(now)))
+    def _macrocell(self, carry_rule: bool) -> str:
+        return self._engine.read(
+            lambda now: macrocell.write_tree(now.tree, self._about_at(now), carry_rule=carry_rule)
+        )
 
     def _about_at(self, now: Moment) -> About:
         return replace(self._about, generation=now.generation)
@@ -239,7 +244,7 @@ class Plane(ShownInNotebook):
         # A macrocell file is a format that every later release reads.
         about = self._about
         fields = {"name": about.name, "comments": about.comments, "max_memory": self.max_memory}
-        return {"macrocell": self._macrocell(), "rule": about.rule, **fields}
+        return {"macrocell": self._macrocell(carry_rule=False), "rule": about.rule, **fields}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         rule = state.get("rule")

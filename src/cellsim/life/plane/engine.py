@@ -80,7 +80,8 @@ class Engine:
         if self.tube:
             self._advance_in(Tube(self.tube, self.rule.range), self.now.generation + n)
             return
-        if self.now.tree:
+        if n > _FIRST_STRIDE and self.now.tree:
+            # Refuse at once, and not after strides that leave a plane too deep to look at.
             self.now.tree.store.require_stack(self._stepper.level_for(self.now.tree, n))
         if n > _FIRST_STRIDE:
             try:
