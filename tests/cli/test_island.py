@@ -11,6 +11,7 @@ from rich.cells import cell_len
 
 from cellsim import Island, IslandConfig
 from cellsim.cli import island_files, island_report, main
+from cellsim.island import SweepResults
 from cellsim.island.config.toml import parse_values
 
 SMALL = ["island", "--set", "width=4", "--set", "height=3", "--seed", "1"]
@@ -253,6 +254,26 @@ def model(tmp_path, monkeypatch):
     text = MODEL.format(helper=tmp_path.name)
     (tmp_path / "code" / "model.py").write_text(text, encoding="utf-8-sig", newline="\r\n")
     return "code/model.py"
+
+
+def test_a_model_file_runs_and_resumes(island, model, tmp_path):
+    printed = island("island", model, "--seed", "1", "--csv", "whole.csv")
+    assert "clock: 0 to 36" in printed.out and "`until` held at tick 6" in printed.out
+    assert "Goat.bleat stays in Python" in printed.err
+    files = ["--csv", "parts.csv", "--checkpoint", "run"]
+    island("island", model, "--seed", "1", "--ticks", "3", *files)
+    island("island", model, "--resume", "run", *files)
+    assert (tmp_path / "parts.csv").read_text() == (tmp_path / "whole.csv").read_text()
+
+
+def test_a_model_file_can_be_swept(island, model, tmp_path):
+    command = ["sweep", model, "--replicates", "2", "--out", "out"]
+    assert "Goat.bleat stays in Python" in island(*command).err
+    runs = SweepResults.load("out").runs
+    assert [run.history.measures["clock"][-1] for run in runs] == [36, 36]
+    assert "2 stored earlier" in island(*command).out
+    (tmp_path / model).write_text(MODEL.format(helper=tmp_path.name).replace("0.2", "0.3"))
+    assert "goat has changed" in island(*command, status=2).err
 
 
 @pytest.mark.parametrize(

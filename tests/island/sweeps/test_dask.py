@@ -10,7 +10,7 @@ import pytest
 from cellsim import ConfigError
 from cellsim.cli import main
 from cellsim.island import SweepResults
-from tests.island.sweeps.support import SMALL, run_script, sweep, wait_until
+from tests.island.sweeps.support import KIT, SMALL, run_script, sweep, wait_until
 
 distributed = pytest.importorskip("distributed")
 
@@ -123,6 +123,10 @@ def test_code_and_data_are_sent_once(client, monkeypatch):
     monkeypatch.setattr(client, "submit", weigh)
     assert len(sweep(replicates=5, measure=Heavy(), executor=client).runs) == 10
     assert 100_000 < sum(sizes) < 150_000
+
+
+def test_places_maps_and_schedules_travel(client):
+    assert sweep(**KIT, executor=client) == sweep(**KIT)
 
 
 def test_a_cluster_with_no_workers_says_so(monkeypatch):

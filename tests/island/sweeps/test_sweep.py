@@ -11,7 +11,7 @@ import pytest
 
 from cellsim import CellsimError, ConfigError, Island, IslandConfig, LimitError
 from cellsim.island import Plant
-from tests.island.sweeps.support import LITTERS, SMALL, AtOnce, sweep
+from tests.island.sweeps.support import KIT, LITTERS, SMALL, AtOnce, sweep
 
 
 def rows_of(results, tmp_path):
@@ -199,6 +199,21 @@ def test_results_can_be_copied_and_pickled():
 def test_one_island_does_not_load_the_sweeps():
     code = "from cellsim import Island; import sys; print('cloudpickle' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_places_maps_schedules_and_the_other_tables(tmp_path):
+    pd = pytest.importorskip("pandas")
+    results = sweep(**KIT, out=tmp_path)
+    assert [run.history.measures["clock"][-1] for run in results.runs] == [0, 24]
+    assert {run.history.stopped for run in results.runs} == {"until"}
+    stored = sweep(**KIT, out=tmp_path)
+    for table in ("causes", "measures"):
+        stored.to_csv(tmp_path / "table.csv", table)
+        frame = results.to_pandas(table)
+        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "table.csv"), frame, check_dtype=False)
+    assert frame.value.sum() == 6 + 12 + 18 + 24
+    eaten = sum(run.history.eaten["rabbit"].sum() for run in results.runs)
+    assert stored.to_pandas("causes").query("cause == 'wolf'").deaths.sum() == eaten > 0
 
 
 def test_an_oversized_sweep_is_refused_before_its_combinations_are_tried(monkeypatch):

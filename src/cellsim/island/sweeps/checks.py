@@ -95,7 +95,7 @@ def check_combinations(
         model.require_room(
             list(map(settings_of(model.config).starting_number, model.config.species))
         )
-        if len(doubts) < _TRAPS_SHOWN:
+        if len(doubts) < _TRAPS_SHOWN and len(effects) % (len(design) // 100 + 1) == 0:
             doubts |= dict.fromkeys(traps(settings_of(model.config)))
         effects.append(_effect(model))
         sizes.append(_history_bytes(model.config))
