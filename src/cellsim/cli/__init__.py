@@ -16,6 +16,7 @@ from cellsim.errors import CellsimError
 
 COMMANDS = {
     "life": "run a pattern under a Life-like rule",
+    "search": "count the objects that random soups leave",
     "island": "run the island ecosystem",
     "sweep": "run the island for every combination of some settings",
 }

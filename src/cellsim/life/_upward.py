@@ -9,7 +9,9 @@ from cellsim._support.files import PathLike
 
 if TYPE_CHECKING:
     from cellsim.life.analysis.identify import Identity
+    from cellsim.life.outcome import Outcome
     from cellsim.life.pattern import Pattern
+    from cellsim.life.plane.timeline import Timeline
 
 
 def load(path: PathLike, *, marks: bool) -> "Pattern":
@@ -51,3 +53,9 @@ def identify(pattern: "Pattern", limit: int) -> "Identity":
     from cellsim.life.analysis.identify import identify
 
     return identify(pattern, limit)
+
+
+def exact_outcome(pattern: "Pattern", limit: int, timeline: "Timeline") -> "Outcome | None":
+    from cellsim.life.analysis.objects import exact_outcome
+
+    return exact_outcome(pattern, limit, timeline)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cellsim import ConfigError, Pattern, PatternError, Rule, RuleError
 from cellsim.life import Identity
-from cellsim.life.analysis.apgcode import orientations
+from cellsim.life.rule import family_of
 from tests.life.pattern_strategies import map_rule
 
 GLIDER = Pattern.named("glider")
@@ -32,7 +32,7 @@ OBJECTS = [
 @pytest.mark.parametrize(("rule", "cells", "apgcode"), OBJECTS)
 def test_the_code_is_the_same_in_every_phase_place_and_orientation(rule, cells, apgcode):
     pattern = Pattern.parse(f"x = 0, y = 0, rule = {rule}\n{cells}")
-    for index, (a, b, c, d) in enumerate(orientations(pattern.rule)):
+    for index, (a, b, c, d) in enumerate(family_of(pattern.rule).symmetries):
         coords = pattern.coords @ [[a, c], [b, d]] - 7 * index
         turned = Pattern.from_coords(coords, states=pattern.states, rule=rule)
         assert turned.step(index).identify().apgcode == apgcode
@@ -42,7 +42,7 @@ def test_the_code_is_the_same_in_every_phase_place_and_orientation(rule, cells, 
     ("rule", "count"), [("Life", 8), ("B2/S3V", 8), ("B2-a/S12", 8), ("B2/S34H", 12), (DRIFT, 2)]
 )
 def test_orientations_are_the_rules_symmetries(rule, count):
-    assert len(orientations(Rule(rule))) == count
+    assert len(family_of(Rule(rule)).symmetries) == count
 
 
 def test_an_asymmetric_rule_tells_mirror_images_apart():

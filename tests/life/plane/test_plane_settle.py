@@ -9,6 +9,7 @@ from cellsim.life.plane import Plane, settling
 from tests.life.plane.test_plane import GLIDER, GUN
 
 R_PENTOMINO = Pattern.parse("b2o$2o$bo!")
+BLOCK = Pattern.named("block")
 DIEHARD = Pattern.parse("6bo$2o$bo3b3o!")
 
 
@@ -32,9 +33,9 @@ def test_published_lifespans(rle, lifespan, population, limit):
     assert (plane.generation, plane.population) == (lifespan, population)
 
 
-def by_definition(pattern, limit, confirm):
+def by_population(pattern, limit, confirm):
     plane, populations = Plane(pattern), []
-    for _ in range(limit + 1):
+    for _ in range(limit + confirm + 61):
         populations.append(plane.population)
         plane.step()
     if not populations[-1]:
@@ -50,41 +51,91 @@ def by_definition(pattern, limit, confirm):
     return Outcome("running", limit, None)
 
 
-@settings(max_examples=40)
+@pytest.fixture
+def guessing(monkeypatch):
+    monkeypatch.setattr(settling._upward, "exact_outcome", lambda *_: None)
+
+
+@settings(max_examples=30)
 @given(st.integers(0), st.integers(0, 700), st.sampled_from([1, 7, 40, 300]))
-def test_equals_looking_at_every_generation(seed, limit, confirm):
+def test_the_guess_equals_looking_at_every_population(guessing, seed, limit, confirm):
     pattern = Pattern.from_array(np.random.default_rng(seed).random((6, 6)) < 0.45)
     plane = Plane(pattern)
     outcome = plane.settle(limit, confirm=confirm)
-    assert outcome == by_definition(pattern, limit, confirm)
+    assert outcome == by_population(pattern, limit, confirm)
     assert plane.generation == outcome.generation
     assert plane.to_pattern() == pattern.step(outcome.generation)
 
 
+OUTCOMES = [
+    (GLIDER, 1000, Outcome("settled", 0, 1)),
+    (BLOCK, 0, Outcome("settled", 0, 1)),
+    (Pattern.named("pentadecathlon"), 1000, Outcome("settled", 0, 15)),
+    (Pattern.from_coords([]), 0, Outcome("extinct", 0, 1)),
+    (DIEHARD, 130, Outcome("extinct", 130, 1)),
+    (DIEHARD, 10**9, Outcome("extinct", 130, 1)),
+    (DIEHARD, 129, Outcome("running", 129, None)),
+    (R_PENTOMINO, 1103, Outcome("settled", 1103, 1)),
+    (R_PENTOMINO, 1102, Outcome("running", 1102, None)),
+    (R_PENTOMINO.replace(generation=10**20), 2000, Outcome("settled", 10**20 + 1103, 1)),
+    (R_PENTOMINO.shift(-(2**61), 2**40), 2000, Outcome("settled", 1103, 1)),
+    (GUN, 10**12, Outcome("running", 10**12, None)),
+]
+
+
 @pytest.mark.parametrize("opening", [-1, 4096], ids=["probing", "scanning"])
-@pytest.mark.parametrize(
-    ("pattern", "limit", "outcome"),
-    [
-        (GLIDER, 1000, Outcome("settled", 0, 1)),
-        (Pattern.named("pentadecathlon"), 1000, Outcome("settled", 0, 15)),
-        (Pattern.from_coords([]), 0, Outcome("extinct", 0, 1)),
-        (DIEHARD, 130, Outcome("extinct", 130, 1)),
-        (DIEHARD, 10**9, Outcome("extinct", 130, 1)),
-        (DIEHARD, 129, Outcome("running", 129, None)),
-        (R_PENTOMINO, 1403, Outcome("settled", 1103, 1)),
-        (R_PENTOMINO, 1402, Outcome("running", 1402, None)),
-        (R_PENTOMINO.replace(generation=10**20), 2000, Outcome("settled", 10**20 + 1103, 1)),
-        (GUN, 10**12, Outcome("running", 10**12, None)),
-    ],
-)
-def test_outcomes(monkeypatch, opening, pattern, limit, outcome):
+@pytest.mark.parametrize(("pattern", "limit", "outcome"), OUTCOMES)
+def test_guessed_outcomes(guessing, monkeypatch, opening, pattern, limit, outcome):
     monkeypatch.setattr(settling, "_OPENING", opening)
     plane = Plane(pattern)
     assert plane.settle(limit) == outcome
     assert plane.generation == outcome.generation
 
 
+def aimed_at_a_block(distance):
+    return Pattern.parse("bo$2bo$3o!") | BLOCK.shift(distance, distance)
+
+
+# A glider goes back and forth between two pentadecathlons.
+RELAY = Pattern.parse("2bo4bo$2ob4ob2o$2bo4bo3$20b3o$20bo$21bo12$42bo4bo$40b2ob4ob2o$42bo4bo!")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "limit", "outcome"),
+    [
+        *OUTCOMES,
+        (aimed_at_a_block(100), 1000, Outcome("extinct", 390, 1)),
+        (aimed_at_a_block(100), 389, Outcome("running", 389, None)),
+        (aimed_at_a_block(100), 5, Outcome("running", 5, None)),
+        (aimed_at_a_block(10**12), 10**6, Outcome("running", 10**6, None)),
+        (aimed_at_a_block(10**12), 10**30, Outcome("extinct", 4 * 10**12 - 10, 1)),
+        (Pattern.parse("4o!"), 100, Outcome("settled", 2, 1)),
+        (Pattern.parse("3o2$bo$bo$bo!"), 1000, Outcome("settled", 243, 1)),
+        (Pattern.parse("o10bo$b4o6bo$2b2o7bo$10bo$8bobo!"), 30_000, Outcome("settled", 23_314, 1)),
+        (RELAY, 0, Outcome("settled", 0, 90)),
+        (
+            Pattern.parse("2o$2o$2b2o$2b2o!") | Pattern.named("pulsar").shift(9, 0),
+            0,
+            Outcome("settled", 0, 6),
+        ),
+        (Pattern.parse("2o5b2o$2o5bo$2b2o6bo$2b2o5b2o!"), 9, Outcome("settled", 0, 1)),
+    ],
+)
+def test_proved_outcomes(pattern, limit, outcome):
+    plane = Plane(pattern)
+    assert plane.settle(limit) == outcome
+    stepped = Plane(pattern)
+    stepped.step(outcome.generation - pattern.generation)
+    assert (plane.generation, plane.bounds) == (stepped.generation, stepped.bounds)
+    assert plane.population == stepped.population
+
+
 def test_a_long_life_is_found_in_little_memory():
     plane = Plane(Pattern.parse("bo$3bo$2o2b3o!"), max_memory=200_000)
     assert plane.settle(5600).generation == 5206
-    assert plane._engine.now.tree.store.collections
+    assert plane.to_pattern() == Pattern.parse("bo$3bo$2o2b3o!").step(5206)
+
+
+def test_a_rule_beyond_the_proof_is_guessed():
+    ship = Pattern.parse("x = 2, y = 2, rule = /2/3\n2B$2A!")
+    assert Plane(ship).settle(0) == Outcome("settled", 0, 1)

@@ -3,18 +3,39 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
-from typing import Literal
+from typing import ClassVar, Literal, Self
 
-from cellsim.errors import PatternError
-from cellsim.life.analysis.apgcode import apgcode
+from cellsim.errors import RuleError
+from cellsim.life.analysis import measures
+from cellsim.life.analysis.analysers import (
+    at_origin,
+    borrowed,
+    pattern_of,
+    require_plane,
+    square_table,
+)
+from cellsim.life.analysis.apgcode import apgcode, prefix_of
+from cellsim.life.analysis.common import common_name
 from cellsim.life.pattern import Pattern
 from cellsim.life.plane import Plane
+from cellsim.life.rule import Rule, family_of
+
+# Past these, a plane steps faster than a list of cells does.
+_MOST_LISTED_CELLS, _WIDEST_LISTED = 1 << 20, 1 << 50
 
 
 @dataclass(frozen=True)
 class Identity:
-    """What `Pattern.identify` found. If the kind is "unknown", the other fields are None."""
+    """What `Pattern.identify` found. If the kind is "unknown", all the rest are None.
+
+    Example:
+        >>> from cellsim import Pattern
+        >>> found = Pattern.parse("10o!").identify()
+        >>> found.name, found.period, found.heat, found.volatility
+        ('pentadecathlon', 15, 22.4, 1.0)
+    """
 
     kind: Literal["still", "oscillator", "spaceship", "extinct", "unknown"]
     """What the pattern is, or becomes."""
@@ -27,20 +48,66 @@ class Identity:
     generation: int | None = None
     """The first generation of the cycle: the pattern's own, unless it had to settle first."""
 
+    # One generation of the cycle. It is no field, so it stays out of equality, repr and asdict.
+    _phase: ClassVar[Pattern | None] = None
+
+    @classmethod
+    def _of(
+        cls, phase: Pattern, period: int, motion: tuple[int, int], code: str, generation: int
+    ) -> Self:
+        kind: Literal["still", "oscillator", "spaceship"]
+        kind = "spaceship" if any(motion) else "oscillator" if period > 1 else "still"
+        found = cls(kind, period, motion, code, generation)
+        object.__setattr__(found, "_phase", phase)
+        return found
+
+    def _cycle(self) -> Iterator[Pattern]:
+        """Yield every phase, and then the first again."""
+        assert self._phase is not None and self.period
+        return islice(_phases(self._phase), self.period + 1)
+
+    @property
+    def name(self) -> str | None:
+        """Its name, such as "beehive", if it is a common object."""
+        return common_name(self.apgcode, Rule("Life") if self._phase is None else self._phase.rule)
+
+    @cached_property
+    def heat(self) -> float | None:
+        """The mean number of cells that change in a generation. None if it died."""
+        return None if self._phase is None else measures.heat(self._cycle())
+
+    @cached_property
+    def volatility(self) -> float | None:
+        """The share of the cells that it ever uses which change. None if it moves, or died."""
+        if self._phase is None or self.kind == "spaceship":
+            return None
+        return measures.volatility(self._cycle())
+
+    @cached_property
+    def rules(self) -> tuple[Rule, Rule] | None:
+        """The least and the greatest isotropic rule under which its cycle is the same.
+
+        None if it died, if no isotropic rule runs it, or if its own rule has more than two states
+        or looks beyond the 3×3 square.
+        """
+        table = None if self._phase is None else square_table(self._phase.rule)
+        return measures.rule_range(self._cycle(), table) if table else None
+
 
 def identify(pattern: Pattern, limit: int) -> Identity:
-    if pattern.grid:
-        raise PatternError(
-            f"identify works on the infinite plane, and this pattern is on the grid "
-            f"{pattern.grid}; use Board.from_pattern(pattern).settle(limit), "
-            "or pattern.replace(grid=None)"
+    require_plane(pattern, "identify")
+    if square_table(pattern.rule):
+        if found := _identify_listed(pattern, limit):
+            return found
+    elif family_of(pattern.rule).births_on_empty:
+        raise RuleError(
+            f"{pattern.rule} has B0, so no object has empty space around it to be identified in; "
+            "use Board.from_pattern(pattern).settle(limit)"
         )
-    # At the origin, a spaceship cannot fly past the end of int64.
-    top, left = (pattern.bounds or (0, 0))[:2]
     seen: dict[bytes, tuple[int, int, int]] = {}
-    for age, phase in zip(range(limit + 1), _phases(pattern.shift(-top, -left)), strict=False):
+    for age, phase in zip(range(limit + 1), _phases(at_origin(pattern)), strict=False):
         if not phase.bounds:
-            return Identity("extinct", 1, (0, 0), "xs0_0", pattern.generation + age)
+            return _extinct(pattern.generation + age)
         top, left = phase.bounds[:2]
         shape = hashlib.blake2b((phase.coords - (top, left)).tobytes(), digest_size=16)
         shape.update(phase.states.tobytes())
@@ -51,6 +118,21 @@ def identify(pattern: Pattern, limit: int) -> Identity:
     return Identity("unknown")
 
 
+def _identify_listed(pattern: Pattern, limit: int) -> Identity | None:
+    """Identify in compiled code, or return None if the pattern is too large for that."""
+    if max(map(abs, pattern.bounds or [0])) > _WIDEST_LISTED:
+        return None
+    with borrowed(pattern.rule) as analyser:
+        found = analyser.first_repeat(pattern.coords, min(limit, 1 << 62), _MOST_LISTED_CELLS)
+    if not isinstance(found, tuple):
+        return Identity("unknown") if found is None else None
+    age, period, motion, coords, spelling = found
+    if not len(coords):
+        return _extinct(pattern.generation + age)
+    phase = pattern_of(coords, pattern.rule)
+    return _periodic(phase, period, motion, pattern.generation + age, spelling)
+
+
 def _phases(pattern: Pattern) -> Iterator[Pattern]:
     plane = Plane(pattern)
     while True:
@@ -58,13 +140,20 @@ def _phases(pattern: Pattern) -> Iterator[Pattern]:
         plane.step()
 
 
-def _periodic(phase: Pattern, period: int, motion: tuple[int, int], generation: int) -> Identity:
-    kind: Literal["still", "oscillator", "spaceship"]
-    if any(motion):
-        kind, prefix = "spaceship", f"q{period}"
-    elif period > 1:
-        kind, prefix = "oscillator", f"p{period}"
+def _extinct(generation: int) -> Identity:
+    return Identity("extinct", 1, (0, 0), "xs0_0", generation)
+
+
+def _periodic(
+    phase: Pattern,
+    period: int,
+    motion: tuple[int, int],
+    generation: int,
+    spelling: str | None = None,
+) -> Identity:
+    prefix = prefix_of(period, motion, phase.population)
+    if spelling:
+        code = f"x{prefix}_{spelling}"
     else:
-        kind, prefix = "still", f"s{phase.population}"
-    code = apgcode(prefix, phase.rule, islice(_phases(phase), period))
-    return Identity(kind, period, motion, code, generation)
+        code = apgcode(prefix, phase.rule, islice(_phases(phase), period))
+    return Identity._of(phase, period, motion, code, generation)

@@ -1,13 +1,19 @@
-"""Finding the generation from which a plane's population repeats.
+"""Finding the generation at which a plane settles.
+
+Where `analysis` can prove it, that is the answer. The rest is the guess for where it cannot: the
+generation from which the population repeats.
 
 The first generations are all looked at. After them the search probes at doubling strides, halves
 the last stride down, and looks at every generation again only near the answer.
 """
 
 import heapq
+from dataclasses import replace
 
+from cellsim.life import _upward
 from cellsim.life.outcome import Outcome
 from cellsim.life.plane.engine import Engine, Moment
+from cellsim.life.plane.timeline import Timeline
 from cellsim.life.quadtree import survey
 
 _PERIODS = range(1, 61)
@@ -17,7 +23,7 @@ _OPENING, _OPENING_CELLS = 4096, 1 << 23
 _SHORT_GAP = 256
 
 
-class _Census:
+class _Populations:
     """The populations from `start` to `end`, stepping the engine as they are needed."""
 
     def __init__(self, engine: Engine, start: Moment, end: int, confirm: int) -> None:
@@ -81,17 +87,19 @@ class _Search:
 
     def scan(self, is_opening: bool) -> Outcome | None:
         """Look at every generation: to the end, or only through the opening."""
-        census = _Census(self.engine, self.early, self.end, self.confirm)
-        while census.earliest <= census.span:
-            if is_opening and (census.earliest > _OPENING or census.cells_seen > _OPENING_CELLS):
-                self.early = self.go(self.early, self.origin + census.earliest)
+        populations = _Populations(self.engine, self.early, self.end, self.confirm)
+        while populations.earliest <= populations.span:
+            if is_opening and (
+                populations.earliest > _OPENING or populations.cells_seen > _OPENING_CELLS
+            ):
+                self.early = self.go(self.early, self.origin + populations.earliest)
                 return None
-            if outcome := census.try_earliest():
+            if outcome := populations.try_earliest():
                 return outcome
         return Outcome("running", self.end, None)
 
     def probe(self, moment: Moment) -> bool:
-        settled = _Census(self.engine, moment, self.end, self.confirm).may_be_settled()
+        settled = _Populations(self.engine, moment, self.end, self.confirm).may_be_settled()
         if not settled:
             self.early = moment
         return settled
@@ -123,13 +131,27 @@ class _Search:
                 late = middle
 
 
-def settle(engine: Engine, limit: int, confirm: int) -> Outcome:
-    search = _Search(engine, limit, confirm)
+def _guess(engine: Engine, limit: int, confirm: int) -> Outcome:
+    start = engine.now
+    # The generations that confirm a settling do not count towards the limit.
+    search = _Search(engine, limit + confirm + _PERIODS[-1], confirm)
     outcome = search.scan(is_opening=True)
     if not outcome:
         if (late := search.overshoot()) is not None:
             search.refine(late)
         outcome = search.scan(is_opening=False)
     assert outcome
-    search.go(search.early, outcome.generation)
+    if outcome.generation > start.generation + limit:
+        outcome = Outcome("running", start.generation + limit, None)
+    is_early = search.early.generation <= outcome.generation
+    search.go(search.early if is_early else start, outcome.generation)
     return outcome
+
+
+def settle(engine: Engine, limit: int, confirm: int) -> Outcome:
+    timeline = Timeline(engine)
+    start = None if engine.tube else timeline.pattern()
+    if start is not None and (outcome := _upward.exact_outcome(start, limit, timeline)):
+        return replace(outcome, generation=engine.now.generation)
+    timeline.go(0)
+    return _guess(engine, limit, confirm)

@@ -1,0 +1,93 @@
+"""`cellsim search`: count what random soups leave."""
+
+import argparse
+import json
+import sys
+import time
+
+from cellsim._support.text import printable
+from cellsim.cli.console import cluster, note
+from cellsim.errors import ConfigError
+from cellsim.life.analysis.census import COLUMNS, Census, rows_of
+from cellsim.life.analysis.objects import DEFAULT_LIMIT, UNSETTLED
+from cellsim.life.analysis.search import search
+
+# An object is rare, and is shown with a seed, if it makes up less than this share or is this few.
+_RARE_SHARE, _RARE_COUNT = 0.001, 10
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--soups", type=int, required=True, metavar="N", help="how many soups to count")
+    add("--root", metavar="R", help="the start of every seed (default: the folder's, or a new one)")
+    add("--rule", default="B3/S23", metavar="R", help="a two-state rule (default: B3/S23)")
+    add("--symmetry", default="C1", metavar="S", help="such as C2_4 or D8_1 (default: C1)")
+    add(
+        "--limit",
+        type=int,
+        default=DEFAULT_LIMIT,
+        metavar="N",
+        help=f"the generation by which a soup must settle (default: {DEFAULT_LIMIT:,})",
+    )
+    add("--threads", type=int, metavar="T", help="how many threads (default: one for each core)")
+    add("--out", metavar="FOLDER", help="keep the census here; the same command goes on from it")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
+    add("--json", action="store_true", help="print the whole census as JSON, and no table")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.threads is not None and args.scheduler is not None:
+        raise ConfigError("--threads is for this machine, and a cluster has its own; drop one")
+    start = time.perf_counter()
+    try:
+        with cluster(args.scheduler) as client:
+            census = search(
+                args.soups,
+                args.root,
+                rule=args.rule,
+                symmetry=args.symmetry,
+                limit=args.limit,
+                threads=args.threads,
+                executor=client,
+                out=args.out,
+                progress=True,
+            )
+    except KeyboardInterrupt:
+        if args.out:
+            note(f"Stopped. The same command goes on from what is in {args.out}.")
+        else:
+            note("Stopped. With --out FOLDER, a search can be stopped and taken up again.")
+        raise
+    text = _as_json(census) if args.json else _as_table(census)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    note(f"Done in {time.perf_counter() - start:.2f} s.")
+    return 0
+
+
+def _as_json(census: Census) -> str:
+    return json.dumps({**vars(census), "rule": str(census.rule)})
+
+
+def _padded(cell: str, alignment: str, width: int) -> str:
+    return f"{cell:{alignment}{width}}"
+
+
+def _as_table(census: Census) -> str:
+    """Plain columns, since a code or a seed that is wrapped or cut cannot be copied."""
+    rows = [[*COLUMNS[1:], COLUMNS[0]]]
+    for code, name, count, share, seed in rows_of(census):
+        is_rare = share < _RARE_SHARE or count <= _RARE_COUNT or code == UNSETTLED
+        percent = f"{share:.3%}" if share >= 1e-5 else f"{100 * share:.0e}%"
+        rows.append([name, f"{count:,}", percent, printable(seed) if is_rare else "", code])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        f"{census.soups:,} soups of {census.rule} with symmetry {census.symmetry} and root "
+        f"{printable(census.root)} left {census.counts.total():,} objects."
+    ]
+    if census.longest:
+        lifespan, seed = census.longest[0]
+        lines.append(f"The longest life is {lifespan:,} generations, from {printable(seed)}.")
+    lines.append("")
+    lines += ["  ".join([*map(_padded, row, "<>><", widths), row[-1]]) for row in rows]
+    return "\n".join(lines)

@@ -1,0 +1,81 @@
+"""Which rules the compiled analysis takes, and the analysers that are kept between calls."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+import numpy as np
+
+from cellsim._support.backend import chosen_backend
+from cellsim.errors import PatternError, RuleError
+from cellsim.life.analysis.native.kernel import Analyser
+from cellsim.life.pattern import About, Pattern, assemble
+from cellsim.life.pattern.coords import Coords
+from cellsim.life.rule import Rule, family_of
+from cellsim.life.rule.forms import SquareForm
+from cellsim.life.rule.program import compile_rule
+
+# An analyser that has grown past this is dropped, so a search of any length takes the same memory.
+_MOST_KEPT_BYTES = 24 << 20
+
+
+def square_table(rule: Rule) -> bytes | None:
+    """Return the table of a two-state rule on the 3×3 square without B0, and otherwise None."""
+    family = family_of(rule)
+    if isinstance(family.form, SquareForm) and family.states == 2 and not family.births_on_empty:
+        return family.form.table
+    return None
+
+
+def require_square(rule: Rule, what: str) -> bytes:
+    if table := square_table(rule):
+        return table
+    family = family_of(rule)
+    if family.births_on_empty:
+        cause = "has B0"
+    else:
+        cause = f"has {family.states} states" if family.states > 2 else f"has range {family.range}"
+    raise RuleError(
+        f"{what} needs a two-state rule on the 3×3 square without B0, and {rule} {cause}; "
+        "use Board.settle or Plane.settle to see how a pattern ends under it"
+    )
+
+
+def require_plane(pattern: Pattern, what: str) -> None:
+    if pattern.grid:
+        raise PatternError(
+            f"{what} works on the infinite plane, and this pattern is on the grid "
+            f"{pattern.grid}; use Board.from_pattern(pattern).settle(limit), on a tube "
+            "Plane(pattern).settle(limit), or pattern.replace(grid=None)"
+        )
+
+
+@lru_cache(maxsize=4)
+def _idle(rule: Rule, backend: int) -> list[Analyser]:
+    return []
+
+
+@contextmanager
+def borrowed(rule: Rule) -> Iterator[Analyser]:
+    """Lend an analyser that nothing else is using. What it remembers never changes a result."""
+    backend = chosen_backend()
+    idle = _idle(rule, backend)
+    try:
+        analyser = idle.pop()
+    except IndexError:
+        table = require_square(rule, "this")
+        analyser = Analyser(table, family_of(rule).symmetries, compile_rule(rule), backend)
+    yield analyser
+    if analyser.bytes_held < _MOST_KEPT_BYTES:
+        idle.append(analyser)
+
+
+def pattern_of(coords: Coords, rule: Rule, generation: int = 0) -> Pattern:
+    """Return live cells that are already sorted."""
+    return assemble(coords, np.ones(len(coords), np.uint8), About(rule, generation=generation))
+
+
+def at_origin(pattern: Pattern) -> Pattern:
+    """Return the pattern with its top-left at (0, 0), where no ship can fly past int64."""
+    top, left = (pattern.bounds or (0, 0))[:2]
+    return pattern.shift(-top, -left) if top or left else pattern

@@ -1,0 +1,160 @@
+"""What a soup search found, and the folder that it is kept in."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cellsim._support.extras import needs
+from cellsim._support.files import PathLike, decode_text, replacing
+from cellsim._support.tables import write_csv
+from cellsim.errors import CheckpointError
+from cellsim.jobs import check_format
+from cellsim.life.analysis.analysers import require_square
+from cellsim.life.analysis.common import common_name
+from cellsim.life.analysis.measures import rule_of
+from cellsim.life.analysis.soups import check_seed, layout_of
+from cellsim.life.analysis.tally import Lifespan, Plan, Tally
+from cellsim.life.rule import Rule
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from _typeshed import SupportsWrite
+
+FILE = "census.json"
+_FORMAT, _VERSIONS = "cellsim-search", range(1, 2)
+COLUMNS = ("apgcode", "name", "count", "share", "seed")
+
+
+class _Samples(dict[str, list[str]]):
+    def __missing__(self, code: str) -> list[str]:
+        return []
+
+
+@dataclass(frozen=True, repr=False)
+class Census:
+    """What `search` found in the soups `root + "0"`, `root + "1"`, and so on.
+
+    Example:
+        >>> import cellsim
+        >>> census = cellsim.search(100, root="k_cellsim")
+        >>> census.counts.most_common(2)
+        [('xs4_33', 0), ('xp2_7', 0)]
+        >>> census.samples["xp2_318c"][0], census.longest[0]
+        ('', (0, ''))
+    """
+
+    soups: int
+    """How many soups were counted."""
+    root: str
+    """The start of every seed."""
+    rule: Rule
+    """The rule that they ran under."""
+    symmetry: str
+    """The soups' symmetry, as `Pattern.soup` takes it."""
+    limit: int
+    """The longest lifespan that counted as settled."""
+    counts: Counter[str]
+    """How often each apgcode was found, the commonest first. "unsettled" counts whole soups."""
+    samples: dict[str, list[str]]
+    """The first ten seeds that gave each code. A code that was not found has none."""
+    longest: list[tuple[int, str]]
+    """The ten longest lives, as (lifespan, seed), the longest first."""
+
+    @staticmethod
+    def load(folder: PathLike) -> "Census":
+        """Read what a search has stored in `out` so far, even while it is running."""
+        file = Path(folder) if Path(folder).is_file() else Path(folder, FILE)
+        if not file.is_file():
+            raise CheckpointError(
+                f"{folder} holds no search; give the folder that was search's `out`"
+            )
+        return census_from(*read(file))
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return a row for each code: `apgcode`, `name`, `count`, `share` and the first `seed`."""
+        with needs("pandas", "to_pandas"):
+            import pandas as pd
+        return pd.DataFrame(rows_of(self), columns=list(COLUMNS))
+
+    def to_csv(self, path: "PathLike | SupportsWrite[str]") -> None:
+        """Write the table of `to_pandas`, which this does not need."""
+        write_csv(path, COLUMNS, rows_of(self))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Census: {self.counts.total():,} objects of {len(self.counts):,} kinds in "
+            f"{self.soups:,} soups, root {self.root[:40]!r}, {self.rule}, {self.symmetry}>"
+        )
+
+
+def rows_of(census: Census) -> list[tuple[str, str, int, float, str]]:
+    total = census.counts.total()
+    return [
+        (code, common_name(code, census.rule) or "", count, count / total, census.samples[code][0])
+        for code, count in census.counts.most_common()
+    ]
+
+
+def census_from(plan: Plan, tally: Tally) -> Census:
+    """The tally's lifespans must be exact."""
+    codes = sorted(tally.counts, key=lambda code: (-tally.counts[code], code))
+    return Census(
+        tally.soups,
+        *plan,
+        Counter({code: tally.counts[code] for code in codes}),
+        _Samples({code: list(map(plan.seed, tally.samples[code])) for code in codes}),
+        [(life.least, plan.seed(life.soup)) for life in tally.lifespans],
+    )
+
+
+def write(file: Path, plan: Plan, tally: Tally) -> None:
+    """Store the first `tally.soups` soups, in one file that is replaced whole."""
+    # A rule's own name may be that of a file, which need not be there when this is read.
+    table = require_square(plan.rule, "search")
+    fields = {
+        "format": _FORMAT,
+        "version": _VERSIONS[-1],
+        **plan._asdict(),
+        "rule": str(rule_of({square for square, lives in enumerate(table) if lives})),
+        "soups": tally.soups,
+        "longest": [[life.least, life.soup] for life in tally.lifespans],
+        "objects": {
+            code: [tally.counts[code], tally.samples[code]] for code in sorted(tally.counts)
+        },
+    }
+    with replacing(file) as stream:
+        stream.write(json.dumps(fields).encode() + b"\n")
+
+
+def read(file: Path) -> tuple[Plan, Tally]:
+    try:
+        fields = json.loads(decode_text(file.read_bytes()))
+        check_format(fields, file, _FORMAT, _VERSIONS)
+        root, limit = check_seed("root", fields["root"]), _count(fields["limit"])
+        plan = Plan(root, Rule(fields["rule"]), fields["symmetry"], limit)
+        layout_of(plan.symmetry, root)
+        tally = Tally(_count(fields["soups"]))
+        numbers = range(tally.soups)
+        for code, (count, soups) in fields["objects"].items():
+            if not soups or _count(count) < len(soups):
+                raise ValueError(f"the count of {code!r} does not fit its samples")
+            tally.add_code(code, count, [numbers[_count(soup)] for soup in soups])
+        tally.add_lifespans(
+            [Lifespan(_count(age), age, numbers[_count(soup)]) for age, soup in fields["longest"]]
+        )
+    except CheckpointError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise CheckpointError(
+            f"{file} is damaged ({cause}); restore it from a copy, or search in another folder"
+        ) from None
+    return plan, tally
+
+
+def _count(value: Any) -> int:
+    if type(value) is not int or value < 0:
+        raise ValueError(f"{value!r:.40} is not a count")
+    return value

@@ -1,0 +1,254 @@
+"""Following a pattern until it is proved to have settled, and finding when it did.
+
+It runs in the compiled arena while it fits there, and then by HashLife. The proof may come some
+time after the settling, so the run looks a little beyond its limit. The pieces of the proof, each
+run backward by itself, are the *ash*. The lifespan is the first generation from which the pattern
+is always its ash.
+"""
+
+import math
+from collections.abc import Iterator
+from enum import Enum, auto
+
+import numpy as np
+
+from cellsim.errors import LimitError
+from cellsim.life.analysis.analysers import pattern_of
+from cellsim.life.analysis.native.kernel import Analyser, Verdict
+from cellsim.life.pattern import Pattern
+from cellsim.life.pattern.coords import Coords
+from cellsim.life.plane import DEFAULT_MEMORY
+from cellsim.life.plane.timeline import Timeline
+
+FIRST_STOP = 8192
+_LOOKAHEAD = 4096
+_LONGEST_PERIOD = 1 << 16
+# What the arena takes on: a pattern's width at the start, and its last generation.
+_ARENA_WIDTH, _ARENA_GENERATIONS = 3000, 1 << 17
+# About what a cell of chaos takes in a quadtree, with room to step it.
+_BYTES_PER_CELL = 64
+# Steady growth is looked for only below this population.
+_MOST_WATCHED_CELLS = 1 << 22
+# How many times ships may pass something harmlessly after the limit, and how long that takes.
+_MOST_LATE_PASSES, _PASSING = 8, 256
+
+
+class End(Enum):
+    SETTLED = auto()
+    UNSETTLED = auto()
+    # Its population passed `most_cells`.
+    CROWDED = auto()
+    # Too many cells, or too far apart, for the proof to be tried.
+    UNPROVABLE = auto()
+
+
+class Fate:
+    """One pattern's run. `follow` must come first, and the rest only if that gave SETTLED.
+
+    Args:
+        analyser: It is this run's until the last question has been asked.
+        start: The pattern, near the origin. Generations count from it.
+        limit: The longest lifespan that counts as settled.
+        most_cells: The population at which to give up, if any.
+        timeline: One that starts at the pattern. It is kept up with the run.
+        is_loaded: The analyser's arena has already run the pattern part of the way.
+    """
+
+    def __init__(
+        self,
+        analyser: Analyser,
+        start: Pattern,
+        limit: int,
+        most_cells: int | None = None,
+        *,
+        timeline: Timeline | None = None,
+        is_loaded: bool = False,
+    ) -> None:
+        self._analyser, self._start, self._limit = analyser, start.replace(generation=0), limit
+        self._most_cells, self._timeline = most_cells or math.inf, timeline
+        self._is_in_arena = max(start.shape) <= _ARENA_WIDTH
+        self._populations = {0: start.population}
+        # The pieces of the proof are given as of this generation.
+        self._ash_origin = 0
+        self.least_lifespan = self.most_lifespan = 0
+        self.end = End.UNSETTLED
+        if self._is_in_arena and not is_loaded:
+            analyser.load(start.coords)
+
+    def follow(self) -> Iterator[int]:
+        """Run until `end` is known. Yield each stop after which the pattern seems to be growing."""
+        previous = 0
+        for stop in self._stops():
+            if self._reach(stop):
+                return
+            population = self._populations[stop]
+            grew = _MOST_WATCHED_CELLS > population > self._populations[previous]
+            if grew and (FIRST_STOP < stop < self._limit or stop == self._limit + _LOOKAHEAD):
+                yield min(stop, self._limit)
+            if stop == self._limit:
+                # What has settled stays within bounds, so there is no need to watch it explode.
+                self._most_cells = min(self._most_cells, 16 * population + 8192)
+            previous = stop
+        self._last_attempts(previous)
+
+    def finish(self) -> None:
+        for _ in self.follow():
+            pass
+
+    def _stops(self) -> Iterator[int]:
+        stop = FIRST_STOP
+        while stop < self._limit:
+            yield stop
+            stop += 1 << stop.bit_length() - 2
+        yield from (self._limit, self._limit + _LOOKAHEAD)
+
+    def _reach(self, stop: int) -> bool:
+        """Run to a stop, and return whether the end is now known."""
+        if self._is_in_arena:
+            analyser = self._analyser
+            room = (
+                self._timeline.max_memory if self._timeline else DEFAULT_MEMORY
+            ) // _BYTES_PER_CELL
+            verdict = analyser.settle(
+                min(stop, _ARENA_GENERATIONS), int(min(self._most_cells, room))
+            )
+            if verdict == Verdict.SETTLED:
+                return self._proved(analyser.least_lifespan(), analyser.generation)
+            if analyser.population > self._most_cells:
+                return self._crowded(stop)
+            if verdict == Verdict.RUNNING and analyser.generation >= stop:
+                self._populations[stop] = analyser.population
+                self.show(min(stop, self._limit))
+                return False
+            self._leave_arena()
+        population = self._go(stop).population
+        is_steady = 20 * population <= 21 * max(self._populations.values())
+        self._populations[stop] = population
+        if population > self._most_cells:
+            return self._crowded(stop)
+        return is_steady and self._attempt(stop, 1 << 17) is None
+
+    def _crowded(self, stop: int) -> bool:
+        self.end = End.CROWDED if stop <= self._limit else End.UNSETTLED
+        return True
+
+    def _go(self, generation: int) -> Timeline:
+        self._timeline = self._timeline or Timeline.of(self._start, DEFAULT_MEMORY)
+        self._timeline.go(generation)
+        return self._timeline
+
+    def _leave_arena(self) -> None:
+        if self._is_in_arena:
+            timeline = self._timeline or self._go(0)
+            timeline.jump(self.pattern_at(self._analyser.generation))
+            timeline.keep()
+            self._is_in_arena = False
+
+    def show(self, generation: int) -> None:
+        """Take the timeline, if there is one, to a generation that the run has reached."""
+        if self._timeline and self._is_in_arena:
+            self._timeline.jump(self.pattern_at(generation))
+        elif self._timeline:
+            self._timeline.go(generation)
+
+    def _attempt(self, generation: int, work: int) -> int | None:
+        """Return None if the proof holds, or else how soon two pieces meet, or 0."""
+        pattern = self._go(generation).pattern()
+        self.end = End.UNPROVABLE if pattern is None else End.UNSETTLED
+        if pattern is None:
+            return 0
+        coords = pattern.coords
+        span = min(generation, _LONGEST_PERIOD)
+        meeting = self._analyser.prove(coords, span, work + 64 * len(coords))
+        if meeting is None:
+            self._ash_origin = generation
+            others = [
+                stop + 1
+                for stop, population in self._populations.items()
+                if population != self._analyser.ash_population(stop - generation)
+            ]
+            self._proved(max(others, default=0), generation)
+        return meeting
+
+    def _last_attempts(self, generation: int) -> None:
+        self._leave_arena()
+        # Only what has kept within bounds is worth a long look for a long period.
+        *earlier, last = self._populations.values()
+        is_steady = last <= 4 * earlier[0] and max(earlier) <= 4 * last
+        work = 4 * min(generation, _LONGEST_PERIOD) * min(last, 1 << 14) if is_steady else 1 << 18
+        for _ in range(_MOST_LATE_PASSES):
+            if not (meeting := self._attempt(generation, work)):
+                return
+            generation += meeting + _PASSING
+
+    def _proved(self, least: int, most: int) -> bool:
+        self.least_lifespan, self.most_lifespan = least, most
+        is_in_time = most <= self._limit or (least <= self._limit >= self.lifespan())
+        self.end = End.SETTLED if is_in_time else End.UNSETTLED
+        return True
+
+    def pattern_at(self, generation: int, keep: bool = False) -> Pattern:
+        """Return any generation that the run has reached. `keep` makes later ones quick to get."""
+        if self._is_in_arena:
+            while (coords := self._analyser.cells_at(generation, keep)) is None:
+                self._analyser.load(self._start.coords)
+            return pattern_of(coords, self._start.rule, generation)
+        timeline = self._go(generation)
+        if keep:
+            timeline.keep()
+        if (pattern := timeline.pattern()) is None:
+            raise LimitError(
+                f"generation {generation:,} has too many cells to look at, or they are too far "
+                "apart; use a lower limit"
+            )
+        return pattern
+
+    def _ash_at(self, generation: int) -> Coords:
+        return self._analyser.ash_at(generation - self._ash_origin)
+
+    def lifespan(self) -> int:
+        """Return the first generation from which the pattern is just its ash."""
+        proved = self.most_lifespan
+        while self.least_lifespan < self.most_lifespan:
+            self._bisect()
+            # A ship may have grazed something since, and left no trace. The bisection is blind to
+            # that, but the ash shows it, by failing to follow the rule there.
+            for meeting in reversed(self._analyser.meetings(self.most_lifespan - self._ash_origin)):
+                when = meeting + self._ash_origin
+                stepped = pattern_of(self._ash_at(when), self._start.rule).step()
+                if not np.array_equal(stepped.coords, self._ash_at(when + 1)):
+                    self.least_lifespan, self.most_lifespan = when + 1, proved
+                    break
+        return self.most_lifespan
+
+    def _bisect(self) -> None:
+        self.pattern_at(max(self.least_lifespan - 1, 0), keep=True)
+        while self.least_lifespan < self.most_lifespan:
+            middle = (self.least_lifespan + self.most_lifespan) // 2
+            if np.array_equal(self.pattern_at(middle).coords, self._ash_at(middle)):
+                self.most_lifespan = middle
+            else:
+                self.least_lifespan = middle + 1
+                self.pattern_at(middle, keep=True)
+
+    def objects(self, generation: int) -> list[tuple[str, Coords, tuple[int, int]]]:
+        """Return the code, the cells and the motion of each object of the ash."""
+        return self._analyser.objects(generation - self._ash_origin)
+
+    def population_period(self) -> int:
+        """Return the least period of the ash's population, which is 0 if nothing is left."""
+        by_period = self._analyser.ash_populations()
+        if not by_period:
+            return 0
+        periods = [least_period(np.tile(totals, 2)) for totals in by_period.values()]
+        common = math.lcm(*periods)
+        if common > _LONGEST_PERIOD:
+            return common
+        return least_period(sum(np.resize(totals, 2 * common) for totals in by_period.values()))
+
+
+def least_period(values: Coords) -> int:
+    """Return the least period of values that are one cycle twice over."""
+    size = len(values) // 2
+    divisors = (shift for shift in range(1, size + 1) if size % shift == 0)
+    return next(shift for shift in divisors if np.array_equal(values[shift:], values[:-shift]))

@@ -1,0 +1,1 @@
+"""The compiled part of analysis: shapes, the proof of settling, and the stepper for soups."""

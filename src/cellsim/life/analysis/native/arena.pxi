@@ -1,0 +1,172 @@
+# Filling, reading and clearing the arena of arena.h. Positions here are the plane's.
+
+cdef enum:
+    # The generations between two surveys. The common periods divide it.
+    STRIDE = 60
+    # Empty cells between the live ones and the arena's edge: a stride's growth, and a window.
+    CLEARANCE = STRIDE + 4 * STRIP_WIDTH
+
+cdef struct Ground:
+    Arena arena
+    int backend
+    # The plane's position of the arena's top-left cell.
+    int64_t top, left
+    # As of the last survey. The box's rows are rounded out to quads.
+    int64_t population
+    Box live
+
+
+cdef void free_arena(Arena* arena) noexcept nogil:
+    free(arena.now)
+    free(arena.before)
+    free(arena.seen)
+    free(arena.awake.words)
+    free(arena.waking.words)
+    memset(arena, 0, sizeof(Arena))
+
+
+cdef int make_room(Arena* arena, int64_t side) except -1 nogil:
+    """Leave the arena empty, and at least `side` cells each way."""
+    cdef int64_t strip, line, at, depth = 8
+    cdef size_t size = (arena.used.bottom - arena.used.top + 1) * sizeof(uint32_t)
+    if arena.now and side <= 4 << arena.depth:
+        for strip in range(arena.used.left, arena.used.right + 1):
+            memset(arena.seen + strip * arena.pitch + arena.used.top, 0, size)
+            for line in range(4):
+                at = (4 * strip + line) * arena.pitch + arena.used.top
+                memset(arena.now + at, 0, size)
+                memset(arena.before + at, 0, size)
+        for line in range((arena.strips << arena.depth >> 11) + 1):
+            while arena.awake.summary[line]:
+                arena.awake.words[64 * line + lowest_set(arena.awake.summary[line])] = 0
+                arena.awake.summary[line] &= arena.awake.summary[line] - 1
+        return 0
+    while 4 << depth < side:
+        depth += 1
+    free_arena(arena)
+    # The pitch is off a power of two, so that neighbouring strips fall in different cache sets.
+    arena.depth, arena.pitch = depth, (1 << depth) + 52
+    arena.strips = (4 << depth) // STRIP_WIDTH + 1
+    cdef int64_t words = (arena.strips << depth >> 5) + 1
+    arena.now = <uint32_t*>calloc(4 * arena.strips * arena.pitch, sizeof(uint32_t))
+    arena.before = <uint32_t*>calloc(4 * arena.strips * arena.pitch, sizeof(uint32_t))
+    arena.seen = <uint32_t*>calloc(arena.strips * arena.pitch, sizeof(uint32_t))
+    arena.awake.words = <uint64_t*>calloc(words + words // 64 + 1, sizeof(uint64_t))
+    arena.waking.words = <uint64_t*>calloc(words + words // 64 + 1, sizeof(uint64_t))
+    if not (arena.now and arena.before and arena.seen and arena.awake.words and arena.waking.words):
+        free_arena(arena)
+        with gil:
+            raise MemoryError
+    arena.awake.summary = arena.awake.words + words
+    arena.waking.summary = arena.waking.words + words
+    return 0
+
+
+cdef void paint(Ground* ground, const Cell* cells, int64_t count, bint alive) noexcept nogil:
+    """Set or clear cells that are inside `arena.used`."""
+    cdef Arena* arena = &ground.arena
+    cdef int64_t i, row, col, strip
+    cdef uint32_t* word
+    for i in range(count):
+        row, col = cells[i].row - ground.top, cells[i].col - ground.left
+        strip, col = col // STRIP_WIDTH, col % STRIP_WIDTH
+        word = row_of(arena, strip, row)
+        word[0] = word[0] & ~(4U << col) | <uint32_t>alive << col + 2
+        wake(arena.awake, (strip << arena.depth) + (row >> 2) - 1, 7)
+        if col < 2 or col >= STRIP_WIDTH - 2:
+            strip += -1 if col < 2 else 1
+            wake(arena.awake, (strip << arena.depth) + (row >> 2) - 1, 7)
+
+
+cdef void take_stock(Ground* ground) noexcept nogil:
+    cdef Box box
+    ground.population = survey(&ground.arena, &box, ground.backend)
+    ground.live = Box(
+        box.top + ground.top, box.left + ground.left, box.bottom + ground.top,
+        box.right + ground.left
+    )
+
+
+cdef int lay_out(Ground* ground, const Cell* cells, int64_t count) except -1 nogil:
+    """Make the arena hold just these cells, in any order, near its middle."""
+    cdef Box box = box_of(cells, count) if count else Box(0, 0, 0, 0)
+    make_room(&ground.arena, extent(box) * 5 // 4 + 3 * CLEARANCE)
+    cdef int64_t half = 2 << ground.arena.depth
+    # Quads start at the same rows in an arena of any size, so no choice depends on its size.
+    ground.top = ((box.top + box.bottom) // 2 - half) & ~3
+    ground.left = (box.left + box.right) // 2 - half // STRIP_WIDTH * STRIP_WIDTH - STRIP_WIDTH // 2
+    ground.arena.used = Box(
+        (box.top - ground.top) >> 2, (box.left - ground.left) // STRIP_WIDTH,
+        (box.bottom - ground.top) >> 2, (box.right - ground.left) // STRIP_WIDTH
+    )
+    paint(ground, cells, count, True)
+    take_stock(ground)
+    return 0
+
+
+cdef inline bint is_cramped(const Ground* ground) noexcept nogil:
+    cdef int64_t last = (4 << ground.arena.depth) - 1
+    cdef Box box = widened(ground.live, CLEARANCE)
+    return ground.population and (
+        box.top < ground.top or box.bottom > ground.top + last
+        or box.left < ground.left or box.right > ground.left + last
+    )
+
+
+cdef inline Box within_used(const Ground* ground, Box box) noexcept nogil:
+    """Return the part of a box that can hold cells, in the arena's own rows and columns."""
+    cdef Box used = ground.arena.used
+    return Box(
+        max(box.top - ground.top, 4 * used.top),
+        max(box.left - ground.left, STRIP_WIDTH * used.left),
+        min(box.bottom - ground.top, 4 * used.bottom + 3),
+        min(box.right - ground.left, STRIP_WIDTH * used.right + STRIP_WIDTH - 1),
+    )
+
+
+cdef inline uint32_t columns_in(Box box, int64_t strip) noexcept nogil:
+    cdef int64_t first = max(box.left - STRIP_WIDTH * strip, 0)
+    cdef int64_t last = min(box.right - STRIP_WIDTH * strip, STRIP_WIDTH - 1)
+    return (8U << last) - (4U << first)
+
+
+cdef uint32_t seen_in(const Ground* ground, Box box) noexcept nogil:
+    """Return 0 unless the box's quads have held a cell since the last survey."""
+    cdef int64_t strip, quad
+    cdef uint32_t columns, seen = 0
+    box = within_used(ground, box)
+    if box.top <= box.bottom and box.left <= box.right:
+        for strip in range(box.left // STRIP_WIDTH, box.right // STRIP_WIDTH + 1):
+            columns = columns_in(box, strip)
+            for quad in range(box.top >> 2, (box.bottom >> 2) + 1):
+                seen |= ground.arena.seen[strip * ground.arena.pitch + quad] & columns
+    return seen
+
+
+cdef int read_cells(const Ground* ground, Box box, Buffer* out, int64_t most) except -1 nogil:
+    """Set `out` to the cells in a box, unless they are over `most`; return whether they fitted."""
+    cdef int64_t row, strip, first, last
+    cdef uint32_t bits
+    out.count = 0
+    box = within_used(ground, box)
+    if box.left > box.right:
+        return True
+    first, last = box.left // STRIP_WIDTH, box.right // STRIP_WIDTH
+    for row in range(box.top, box.bottom + 1):
+        for strip in range(first, last + 1):
+            bits = row_of(&ground.arena, strip, row)[0]
+            if bits:
+                bits &= columns_in(box, strip)
+            while bits:
+                (<Cell*>push(out, sizeof(Cell)))[0] = Cell(
+                    row + ground.top, STRIP_WIDTH * strip + lowest_set(bits) - 2 + ground.left
+                )
+                bits &= bits - 1
+        if out.count > most:
+            return False
+    return True
+
+
+cdef inline int read_all(const Ground* ground, Buffer* out) except -1 nogil:
+    out.count = 0
+    return read_cells(ground, ground.live, out, INT64_MAX) if ground.population else 1

@@ -1,0 +1,345 @@
+"""Running, proving, splitting and naming, for two-state rules on the 3×3 square.
+
+An `Analyser` is for one thread at a time, and is of no more use once a call has raised.
+"""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY, ceil, fabs, floor
+from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdio cimport snprintf
+from libc.stdlib cimport calloc, free, qsort, realloc
+from libc.string cimport memcmp, memcpy, memset
+
+from cellsim._native.machine cimport lowest_set
+
+import numpy as np
+
+from cellsim._support.memory import require_memory
+
+
+cdef extern from "arena.h" nogil:
+    enum: STRIP_WIDTH
+    ctypedef struct Program:
+        uint64_t kind
+    ctypedef struct Box:
+        int64_t top, left, bottom, right
+    ctypedef struct Awake:
+        uint64_t* words
+        uint64_t* summary
+    ctypedef struct Arena:
+        uint32_t* now
+        uint32_t* before
+        uint32_t* seen
+        Awake awake, waking
+        int64_t strips, depth, pitch
+        Box used
+    uint32_t* row_of(const Arena* arena, int64_t strip, int64_t row)
+    void wake(Awake awake, int64_t first, uint64_t quads)
+    int64_t run_passes(Arena* arena, const Program* program, int64_t passes, int backend)
+    int64_t survey(Arena* arena, Box* live, int backend)
+
+include "cells.pxi"
+include "shapes.pxi"
+include "names.pxi"
+include "splitting.pxi"
+include "proof.pxi"
+include "arena.pxi"
+include "running.pxi"
+
+cdef enum:
+    SAMPLES = 10
+
+cdef struct Find:
+    int64_t count, samples
+    int64_t soups[SAMPLES]
+
+
+@cython.final
+cdef class Analyser:
+    """A pattern in the arena, the pieces of the latest proof, and all the shapes met so far."""
+
+    cdef Library library
+    cdef Course course
+    # A Find for each of the library's names.
+    cdef Buffer finds
+    cdef list decoded
+
+    def __cinit__(self, bytes table, symmetries, bytes program, int backend):
+        if len(table) != 512 or len(program) != sizeof(Program) or len(symmetries) > 12:
+            raise ValueError("not a rule for the 3×3 square")
+        memcpy(self.library.table, <char*>table, 512)
+        memcpy(&self.course.program, <char*>program, sizeof(Program))
+        for index, symmetry in enumerate(symmetries):
+            self.library.symmetries[index] = symmetry
+        self.library.symmetry_count = len(symmetries)
+        self.course.library, self.course.ground.backend, self.decoded = &self.library, backend, []
+
+    def __dealloc__(self):
+        free_library(&self.library)
+        free_arena(&self.course.ground.arena)
+        free(self.course.ships.items)
+        free(self.course.pieces.items)
+        free(self.course.snapshot.cells.items)
+        free(self.course.snapshot.ships.items)
+        free(self.course.populations.items)
+        free(self.course.cells.items)
+        free(self.finds.items)
+
+    @property
+    def bytes_held(self):
+        cdef Arena* arena = &self.course.ground.arena
+        lists = sum([self.library.scratch[i].room for i in range(<int>SCRATCHES)])
+        return self.library.bytes_held + 36 * arena.strips * arena.pitch + lists * sizeof(Cell)
+
+    # The arena.
+
+    def load(self, const int64_t[:, ::1] coords):
+        """Put cells in the arena, as generation 0."""
+        from_array(&self.course.snapshot.cells, coords)
+        with nogil:
+            begin(&self.course)
+
+    @property
+    def generation(self):
+        return self.course.generation
+
+    @property
+    def population(self):
+        return population_now(&self.course)
+
+    def settle(self, int64_t until, int64_t most_cells):
+        """Run to the generation `until`, or the even one after it, unless there is a verdict."""
+        cdef int verdict
+        with nogil:
+            verdict = run_until_settled(&self.course, until + until % 2, most_cells)
+        return Verdict(verdict)
+
+    def cells_at(self, int64_t generation, bint snapshot=False):
+        """Return a generation's cells, and perhaps keep it to go back to. None is before that."""
+        cdef Course* course = &self.course
+        cdef Buffer* this = &self.library.scratch[<int>THIS]
+        cdef int64_t even = generation - generation % 2
+        if even < course.snapshot.generation:
+            return None
+        with nogil:
+            if even < course.generation:
+                go_back(course)
+            while course.generation < even:
+                take_stride(course, even, False)
+            if snapshot:
+                take_snapshot(course)
+            read_all(&course.ground, this)
+            add_pieces(this, &course.ships, even)
+            if generation % 2:
+                step_this(&self.library)
+        return as_array(this)
+
+    # The pieces of the latest proof that held.
+
+    def prove(self, const int64_t[:, ::1] coords, int64_t span, int64_t work):
+        """Try the proof on these cells, as generation 0, and return None if it holds.
+
+        Otherwise return the generation in which two pieces will meet, or 0 if some do not repeat.
+        """
+        cdef Buffer* cells = &self.course.cells
+        cdef int64_t outcome
+        from_array(cells, coords)
+        with nogil:
+            find_clusters(&self.library, cells_in(cells), cells.count)
+            outcome = prove(&self.library, span, work, &self.course.pieces)
+        return None if outcome == NEVER else outcome
+
+    def ash_at(self, int64_t generation):
+        """Return the cells of the pieces, each run on or back to a generation by itself."""
+        self.course.cells.count = 0
+        add_pieces(&self.course.cells, &self.course.pieces, generation)
+        return as_array(&self.course.cells)
+
+    def ash_population(self, int64_t generation):
+        return population_of(&self.course.pieces, generation)
+
+    def ash_populations(self):
+        """Return, by period, the population in each phase of all the pieces with that period."""
+        cdef Piece piece
+        totals = {}
+        for index in range(self.course.pieces.count):
+            piece = pieces_in(&self.course.pieces)[index]
+            period = piece.shape.cycle.period
+            phases = totals.setdefault(period, [0] * period)
+            for phase in range(period):
+                phases[phase] += later(piece, phase).shape.count
+        return totals
+
+    def least_lifespan(self):
+        """Return a generation before which the pattern in the arena had not settled."""
+        return least_lifespan(&self.course)
+
+    def meetings(self, int64_t start):
+        """Return the generations from `start` in which pieces of different speeds are near."""
+        cdef Piece* pieces = pieces_in(&self.course.pieces)
+        cdef int64_t i, j, when
+        found = set()
+        for i in range(self.course.pieces.count):
+            for j in range(self.course.pieces.count if moves(pieces[i].shape.cycle) else 0):
+                if not fly_together(pieces[i], pieces[j]):
+                    when = meeting(&self.library, pieces[i], pieces[j], start)
+                    while when < HORIZON:
+                        found.add(when)
+                        when = meeting(&self.library, pieces[i], pieces[j], when + 1)
+            PyErr_CheckSignals()
+        return sorted(found)
+
+    def objects(self, int64_t generation):
+        """Return the code, the cells and the motion of each object in a generation."""
+        cdef Piece piece, part
+        cdef Cycle* cycle
+        found = []
+        for index in range(self.course.pieces.count):
+            piece = later(pieces_in(&self.course.pieces)[index], generation)
+            split(&self.library, piece.shape)
+            for number in range(piece.shape.part_count):
+                part = part_of(piece, number)
+                cycle, self.course.cells.count = part.shape.cycle, 0
+                add_piece(&self.course.cells, part)
+                code = self.name(number_of(&self.library, cycle))
+                found.append((code, as_array(&self.course.cells), (cycle.down, cycle.right)))
+            PyErr_CheckSignals()
+        return found
+
+    cdef str name(self, int64_t number):
+        for index in range(len(self.decoded), self.library.names.count):
+            self.decoded.append((<char**>self.library.names.items)[index].decode("ascii"))
+        return self.decoded[number]
+
+    # Soups.
+
+    def run_soups(
+        self, const uint8_t[:, ::1] digests, int64_t first, const int64_t[:, ::1] layout,
+        int64_t until, int64_t most_cells, int64_t[:, ::1] lifespans,
+    ):
+        """Count soups from `first`, and set the least and most that each one's lifespan can be.
+
+        Stop at one that is not settled by `until`, leave it in the arena, and return its number.
+        Each row of `layout` is a bit of a digest, and a cell to which that bit gives life.
+        """
+        cdef Course* course = &self.course
+        cdef Buffer* cells = &course.snapshot.cells
+        cdef int64_t i, soup = first
+        reserve(cells, len(layout), sizeof(Cell))
+        with nogil:
+            while soup < digests.shape[0]:
+                cells.count = 0
+                for i in range(layout.shape[0]):
+                    cells_in(cells)[cells.count] = Cell(layout[i, 1], layout[i, 2])
+                    cells.count += digests[soup, layout[i, 0] >> 3] >> 7 - layout[i, 0] % 8 & 1
+                begin(course)
+                if run_until_settled(course, until - until % 2, most_cells) != SETTLED:
+                    break
+                lifespans[soup, 0], lifespans[soup, 1] = least_lifespan(course), course.generation
+                self.count_objects(soup)
+                soup += 1
+        return soup
+
+    cdef int count_objects(self, int64_t soup) except -1 nogil:
+        cdef Shape* shape
+        cdef Find* find
+        cdef int64_t i, j, number
+        for i in range(self.course.pieces.count):
+            shape = pieces_in(&self.course.pieces)[i].shape
+            split(&self.library, shape)
+            for j in range(shape.part_count):
+                number = number_of(&self.library, shape.parts[j].shape.cycle)
+                while self.finds.count <= number:
+                    memset(push(&self.finds, sizeof(Find)), 0, sizeof(Find))
+                find = <Find*>self.finds.items + number
+                find.count += 1
+                if not find.samples or (
+                    find.samples < SAMPLES and find.soups[find.samples - 1] < soup
+                ):
+                    find.soups[find.samples] = soup
+                    find.samples += 1
+        return 0
+
+    def take_finds(self):
+        """Return a code, a count and the first soups for what was counted since the last call.
+
+        A code may come several times.
+        """
+        cdef Find* finds = <Find*>self.finds.items
+        cdef int64_t i, count = self.finds.count
+        self.finds.count = 0
+        return [
+            (self.name(i), finds[i].count, [soup for soup in finds[i].soups[:finds[i].samples]])
+            for i in range(count) if finds[i].count
+        ]
+
+    # Lists of cells, which need no arena.
+
+    def first_repeat(self, const int64_t[:, ::1] coords, int64_t limit, int64_t most_cells):
+        """Run cells until a shape comes back, and return when it first came, and what it is.
+
+        That is its generation, period, motion, cells and spelling. The cells are none if all died,
+        and the spelling is None if a phase is too large. Return None if nothing came back by
+        `limit`, and NotImplemented if the cells grew to more than `most_cells`.
+        """
+        cdef Library* library = &self.library
+        cdef Buffer* this = &library.scratch[<int>THIS]
+        cdef int64_t age = 0, period
+        cdef dict seen = {}
+        cdef Cell first
+        from_array(this, coords)
+        while this.count:
+            first = cells_in(this)[0]
+            key = hash_of(cells_in(this), this.count)
+            then, row, col = seen.setdefault(key, (age, first.row, first.col))
+            if then < age:
+                set_cells(&self.course.cells, cells_in(this), this.count)
+                library.spelling.length, library.spelling.skipped = 0, False
+                period = age - then
+                for _ in range(period):
+                    spell(library, cells_in(this), this.count)
+                    spend(library, 4 * this.count)
+                    step_this(library)
+                # Equal hashes are not enough.
+                if this.count != self.course.cells.count or not same_shape(
+                    cells_in(this), cells_in(&self.course.cells), this.count
+                ):
+                    return NotImplemented
+                text = library.spelling.text[:library.spelling.length].decode("ascii")
+                motion = first.row - row, first.col - col
+                spelling = None if library.spelling.skipped else text
+                return then, period, motion, as_array(this), spelling
+            if age == limit:
+                return None
+            if this.count > most_cells:
+                return NotImplemented
+            step_this(library)
+            age += 1
+        return age, 1, (0, 0), as_array(this), "0"
+
+    def entangled(self, const int64_t[:, ::1] coords, int64_t span):
+        """Number the cells so that those whose trails over `span` generations are near agree."""
+        cdef Library* library = &self.library
+        cdef Buffer* this = &library.scratch[<int>THIS]
+        cdef Buffer* trail = &library.scratch[<int>FILM]
+        cdef Buffer* merged = &library.scratch[<int>WANTED]
+        cdef int64_t i, j = 0
+        cdef int64_t* sets
+        from_array(this, coords)
+        from_array(trail, coords)
+        with nogil:
+            for _ in range(span):
+                step_this(library)
+                merge_cells(trail, this, merged)
+                trail[0], merged[0] = merged[0], trail[0]
+                spend(library, trail.count // 8)
+            sets = new_sets(&library.scratch[<int>SETS], trail.count)
+            link(sets, cells_in(trail), 0, trail.count, 0, trail.count, 2)
+            number_sets(sets, trail.count)
+        labels = []
+        for i in range(len(coords)):
+            while reading_order(&cells_in(trail)[j], &coords[i, 0]):
+                j += 1
+            labels.append(sets[j])
+        return np.array(labels, np.int64)

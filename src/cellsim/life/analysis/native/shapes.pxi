@@ -1,0 +1,254 @@
+# What each shape does when it is alone, worked out once and remembered.
+
+cdef enum:
+    # A shape that does not repeat is remembered only if it is as small as this.
+    MOST_REMEMBERED_CELLS = 64
+    # Catagolue's limits on the phases that get a name.
+    MOST_NAMED_AREA = 40000
+    LONGEST_NAME = 1280
+    WORK_PER_POLL = 1 << 19
+
+cdef enum Scratch:
+    THIS, NEXT, WANTED, FILM, FRAMES, SETS, CROWDS, DEMANDS, ISLANDS, BOUND, ORDERED, CLUSTERS
+    LANES, SCRATCHES
+
+cdef struct Shape:
+    # The top-left of their bounds is (0, 0).
+    Cell* cells
+    int64_t count, height, width
+    uint64_t hash
+    Shape* next_in_slot
+    # NULL if it did not come back within `tried` generations.
+    Cycle* cycle
+    int64_t tried
+    # Its place in the cycle, and where it lies if the first phase is at (0, 0).
+    int64_t phase, top, left
+    # The objects that it splits into. NULL until they are asked for.
+    Piece* parts
+    int64_t part_count
+
+cdef struct Cycle:
+    Shape* phases
+    int64_t period, down, right
+    # In cells a generation, by row and by column. In generation t the cells are within
+    # `low + t * speed` and `high + t * speed`.
+    double speed[2]
+    double low[2]
+    double high[2]
+    # -1 until it is named. The name is spelt from this phase, turned by this symmetry.
+    int64_t number, named_phase, named_symmetry
+
+# A periodic shape at a place.
+cdef struct Piece:
+    Shape* shape
+    int64_t top, left
+
+# The best spelling so far. No strip can be longer than its digits and a `z`.
+cdef struct Spelling:
+    int64_t length, symmetry
+    bint skipped
+    char text[2 * MOST_NAMED_AREA]
+    char draft[2 * MOST_NAMED_AREA]
+    uint8_t digits[MOST_NAMED_AREA]
+
+cdef struct Library:
+    uint8_t table[512]
+    int symmetries[12][4]
+    int symmetry_count
+    Shape** slots
+    int64_t slot_count, shape_count, bytes_held
+    Buffer blocks, names
+    # The cell-generations that the attempt at hand may still take, and those since a signal could
+    # last be handled.
+    int64_t work, unpolled
+    Spelling spelling
+    Buffer scratch[<int>SCRATCHES]
+
+
+cdef void* keep(Library* library, size_t size) except NULL nogil:
+    """Return zeroed memory that lasts as long as the library."""
+    reserve(&library.blocks, library.blocks.count + 1, sizeof(void*))
+    cdef void* block = calloc(size, 1)
+    if not block:
+        with gil:
+            raise MemoryError
+    (<void**>push(&library.blocks, sizeof(void*)))[0] = block
+    library.bytes_held += size
+    return block
+
+
+cdef void free_library(Library* library) noexcept nogil:
+    cdef int64_t i
+    for i in range(library.blocks.count):
+        free((<void**>library.blocks.items)[i])
+    for i in range(<int>SCRATCHES):
+        free(library.scratch[i].items)
+    free(library.blocks.items)
+    free(library.names.items)
+
+
+cdef inline int spend(Library* library, int64_t work) except -1 nogil:
+    library.work -= work
+    library.unpolled += work
+    if library.unpolled > WORK_PER_POLL:
+        library.unpolled = 0
+        with gil:
+            PyErr_CheckSignals()
+    return 0
+
+
+cdef int step_this(Library* library) except -1 nogil:
+    """Take the cells in the scratch buffer THIS one generation on."""
+    cdef Buffer* this = &library.scratch[<int>THIS]
+    cdef Buffer* following = &library.scratch[<int>NEXT]
+    step_cells(library.table, cells_in(this), this.count, following, NULL)
+    this[0], following[0] = following[0], this[0]
+    return spend(library, this.count + 4)
+
+
+cdef Shape* look_up(Library* library, const Cell* cells, int64_t count) noexcept nogil:
+    cdef uint64_t wanted = hash_of(cells, count)
+    cdef Shape* shape = library.slots[wanted & library.slot_count - 1] if library.slots else NULL
+    while shape and not (
+        shape.hash == wanted and shape.count == count and same_shape(shape.cells, cells, count)
+    ):
+        shape = shape.next_in_slot
+    return shape
+
+
+cdef inline void put_in_slot(Library* library, Shape* shape) noexcept nogil:
+    cdef Shape** slot = &library.slots[shape.hash & library.slot_count - 1]
+    # A shape that was given up on stays behind its cycle's copy, so that it is never found again.
+    while not shape.cycle and slot[0]:
+        slot = &slot[0].next_in_slot
+    shape.next_in_slot, slot[0] = slot[0], shape
+
+
+cdef int remember(Library* library, Shape* shape, const Cell* cells, int64_t count) except -1 nogil:
+    cdef Box box = box_of(cells, count)
+    cdef Shape** old = library.slots
+    cdef Shape* moving
+    cdef int64_t i, old_count = library.slot_count
+    shape.cells = <Cell*>keep(library, count * sizeof(Cell))
+    for i in range(count):
+        shape.cells[i] = Cell(cells[i].row - box.top, cells[i].col - box.left)
+    shape.count, shape.hash, shape.top, shape.left = count, hash_of(cells, count), box.top, box.left
+    shape.height, shape.width = box.bottom - box.top + 1, box.right - box.left + 1
+    if library.shape_count >= old_count:
+        library.slots = <Shape**>keep(library, max(4 * old_count, 256) * sizeof(Shape*))
+        library.slot_count = max(4 * old_count, 256)
+        for i in range(old_count):
+            while old[i]:
+                moving, old[i] = old[i], old[i].next_in_slot
+                put_in_slot(library, moving)
+    library.shape_count += 1
+    put_in_slot(library, shape)
+    return 0
+
+
+cdef int64_t period_of(
+    Library* library, const Cell* cells, int64_t count, int64_t span, bint patient
+) except -2 nogil:
+    """Return when the shape comes back: 0 if it has not within `span`, and -1 if it never will.
+
+    Unless `patient`, it gives up when the work runs out, or the shape has spread far.
+    """
+    cdef Buffer* this = &library.scratch[<int>THIS]
+    cdef int64_t age, widest = 4 * extent(box_of(cells, count)) + 128
+    cdef uint64_t now, earlier = 0
+    set_cells(this, cells, count)
+    for age in range(1, span + 1):
+        step_this(library)
+        if this.count == count and same_shape(cells_in(this), cells, count):
+            return age
+        if not this.count:
+            return -1
+        if patient:
+            continue
+        now = hash_of(cells_in(this), this.count)
+        if now == earlier or age % 16 == 0 and extent(box_of(cells_in(this), this.count)) > widest:
+            return -1
+        if library.work < 0:
+            break
+        if not age & age - 1:
+            earlier = now
+    return 0
+
+
+cdef Shape* new_cycle(
+    Library* library, const Cell* cells, int64_t count, int64_t period
+) except NULL nogil:
+    cdef Buffer* this = &library.scratch[<int>THIS]
+    cdef Cycle* cycle = <Cycle*>keep(library, sizeof(Cycle))
+    cdef Box box = box_of(cells, count)
+    cdef Shape* shape
+    cdef int64_t t
+    cycle.phases = <Shape*>keep(library, period * sizeof(Shape))
+    cycle.period, cycle.number = period, -1
+    this.count = 0
+    add_cells(this, cells, count, -box.top, -box.left)
+    for t in range(period):
+        cycle.phases[t].cycle, cycle.phases[t].phase = cycle, t
+        remember(library, &cycle.phases[t], cells_in(this), this.count)
+        step_this(library)
+    box = box_of(cells_in(this), count)
+    cycle.down, cycle.right = box.top, box.left
+    cycle.speed[0], cycle.speed[1] = <double>box.top / period, <double>box.left / period
+    for t in range(period):
+        shape = &cycle.phases[t]
+        cycle.low[0] = min(cycle.low[0], shape.top - t * cycle.speed[0])
+        cycle.low[1] = min(cycle.low[1], shape.left - t * cycle.speed[1])
+        cycle.high[0] = max(cycle.high[0], shape.top + shape.height - 1 - t * cycle.speed[0])
+        cycle.high[1] = max(cycle.high[1], shape.left + shape.width - 1 - t * cycle.speed[1])
+    return cycle.phases
+
+
+cdef int learn(
+    Library* library, const Cell* cells, int64_t count, int64_t span, bint patient, Piece* piece
+) except -1 nogil:
+    """Return whether the cells come back within `span` generations, and if so fill in `piece`."""
+    cdef Shape* shape = look_up(library, cells, count)
+    cdef int64_t period
+    if not shape or not shape.cycle and (patient or shape.tried < span):
+        period = period_of(library, cells, count, span, patient)
+        if period > 0:
+            shape = new_cycle(library, cells, count, period)
+        elif count > MOST_REMEMBERED_CELLS or library.work < 0:
+            return False
+        else:
+            if not shape:
+                shape = <Shape*>keep(library, sizeof(Shape))
+                remember(library, shape, cells, count)
+            shape.tried = INT64_MAX if period else span
+    if not shape.cycle or shape.cycle.period > span:
+        return False
+    piece[0] = Piece(shape, cells[0].row, cells[0].col - shape.cells[0].col)
+    return True
+
+
+cdef inline Piece later(Piece piece, int64_t generations) noexcept nogil:
+    """Return the piece so many generations on, or back."""
+    cdef Cycle* cycle = piece.shape.cycle
+    cdef int64_t age = piece.shape.phase + generations
+    cdef int64_t laps = age // cycle.period - (age % cycle.period < 0)
+    cdef Shape* shape = &cycle.phases[age - laps * cycle.period]
+    return Piece(
+        shape,
+        piece.top - piece.shape.top + shape.top + laps * cycle.down,
+        piece.left - piece.shape.left + shape.left + laps * cycle.right,
+    )
+
+
+cdef inline Box bounds_of(Piece piece) noexcept nogil:
+    return Box(
+        piece.top, piece.left, piece.top + piece.shape.height - 1,
+        piece.left + piece.shape.width - 1
+    )
+
+
+cdef inline int add_piece(Buffer* to, Piece piece) except -1 nogil:
+    return add_cells(to, piece.shape.cells, piece.shape.count, piece.top, piece.left)
+
+
+cdef inline bint moves(const Cycle* cycle) noexcept nogil:
+    return cycle.down != 0 or cycle.right != 0

@@ -1,0 +1,108 @@
+"""Counting a batch of soups, and adding batches up."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from cellsim.jobs import is_abandoned
+from cellsim.life.analysis.analysers import borrowed
+from cellsim.life.analysis.fate import FIRST_STOP, End, Fate
+from cellsim.life.analysis.objects import MOST_CELLS, census_of, exact_outcome, most_cells
+from cellsim.life.analysis.soups import digests_of, layout_of, soup
+from cellsim.life.pattern import Pattern
+from cellsim.life.rule import Rule
+
+# How many seeds are kept for each code, and how many of the longest lives.
+KEPT = 10
+
+
+class Plan(NamedTuple):
+    """All that decides what a soup of a given number gives."""
+
+    root: str
+    rule: Rule
+    symmetry: str
+    limit: int
+
+    def seed(self, number: int) -> str:
+        return f"{self.root}{number}"
+
+    def soup(self, number: int) -> Pattern:
+        return soup(self.seed(number), self.symmetry, self.rule)
+
+
+class Lifespan(NamedTuple):
+    """Bounds come free with the proof. The exact figure is worked out only for the longest."""
+
+    least: int
+    most: int
+    soup: int
+
+
+@dataclass
+class Tally:
+    """What some soups gave. Soups go by their numbers, and tallies add up alike in any order."""
+
+    soups: int = 0
+    counts: Counter[str] = field(default_factory=Counter)
+    samples: dict[str, list[int]] = field(default_factory=dict)
+    # All that may yet be among the longest.
+    lifespans: list[Lifespan] = field(default_factory=list)
+
+    def add_code(self, code: str, count: int, soups: list[int]) -> None:
+        self.counts[code] += count
+        self.samples[code] = sorted({*self.samples.get(code, ()), *soups})[:KEPT]
+
+    def add_lifespans(self, lifespans: list[Lifespan]) -> None:
+        ranked = sorted(self.lifespans + lifespans, key=lambda life: (-life.least, life.soup))
+        if len(ranked) > KEPT:
+            bar = ranked[KEPT - 1].least, -ranked[KEPT - 1].soup
+            ranked = [life for life in ranked if (life.most, -life.soup) >= bar]
+        self.lifespans = ranked
+
+    def add(self, other: "Tally") -> None:
+        self.soups += other.soups
+        for code, count in other.counts.items():
+            self.add_code(code, count, other.samples[code])
+        self.add_lifespans(other.lifespans)
+
+    def measure_longest(self, plan: Plan) -> None:
+        """Make the lifespans exact, which leaves just the longest."""
+        while rough := [life for life in self.lifespans if life.least < life.most]:
+            life = max(rough, key=lambda life: life.most)
+            outcome = exact_outcome(plan.soup(life.soup), plan.limit)
+            assert outcome
+            exact = Lifespan(outcome.generation, outcome.generation, life.soup)
+            self.lifespans = [exact if other == life else other for other in self.lifespans]
+            self.add_lifespans([])
+
+
+def count_soups(plan: Plan, numbers: range) -> Tally:
+    """Compiled code takes each soup that ends soon and simply, and hands the others over."""
+    tally, layout = Tally(len(numbers)), layout_of(plan.symmetry, plan.root)
+    digests = digests_of(map(plan.seed, numbers))
+    # Those that do not settle keep -1.
+    lifespans = np.full((len(numbers), 2), -1, np.int64)
+    until, at = min(plan.limit, FIRST_STOP), 0
+    with borrowed(plan.rule) as analyser:
+        while not is_abandoned():
+            at = analyser.run_soups(digests, at, layout, until, MOST_CELLS, lifespans)
+            if at == len(numbers):
+                break
+            start = plan.soup(numbers[at])
+            fate = Fate(analyser, start, plan.limit, most_cells(start), is_loaded=True)
+            for code, count in census_of(fate).items():
+                tally.add_code(code, count, [numbers[at]])
+            if fate.end == End.SETTLED:
+                lifespans[at] = fate.least_lifespan, fate.most_lifespan
+            at += 1
+        for name, count, first in analyser.take_finds():
+            tally.add_code(name, count, [numbers[index] for index in first])
+    bar = max(np.sort(lifespans[:, 0])[-KEPT:][0], 0)
+    long = np.flatnonzero(lifespans[:, 1] >= bar).tolist()
+    tally.add_lifespans(
+        [Lifespan(lifespans.item(i, 0), lifespans.item(i, 1), numbers[i]) for i in long]
+    )
+    return tally
