@@ -1,7 +1,6 @@
 """The comparisons. Each yields a subject, a verdict and a detail."""
 
 import csv
-import glob
 import re
 import tempfile
 import zipfile
@@ -64,7 +63,7 @@ def _judge(subject: str, check: Callable[[], str]) -> Verdict:
     try:
         return subject, check(), ""
     except CellsimError as error:
-        message = str(error).rpartition(subject)[2]
+        message = str(error).replace(subject, "")
         reason = next((words for words in KNOWN_REFUSALS if words in message), None)
         return subject, f"refused: {reason}" if reason else "FAILED", str(error)
     except (MismatchError, golly.GollyRefusedError) as error:
@@ -102,7 +101,7 @@ def _run(
 ) -> golly.Result:
     # Only the algorithms that hash can write a macrocell file.
     suffix = ".rle" if algorithm in (_LARGER, "QuickLife") else ".mc"
-    has_table = rules and any(rules.glob(f"{glob.escape(str(rule))}.rule"))
+    has_table = rules and f"{rule}.rule" in {path.name for path in rules.iterdir()}
     return golly.run(file, generation, algorithm, suffix, rules if has_table else None)
 
 

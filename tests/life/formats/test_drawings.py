@@ -47,6 +47,9 @@ def test_any_grid_of_two_clear_symbols(dead, alive):
         ",,\n0,1,0\n0,0,1\n,,\n1,1,1\n,,",
         "0E+00,1.00E+00,0\n0,0,1\n1,1,1",
         "010\n\n001\n\n111\n",
+        "Generation 1:\n3 4\n.*..\n..*.\n***.\n",
+        "#C A note\n[M2] (by hand)\n#R B3/S23\n.*$..*$***$\n4 0 0 0 1\n",
+        "| # |\n|  #|\n|###|",
         "// A glider\n.O.\n..O\nOOO",
         "# A glider\n#\n.#.\n..#\n###",
         "###\n# A glider\n###\n.#\n..#\n###",
@@ -70,6 +73,7 @@ def test_other_ways_to_draw_a_glider(text):
         ("0 0\n1 0\n1 1", [[1, 1], [0, 1]]),
         ("1..\n11.", [[1, 0], [1, 1]]),
         ("1.\n11", [[1, 0], [1, 1]]),
+        ("# A block\n##\n##", [[1, 1], [1, 1]]),
         ("10\n11", [[1, 0], [1, 1]]),
         ("111\n...\n...", [[1, 1, 1]]),
         ("3 1\n###", [[1, 1, 1]]),
@@ -108,6 +112,19 @@ def test_an_unclear_picture_is_called_that(text):
 def test_a_spreadsheets_error_is_no_comment():
     with pytest.raises(PatternError, match="not clear"):
         Pattern.parse("#DIV/0!,1,0\n0,0,1\n1,1,1")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("#C Only comments\n#\n", "before any cells"),
+        ("####\n# Only comments\n####\n", "before any cells"),
+        ("3 2\n.x.\nxxx\nThis is a T", "line 4: 'This is a T' is not clearly a row"),
+    ],
+)
+def test_prose_is_no_picture(text, words):
+    with pytest.raises(PatternError, match=words):
+        Pattern.parse(text)
 
 
 def test_a_drawing_keeps_its_comments_and_rule():

@@ -5,7 +5,7 @@ only if its symbols leave no doubt which is alive. Plaintext's own symbols are l
 """
 
 import re
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,9 @@ _BYTES_PER_LINE = 200
 
 _BARE = re.compile(r"[\s,;|\[\]{}\"']")
 # A row of `#` is no comment, and nor is one that starts with a spreadsheet's error.
-_COMMENT = re.compile(r"\s*(!|//|#(?!(N/A|[A-Z/0]+[!?])[,;\t]|[#.\-_·□░○◻\s,;|\"]*$))")
+_COMMENT = re.compile(
+    r"\s*(!|//|Generation [0-9]+:?\s*$|#(?!(N/A|[A-Z/0]+[!?])[,;\t]|[#.\-_·□░○◻\s,;|\"]*$))"
+)
 _HASHED = re.compile(r"\s*#(?![A-Z/0])")
 _NOT_PLAINTEXT = re.compile(r"^(?![^\S\n]*(?:!|#[A-Za-z]))[.O*oXx ]*+[^\n]", re.MULTILINE)
 _ROW_WITH_DOT = re.compile(r"^[O*oXx ]*+\.", re.MULTILINE)
@@ -108,25 +110,29 @@ class _Drawing(Header):
 
     def _drop_banners(self) -> None:
         """Take for comments the lines that start with `#` and cannot be rows."""
-        hashed = {row for row in self.rows if _HASHED.match(row.text)}
-        others = [row for row in self.rows if row not in hashed]
-        symbols = _symbols(others)
+        banners = {row for row in self.rows if _HASHED.match(row.text)}
+        symbols = _symbols([row for row in self.rows if row not in banners])
         if "#" in symbols or not symbols & _ALIVE:
-            # The picture is drawn in `#`. A banner is solid, and framed by or next to comments.
-            first = next((row for row in self.rows if _symbols([row]) - {"#"}), None)
-            above = [line for line in self.remarks if first and line.place < first.place]
-            if not first or not above:
-                return
-            solid = [row for row in self.rows if row.place < first.place and row in hashed]
-            hashed = {row for row in solid if row.place < above[-1].place}
-            frames = {row.text for row in hashed}
-            widths = {_width(row) for row in self.rows if row.place >= first.place} - {0}
-            for row in solid[len(hashed) :][:1]:
-                is_misfit = len(widths) == 1 and _width(row) not in widths and symbols & _DEAD
-                if is_misfit or row.text in frames:
-                    hashed.add(row)
-        self.remarks = sorted([*self.remarks, *hashed])
-        self.rows = [row for row in self.rows if row not in hashed]
+            banners = self._banners_above_hashes()
+        self.remarks = sorted([*self.remarks, *banners])
+        self.rows = [row for row in self.rows if row not in banners]
+
+    def _banners_above_hashes(self) -> set[_Line]:
+        """Return the solid lines that go with the comments above a picture drawn in `#`."""
+        solid = list(takewhile(lambda row: _symbols([row]) <= {"#"}, self.rows))
+        solid = list(takewhile(lambda row: row.text[:1] != " ", solid))
+        rest = self.rows[len(solid) :]
+        above = [line for line in self.remarks if not rest or line.place < rest[0].place]
+        if not above:
+            return set()
+        banners = {row for row in solid if row.place < above[-1].place}
+        frames = {row.text for row in banners}
+        widths = {len(row.text) for row in rest if _width(row)}
+        for row in solid[len(banners) :][:1]:
+            is_misfit = len(widths) == 1 and len(row.text) not in widths and _symbols(rest) & _DEAD
+            if is_misfit or row.text in frames or (row.text == "#" and row is self.rows[-1]):
+                banners.add(row)
+        return banners
 
     def is_counted(self) -> bool:
         texts = [row.text.strip() for row in self.rows]
@@ -141,7 +147,8 @@ class _Drawing(Header):
         if self.symbols <= _ALIVE | _DEAD:
             return bool(self.symbols)
         has_rows = len(self.rows) > 1 and not self.symbols & set("$!")
-        return has_rows and len(self.symbols) <= 2
+        starts_as_one = bool(self.size and _symbols(self.rows[:1]) & _DEAD)
+        return has_rows and (len(self.symbols) <= 2 or starts_as_one)
 
     def delimiter(self) -> str:
         for mark in _DELIMITERS:
@@ -153,8 +160,8 @@ class _Drawing(Header):
     def is_plaintext(self) -> bool:
         picture = "".join(row.text for row in self.rows)
         has_marks = re.search(r"[^.O*oXx\s]", picture) or self.delimiter()
-        has_slashes = any(line.text.lstrip().startswith("//") for line in self.remarks)
-        return not (self.size or has_marks or has_slashes) and self.live_symbols() is not None
+        has_titles = any(line.text.lstrip()[0] not in "#!" for line in self.remarks)
+        return not (self.size or has_marks or has_titles) and self.live_symbols() is not None
 
     def live_symbols(self) -> set[str] | None:
         """Return the symbols of live cells, or None if that is in doubt."""
@@ -186,6 +193,13 @@ class _Drawing(Header):
 
     def grid_coords(self) -> Coords:
         alive = self.live_symbols()
+        if alive is None and len(self.symbols) > 3:
+            row = next((row for row in self.rows if _symbols([row]) - _ALIVE - _DEAD), self.rows[0])
+            self.fail(
+                row.place,
+                f"{row.text[:40]!r} is not clearly a row of cells; write . for dead and O for "
+                "alive, and start a comment with '!'",
+            )
         if alive is None:
             self.fail(
                 self.rows[0].place,
@@ -197,8 +211,12 @@ class _Drawing(Header):
         table = str.maketrans(letters | dict.fromkeys("[]{}\"'", ""))
         rows = [row.text.translate(table) for row in self._first_picture()]
         if delimiter := self.delimiter():
-            # An empty field is a dead cell, as a spreadsheet saves it.
-            rows = ["".join(part.strip() or "." for part in row.split(delimiter)) for row in rows]
+            fields = [[part.strip() for part in row.split(delimiter)] for row in rows]
+            if all(len(part) <= 1 for row in fields for part in row):
+                # An empty field is a dead cell, as a spreadsheet saves it.
+                rows = ["".join(part or "." for part in row) for row in fields]
+            else:
+                rows = [row.replace(delimiter, "") for row in rows]
         elif all(re.fullmatch(r"\s*1( 1)*\s*", row.text) for row in self.rows) and (
             len(set(rows)) == 1
         ):
@@ -250,6 +268,6 @@ def is_drawing(text: str, source: Source | str) -> bool:
 def read(text: str, source: Source) -> Pattern:
     drawing = _Drawing(text, source)
     for place, remark in drawing.remarks:
-        drawing.take_remark(re.sub("^//", "!", remark.strip()), place)
+        drawing.take_remark(re.sub("^(//|(?=G))", "!", remark.strip()), place)
     coords = drawing.counted_coords() if drawing.is_counted() else drawing.grid_coords()
     return drawing.pattern(coords, np.ones(len(coords), np.uint8))
