@@ -4,6 +4,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from cellsim import Island, IslandConfig
+from cellsim.island.config import settings_of
+from cellsim.island.config.classes import state_of
 
 SPECIES = list(IslandConfig().species)
 CAUSES = ("eaten", "starved", "aged", "removed")
@@ -35,8 +37,10 @@ def fill(island, name, count, **options):
 
 def contents(island):
     """Everything on an island, in a form that == compares."""
+    place = settings_of(island.config).place
     return (
         island.tick,
+        {key: island.grid(key).tolist() for key in (state_of(place) if place else ())},
         {name: island.table(name).tolist() for name in island.config.species},
         {name: island.grid(name).tolist() for name in island.config.plants},
     )

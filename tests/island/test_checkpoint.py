@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellsim import CheckpointError, Island, IslandConfig
+from cellsim import CheckpointError, Island, IslandConfig, Place
 from cellsim.island import checkpoint
 from cellsim.island.species import Rabbit, Wolf
 from tests.island.helpers import assert_same_run, configs, contents, empty, seeds, small
@@ -39,6 +39,37 @@ def test_a_resumed_run_equals_an_unbroken_one(path, config, seed, threads):
     assert island.remove(name, count=1) == resumed.remove(name, count=1)
     assert island.run(3) == resumed.run(3)
     assert contents(island) == contents(resumed)
+
+
+class Pond(Place):
+    state = {"depth": -0.5, "frozen": False}
+
+    def fill(self):
+        self.depth += self.rng.normal(0, 1)
+        self.frozen = self.depth > 0
+
+
+def test_a_place_is_saved_and_its_class_asked_for(path):
+    island = Island(small(only=["deer"], schedule=["pond.fill", "move"]).with_place(Pond), seed=1)
+    island.run(2)
+    island.save(path)
+    with pytest.raises(CheckpointError, match=r"Island.load\(path, place=Pond\)"):
+        Island.load(path)
+    with pytest.raises(CheckpointError, match=r"saved with the state \['depth', 'frozen'\]"):
+        Island.load(path, place=type("Pond", (Place,), {"state": {"depth": 0}}))
+    resumed = Island.load(path, place=Pond)
+    assert resumed.config == island.config
+    assert_same_run(resumed, island, 2)
+    assert len(set(resumed.grid("depth").flat)) == 12
+
+
+def test_plants_over_their_terrains_capacity_are_damage(path):
+    terrain = {"rock": {"symbol": "^", "capacity": 5}}
+    Island(IslandConfig(map=".^", terrain=terrain, only=[]), seed=1).save(path)
+    keys = ["config", "terrain", "rock", "capacity", "plant"]
+    path.write_bytes(resealed(path.read_bytes(), keys, 4))
+    with pytest.raises(CheckpointError, match="masses of plant"):
+        Island.load(path)
 
 
 def test_an_extinction_is_remembered(path):
@@ -81,7 +112,7 @@ def test_any_cut_or_changed_byte_is_refused(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda data: data.replace(b"checkpoint 1", b"checkpoint 2"), "too new.*upgrade"),
+        (lambda data: data.replace(b"checkpoint 1", b"checkpoint 3"), "too new.*upgrade"),
         (lambda data: data.replace(b"checkpoint 1", b"checkpoint 0"), "too old"),
         (lambda data: data[:-1], "cut off"),
         (lambda data: b"", "cut off"),
@@ -109,7 +140,9 @@ def resealed(data, keys, value):
     ("keys", "value", "message"),
     [
         (["config", "species", "wolf", "capacity"], 1, "counts of the wolf"),
-        (["config", "species", "wolf", "lifespan"], 5, "ages of the wolf"),
+        (["arrays", 2, 2], 2**31, "ages of the wolf"),
+        (["deaths"], [["elf", "aged", 1]], "cause of death"),
+        (["pending_deaths"], [["wolf", "aged", -1]], "count of deaths"),
         (["config", "species", "wolf", "meal"], 1, "stomachs of the wolf"),
         (["config", "species", "wolf", "speed"], -1, "speed"),
         (["config", "plants", "plant", "capacity"], 1, "masses of plant"),

@@ -1,6 +1,7 @@
 """Island settings files. Whatever loads must print back equal, and run if it is small."""
 
 from cellsim import ConfigError, Island, IslandConfig, LimitError
+from cellsim.island.config import config_of
 from cellsim.island.config.settings import Settings, changed
 from cellsim.island.config.toml import parse_tables
 
@@ -12,12 +13,14 @@ SEEDS = [
     b"capacity = 10\nspeed = 2\nmeal = 3\nmaturity = 0\nendurance = 9\ndiet = { lynx = 0.7 }\n",
     b'only=["duck","fox"]\nmap = """\n.~\n..\n"""\n[terrain.river]\nsymbol = "~"\n'
     b'growth = { moss = 1 }\npassable_by = ["duck"]\n[plants.moss]\nweight = 0.1\ncapacity = 9\n',
+    b'edges="wrap"\nschedule=["move","wolf.eat","age"]\nonly=["wolf"]\nmap=[[1,-2],[1,1]]\n'
+    b'params.rain=[0.5,2]\n[terrain.a]\ncode=1\ncolour="#2e6"\n[terrain.b]\ncode=-2\ncapacity=0\n',
     "width = 1\r\nheight = 1\r\n".encode("utf-16"),
 ]
 
 
 def load(data: bytes) -> IslandConfig:
-    return IslandConfig._of(changed(Settings(), parse_tables(data)))
+    return config_of(changed(Settings(), parse_tables(data)))
 
 
 def is_small(config: IslandConfig) -> bool:
@@ -34,7 +37,7 @@ def check(data: bytes) -> None:
     if is_small(config):
         try:
             island = Island(config, seed=1)
-        except LimitError:
+        except (ConfigError, LimitError):
             return
         island.run(3)
         assert island.counts() == {name: island.grid(name).sum() for name in config.species}

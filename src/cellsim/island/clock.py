@@ -135,7 +135,7 @@ class Clock:
 
     def _can_wait(self) -> bool:
         on_own_thread = threading.current_thread() is self._thread
-        return not on_own_thread and not self._run.guard.is_mine()
+        return not on_own_thread and not self._run.engine.is_mine()
 
     def _require_can_wait(self, method: str) -> None:
         if not self._can_wait():

@@ -29,7 +29,16 @@ from cellsim.island.engine.state import State
 from cellsim.island.history import History, Integers, Stats
 from cellsim.island.history.recorder import Recorder
 from cellsim.island.location import Location, Place
-from cellsim.island.runner import BeforeTick, Hooks, Measure, OnTick, Runner, Ticker, Until
+from cellsim.island.runner import (
+    BeforeTick,
+    Hooks,
+    Measure,
+    OnTick,
+    Runner,
+    Until,
+    row_of,
+    stats_of,
+)
 from cellsim.island.traits import MILLIGRAMS
 
 Engine = Literal["kernel", "python"]
@@ -87,7 +96,7 @@ class Island(ShownInNotebook):
         numbers = edits.starting_numbers(model)
         self._adopt(State.empty(model, seed), seed, threads, engine, compile)
         with self._editing() as state:
-            edits.found(state, numbers, self._ticker.engine.welcome)
+            edits.found(state, numbers, self._engine.welcome)
         for trap in traps(settings_of(model.config)):
             warnings.warn(trap, stacklevel=2)
 
@@ -99,15 +108,15 @@ class Island(ShownInNotebook):
         engine: Engine,
         compile: Compile = "auto",
     ) -> None:
-        self._ticker = Ticker(driver.Engine(state, engine, threads, compile))
-        self._seed, self._guard = seed, self._ticker.engine
-        self._threads, self._engine, self._compile = threads, engine, compile
+        self._engine = driver.Engine(state, engine, threads, compile)
+        self._seed = seed
+        self._threads, self._options = threads, (engine, compile)
         self._recorder: Recorder | None = None
         self._clock: Clock | None = None
 
     @property
     def _state(self) -> State:
-        return self._ticker.state
+        return self._engine.state
 
     @property
     def _model(self) -> Model:
@@ -126,7 +135,7 @@ class Island(ShownInNotebook):
     @property
     def tick(self) -> int:
         """How many ticks it has made."""
-        with self._guard.lock():
+        with self._engine.lock():
             return self._state.tick
 
     @property
@@ -137,16 +146,16 @@ class Island(ShownInNotebook):
     @property
     def compilation(self) -> dict[str, str | None]:
         """For each of your methods, None if it is compiled, or else why it runs in Python."""
-        with self._guard.lock():
-            return dict(self._ticker.engine.compilation)
+        with self._engine.lock():
+            return dict(self._engine.compilation)
 
     # Ticking.
 
     def step(self) -> Stats:
         """Make one tick, and return its statistics."""
-        with self._guard.lock():
-            self._ticker.engine.tick()
-            return self._ticker.stats(self._ticker.row())
+        with self._engine.lock():
+            self._engine.tick()
+            return stats_of(self.config, row_of(self._state))
 
     def run(
         self,
@@ -168,7 +177,7 @@ class Island(ShownInNotebook):
             measure: Given the island for every row of the history, the first and last too. It
                 returns a dict of numbers for the history's `measures`.
         """
-        run = Runner(self, self._ticker, ticks, Hooks(until, before_tick, on_tick, measure))
+        run = Runner(self, self._engine, ticks, Hooks(until, before_tick, on_tick, measure))
         reason = None
         with finishing(lambda: run.recorder.close(reason or "stopped")):
             self._begin(run)
@@ -177,7 +186,7 @@ class Island(ShownInNotebook):
         return run.recorder.history()
 
     def _begin(self, run: Runner) -> None:
-        with self._guard.lock():
+        with self._engine.lock():
             with uninterrupted():
                 run.begin()
                 self._recorder = run.recorder
@@ -198,23 +207,23 @@ class Island(ShownInNotebook):
         paused: bool = False,
     ) -> Clock:
         """Do what `run` does in the background, one tick every `tick_seconds`."""
-        with self._guard.lock():
+        with self._engine.lock():
             if self._clock is not None and not self._clock.finished:
                 raise ConfigError("the island already has a clock; stop() or resume() that one")
-            run = Runner(self, self._ticker, ticks, Hooks(until, before_tick, on_tick, measure))
+            run = Runner(self, self._engine, ticks, Hooks(until, before_tick, on_tick, measure))
             self._begin(run)
             clock = self._clock = Clock(run, paused)
             return clock
 
     def hold(self) -> AbstractContextManager[Any]:
         """Keep other threads from ticking during a `with` block, so its calls see one tick."""
-        return self._guard.lock()
+        return self._engine.lock()
 
     # Looking.
 
     def counts(self) -> dict[str, int]:
         """Return the number of animals of each species."""
-        with self._guard.lock():
+        with self._engine.lock():
             return dict(zip(self._model.kind_named, self._state.populations(), strict=True))
 
     def grid(self, name: str) -> NDArray[Any]:
@@ -224,7 +233,7 @@ class Island(ShownInNotebook):
             name: A species for its animals, a plant for its kilograms, one of the place's `state`,
                 or "terrain" for the terrain's `code`. Terrains with none are numbered from 0.
         """
-        with self._guard.lock():
+        with self._engine.lock():
             state, model = self._state, self._model
             others = [*model.place.state, "terrain"]
             values: NDArray[Any]
@@ -243,13 +252,13 @@ class Island(ShownInNotebook):
 
     def table(self, name: str) -> NDArray[np.void]:
         """Return a species' animals by id: `id`, `row`, `col`, `age`, `stomach` and any `state`."""
-        with self._guard.lock():
+        with self._engine.lock():
             return edits.table(self._state, self._model.kind(name))
 
     def __getitem__(self, at: tuple[int, int]) -> Location:
         """Return a location as it is now, to look at."""
-        with self._guard.lock():
-            return self._ticker.engine.look_at(arguments.location_of(self._model, at))
+        with self._engine.lock():
+            return self._engine.look_at(arguments.location_of(self._model, at))
 
     __iter__ = None
 
@@ -257,7 +266,7 @@ class Island(ShownInNotebook):
 
     @contextmanager
     def _editing(self) -> Iterator[State]:
-        with self._guard.lock(), self._ticker.engine.editing():
+        with self._engine.lock(), self._engine.editing():
             yield self._state
 
     def update(self, changes: Mapping[str, Any]) -> None:
@@ -266,7 +275,7 @@ class Island(ShownInNotebook):
         A change of size, species or plants, or one that leaves no room for what is there, is a
         `ConfigError` and changes nothing. With a smaller `meal`, fuller stomachs shrink to it.
         """
-        with self._guard.lock():
+        with self._engine.lock():
             old = self.config
             new = old.updated(changes)
             edits.check_shape(old, new)
@@ -277,7 +286,7 @@ class Island(ShownInNotebook):
                     warnings.warn(trap, stacklevel=2)
             with self._editing():
                 before = self._model
-                self._ticker.engine.adopt(model)
+                self._engine.adopt(model)
                 edits.shrink_stomachs(self._state, before)
 
     def set_grid(self, name: str, values: ArrayLike) -> None:
@@ -302,7 +311,7 @@ class Island(ShownInNotebook):
                 raise ConfigError(unknown("plant or state", name, known))
 
     def set_state(self, name: str, ids: Iterable[int] | int, **values: ArrayLike) -> None:
-        """Set the `state`, `age` or `stomach` of living animals: to a number, or one for each id."""
+        """Set the `state`, `age` or `stomach` of living animals, to a number or one each."""
         wanted = arguments.ids_in(ids)
         with self._editing() as state:
             kind = state.model.kind(name)
@@ -330,21 +339,22 @@ class Island(ShownInNotebook):
             state: Values for their `state`, which are set after any `at_birth`.
         """
         count = whole_number("count", count)
-        with self._guard.lock():
+        with self._engine.lock():
             kind = self._model.kind(name)
             arguments.check_ages(self._model, kind, age)
             is_first = self._state.tick == 0 and not self._state.ever_alive[kind.index]
-            hunts = kind.meal and any(not food.is_plant for food in kind.diet)
+            hunts = kind.meal and kind.diet and not any(food.is_plant for food in kind.diet)
             if stomach is None and is_first and hunts and "eat" in self.config.schedule:
                 warnings.warn(
                     f"the {name} is added with a full stomach, so it will not hunt until half of "
-                    f"that is burnt; give stomach=0 for a hungry one, or stomach={kind.traits.meal:g}",
+                    "that is burnt; give stomach=0 for a hungry one, or if that is meant, "
+                    f"stomach={kind.traits.meal:g}",
                     stacklevel=2,
                 )
             body = {"age": age, "stomach": kind.traits.meal if stomach is None else stomach}
             own = {} if state is None else state
             with self._editing() as held:
-                return edits.add(held, kind, at, count, body, own, self._ticker.engine.welcome)
+                return edits.add(held, kind, at, count, body, own, self._engine.welcome)
 
     def remove(
         self,
@@ -383,7 +393,7 @@ class Island(ShownInNotebook):
     ) -> Island:
         """Read a checkpoint, to go on exactly as if the run had never stopped.
 
-        A checkpoint holds no code, so pass any classes that the island used as `species` and `place`.
+        A checkpoint holds no code, so pass the island's classes as `species` and `place`.
         """
         _check_options(threads, engine, compile)
         island = object.__new__(cls)
@@ -391,11 +401,11 @@ class Island(ShownInNotebook):
         return island
 
     def _snapshot(self) -> checkpoint.Snapshot:
-        with self._guard.lock():
+        with self._engine.lock():
             return checkpoint.snapshot(self._state, self._seed)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.config, self._snapshot(), self._threads, self._engine, self._compile
+        return self.config, self._snapshot(), self._threads, *self._options
 
     def __setstate__(self, kept: tuple[Any, ...]) -> None:
         config, snapshot, *options = kept

@@ -13,6 +13,7 @@ from cellsim._support.checks import whole_number
 from cellsim._support.signals import finishing
 from cellsim._support.values import shown
 from cellsim.errors import ConfigError
+from cellsim.island.config import IslandConfig
 from cellsim.island.engine.driver import Engine
 from cellsim.island.engine.state import State
 from cellsim.island.history import COUNTS, Stats
@@ -42,30 +43,19 @@ def stop_holds(state: State) -> bool:
     return any(gone) and (stop == "any-extinct" or all(gone))
 
 
-class Ticker:
-    """An island's engine behind its lock, with the figures that a tick leaves."""
+def row_of(state: State) -> Row:
+    counts = np.empty((len(COUNTS), len(state.herds)), np.int64)
+    counts[0], counts[1:] = state.populations(), state.events
+    kilograms = np.array([masses.sum() for masses in state.masses.T]) / MILLIGRAMS
+    return Row(state.tick, counts, kilograms, state.deaths)
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
 
-    @property
-    def state(self) -> State:
-        return self.engine.state
-
-    def row(self) -> Row:
-        state = self.state
-        counts = np.empty((len(COUNTS), len(state.herds)), np.int64)
-        counts[0], counts[1:] = state.populations(), state.events
-        kilograms = np.array([masses.sum() for masses in state.masses.T]) / MILLIGRAMS
-        return Row(state.tick, counts, kilograms, state.deaths)
-
-    def stats(self, row: Row) -> Stats:
-        config = self.state.model.config
-        tables: list[dict[str, Any]] = [
-            *(dict(zip(config.species, counts, strict=True)) for counts in row.counts.tolist()),
-            dict(zip(config.plants, row.kilograms.tolist(), strict=True)),
-        ]
-        return Stats(row.tick, *tables)
+def stats_of(config: IslandConfig, row: Row) -> Stats:
+    tables: list[dict[str, Any]] = [
+        *(dict(zip(config.species, counts, strict=True)) for counts in row.counts.tolist()),
+        dict(zip(config.plants, row.kilograms.tolist(), strict=True)),
+    ]
+    return Stats(row.tick, *tables)
 
 
 @dataclass(frozen=True)
@@ -82,9 +72,8 @@ class Hooks:
 
 
 class Runner:
-    def __init__(self, island: Island, ticker: Ticker, ticks: int | None, hooks: Hooks) -> None:
-        self.island, self.guard = island, ticker.engine
-        self._ticker, self._hooks = ticker, hooks
+    def __init__(self, island: Island, engine: Engine, ticks: int | None, hooks: Hooks) -> None:
+        self.island, self.engine, self._hooks = island, engine, hooks
         config = island.config
         self._left = config.ticks if ticks is None else whole_number("ticks", ticks)
         self._has_ticked = False
@@ -92,13 +81,12 @@ class Runner:
 
     def begin(self) -> None:
         """Record the first row, which shows the island as it stands and owns the edits so far."""
-        state = self._ticker.state
+        state = self.engine.state
         if state.pending.any():
-            with self._ticker.engine.editing():
-                state = self._ticker.state
+            with self.engine.editing():
                 state.events, state.pending = state.events + state.pending, state.pending * 0
                 state.deaths, state.pending_deaths = state.deaths + state.pending_deaths, Counter()
-        self.recorder.append(self._ticker.row())
+        self.recorder.append(row_of(state))
 
     def measure(self) -> None:
         if self._hooks.measure is not None:
@@ -107,8 +95,8 @@ class Runner:
     def reason_to_stop(self) -> str | None:
         # A hook gets one chance to restock an island on which the condition already holds.
         if self._has_ticked or self._hooks.before_tick is None:
-            with self.guard.lock():
-                if stop_holds(self._ticker.state):
+            with self.engine.lock():
+                if stop_holds(self.engine.state):
                     return self.island.config.stop
         if self._hooks.until is not None and self._hooks.until(self.island):
             return "until"
@@ -116,25 +104,27 @@ class Runner:
 
     def tick(self, *, report: bool = False) -> Stats | None:
         """Make one tick, with its hooks. Return its statistics, if they were wanted."""
-        ticker, hooks = self._ticker, self._hooks
+        engine, hooks = self.engine, self._hooks
         if hooks.before_tick is not None:
             self.recorder.measure("before_tick", hooks.before_tick(self.island))
         self.recorder.make_room()
-        with self.guard.lock():
-            before = ticker.state.tick
+        with self.engine.lock():
+            before = engine.state.tick
 
             def record() -> None:
-                if ticker.state.tick > before:
-                    self._row = ticker.row()
+                if engine.state.tick > before:
+                    self._row = row_of(engine.state)
                     self.recorder.append(self._row)
 
             # A tick that was made gets its row, whatever is raised as it ends.
             with finishing(record):
-                ticker.engine.tick()
+                engine.tick()
             self.measure()
         self._left -= 1
         self._has_ticked = True
-        stats = ticker.stats(self._row) if report or hooks.on_tick is not None else None
+        stats = (
+            stats_of(self.island.config, self._row) if report or hooks.on_tick is not None else None
+        )
         if hooks.on_tick is not None and stats is not None:
             hooks.on_tick(stats)
         return stats

@@ -33,7 +33,7 @@ class Method(IntEnum):
     at_birth = 5
 
 
-_OF_BUILT_IN_STEPS = [name for name in Method.__members__ if name != "at_birth"]
+_OF_BUILT_IN_STEPS = [method.name for method in Method if method is not Method.at_birth]
 
 
 # Held from the start, so that a method patched onto one of our classes counts as an override.

@@ -10,14 +10,14 @@ from cellsim.island.config import classes
 from cellsim.island.config.settings import BUILT_IN_STEPS, Settings
 
 
-class Step(NamedTuple):
+class StepName(NamedTuple):
     """A method of the species or place named `owner`, or with no owner, a built-in step."""
 
     owner: str | None
     method: str
 
 
-def steps_of(settings: Settings) -> tuple[Step, ...]:
+def steps_of(settings: Settings) -> tuple[StepName, ...]:
     """Return the schedule's steps, without those of a species that `only` leaves out."""
     owners: dict[str, type] = dict(settings.classes)
     present = {None, *settings.taking_part()}
@@ -31,9 +31,9 @@ def steps_of(settings: Settings) -> tuple[Step, ...]:
     return tuple(step for step in steps if step.owner in present)
 
 
-def _step(text: str, owners: dict[str, type], place: type | None) -> Step:
+def _step(text: str, owners: dict[str, type], place: type | None) -> StepName:
     if text in BUILT_IN_STEPS:
-        return Step(None, text)
+        return StepName(None, text)
     owner, dot, name = text.partition(".")
     if not dot:
         own = [f"{key}.{text}" for key, cls in owners.items() if text in classes.own_methods(cls)]
@@ -52,7 +52,7 @@ def _step(text: str, owners: dict[str, type], place: type | None) -> Step:
             "A class of your own needs config.with_species(...) or config.with_place(...)"
         )
     _check_method(owners[owner], name, ("self",) if owners[owner] is place else ("self", "here"))
-    return Step(owner, name)
+    return StepName(owner, name)
 
 
 def _check_method(cls: type, name: str, parameters: tuple[str, ...]) -> None:

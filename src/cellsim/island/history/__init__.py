@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
-import csv
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,17 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellsim._notebook import ShownInNotebook
-from cellsim._support.files import PathLike, replacing
+from cellsim._support.files import PathLike
 from cellsim._support.tables import write_csv
 from cellsim.island.history import tables
-from cellsim.island.history.tables import COLUMNS as COLUMNS
 from cellsim.island.history.tables import COUNTS as COUNTS
 from cellsim.island.history.tables import TableName
-from cellsim.island.history.tables import measure_columns as measure_columns
 
 if TYPE_CHECKING:
     import pandas as pd
-    from _typeshed import SupportsWrite
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -156,30 +151,6 @@ class History(ShownInNotebook):
             "kilograms": self._kilograms,
             "measured": measured.reshape(len(self.measures), len(self)),
         }
-
-    _to_arrays = _compared
-
-    @classmethod
-    def _from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> History:
-        return from_arrays(arrays)
-
-    def _rows(self) -> Iterator[Any]:
-        return tables.rows(self, "counts")
-
-    def _save_csv(self, path: PathLike, earlier_rows: str = "") -> None:
-        # A spreadsheet reads UTF-8 only after a byte-order mark, which ASCII can do without.
-        plain = "".join([*self.population, *self.plants, *self.measures]).isascii()
-        with replacing(path) as file:
-            self._write_csv(codecs.getwriter("utf-8" if plain else "utf-8-sig")(file), earlier_rows)
-
-    def _write_csv(self, text: SupportsWrite[str], earlier_rows: str = "") -> None:
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(tables.header(self, "counts"))
-        text.write(earlier_rows)
-        writer.writerows(self._rows())
-
-    def _to_pandas(self, column_of: Mapping[str, str]) -> pd.DataFrame:
-        return tables.frame(self, "counts", column_of)
 
     def __len__(self) -> int:
         return len(self.tick)

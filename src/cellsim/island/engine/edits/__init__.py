@@ -10,7 +10,6 @@ from cellsim._support.checks import brief
 from cellsim._support.memory import require_memory
 from cellsim.errors import ConfigError
 from cellsim.island.config import IslandConfig, settings_of
-from cellsim.island.config.classes import Method
 from cellsim.island.engine._kernels.herd import Herd
 from cellsim.island.engine._kernels.stream import Stream
 from cellsim.island.engine.edits import arguments
@@ -114,7 +113,7 @@ def add(
         return np.empty(0, np.int64)
     if not isinstance(targets, range):
         order = np.argsort(np.repeat(targets[0], targets[1] * count), kind="stable")
-    has_hook = Method.at_birth in kind.overrides
+    has_hook = "at_birth" in kind.overrides
     ids = _insert(state, kind, first, counts, before if has_hook else before | after, order)
     state.pending[Event.added, kind.index] += total
     if has_hook:

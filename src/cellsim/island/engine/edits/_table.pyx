@@ -5,6 +5,7 @@ import numpy as np
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
+from cellsim._native.machine cimport prefetch
 from cellsim.island.engine._kernels.herd cimport Arena, Herd
 
 
@@ -52,6 +53,11 @@ def rows_by_id(Herd herd, int64_t width, bint eats, double milligrams):
     cdef const int64_t* stomachs = arena.words + (arena.columns - 1) * arena.length
     cdef double stomach = 0
     for i in range(count):
+        slot = key[min(i + 16, count - 1)] & mask
+        prefetch(arena.ages + slot)
+        prefetch(position + slot)
+        for column in range(arena.columns):
+            prefetch(arena.words + column * arena.length + slot)
         slot = key[i] & mask
         row[0], row[3] = arena.words[slot], arena.ages[slot]
         row[1], row[2] = position[slot].row, position[slot].col

@@ -63,8 +63,8 @@ def targets_of(model: Model, at: Any) -> range | tuple[Integers, Integers]:
         return locations, counts[locations]
     if array.size and (array.shape[1:] != (2,) or array.dtype.kind not in "iu"):
         raise ConfigError(
-            f"at must be (row, col), a list of those, or an array of counts with the shape {shape}, "
-            f"not {array.dtype} with the shape {array.shape}"
+            f"at must be (row, col), a list of those, or an array of counts with the shape "
+            f"{shape}, not {array.dtype} with the shape {array.shape}"
         )
     array = array.reshape(-1, 2)
     for outside in array[((array >= shape) | (array < np.negative(shape))).any(axis=1)][:1]:
@@ -94,7 +94,7 @@ def numbers_in(
     if array is None or array.dtype.kind not in "biuf":
         raise ConfigError(f"{name} must be a number or an array of numbers, not {shown(given)}")
     values = array.astype(np.float64)
-    if array.dtype.kind in "iu":
+    if array.dtype.kind in "iu" and (abs(values) >= 2**53).any():
         least, most = max(least, -(2**53)), min(most, 2**53)
     fine = np.isfinite(values) & (array >= least) & (array <= most)
     if whole:
