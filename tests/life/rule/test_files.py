@@ -154,7 +154,7 @@ def test_what_golly_passes_over_in_silence_is_warned_of(tmp_path):
 def test_a_table_that_would_blow_up_is_refused(tmp_path, monkeypatch):
     anything = "".join(f"var {name}={{{','.join(map(str, range(200)))}}}\n" for name in "abc")
     header = HEADER.replace("3", "200") + anything
-    with pytest.raises(LimitError, match=r"line 9: .*1,000,000 cases"):
+    with pytest.raises(LimitError, match=r"line 9: .*400,000 cases"):
         load(tmp_path, header + "a,a,b,b,c,c")
     with pytest.raises(LimitError, match=r"line 5: .*33,554,432 entries"):
         load(tmp_path, TREE.replace("=6", "=20000000"))
@@ -224,7 +224,7 @@ def test_rules_that_differ_only_for_one_centre_are_unequal(tmp_path):
 
 def test_many_states_in_a_few_kinds_make_a_small_job(tmp_path, monkeypatch):
     evens = ",".join(map(str, range(2, 256, 2)))
-    monkeypatch.setattr(table, "MOST_WORK", 200_000)
+    monkeypatch.setattr(table, "MOST_WORK", 1_000_000)
     header = HEADER.replace("3", "256").replace("none", "rotate4")
     rule = load(tmp_path, f"{header}0,{{{evens}}},1,0,0,9")
     assert [after(rule, square) for square in ("010 400 000", "010 500 000")] == [9, 0]

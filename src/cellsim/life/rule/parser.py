@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NoReturn
 
 from cellsim.errors import RuleError
@@ -50,6 +51,7 @@ _STARTS_A_SPELLING = re.compile(r"[bsg]?[0-9/_]|[bs]{1,2}([0-9/_-]|[vh]?$)|w[0-9
 _PART_OF_NAME = re.compile(r"li[fv]|^[0-9]+x")
 
 
+@lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     """Return a name without its case, spaces and punctuation."""
     return re.sub(r"[\s'’&_-]", "", name.lower().replace("×", "x"))

@@ -19,6 +19,8 @@ States: TypeAlias = frozenset[int]
 
 # Steps tried in making the tree: a few seconds' worth.
 MOST_WORK = 1_000_000_000
+# What numbering one step costs, in the same unit.
+_RESTS_COST = 2000
 
 
 class Case(NamedTuple):
@@ -76,6 +78,8 @@ class Table(Decided):
             else:
                 for place in backwards:
                     rest = rests.before(neighbours[place], rest)
+            if len(rests.step_sets) * _RESTS_COST > MOST_WORK:
+                return None
             starts.append(rests.before(centre, rest) if centre_first else rest)
 
         matcher, levels, columns = rests.matcher(), [], []
@@ -147,13 +151,14 @@ class _Rests:
         self.sure = [True] * states
 
     def before(self, states: States, rest: int) -> int:
-        key = states, rest
-        return self.numbers.get(key) or self._add(key, [key])
+        # One number, since the garbage collector would keep going over a million pairs.
+        key = self._number_of(states) << 32 | rest
+        return self.numbers.get(key) or self._add(key, [(states, rest)])
 
     def before_in_any_order(self, sets: tuple[States, ...], rest: int) -> int:
         if not sets:
             return rest
-        key = tuple(sorted(sets, key=self._number_of)), rest
+        key = rest, *sorted(map(self._number_of, sets))
         return self.numbers.get(key) or self._add(
             key,
             [
@@ -166,7 +171,6 @@ class _Rests:
         return self.sets.setdefault(states, len(self.sets))
 
     def _add(self, key: object, steps: list[tuple[States, int]]) -> int:
-        trees.require_room(4 * len(self.step_sets))
         for states, target in steps:
             self.step_sets.append(self._number_of(states))
             self.step_targets.append(target)

@@ -14,7 +14,7 @@ from cellsim.life.rule.sections import Line, Section
 from cellsim.life.rule.table import Case, States, Table
 
 # Lines, counted once for each turn and each choice of bound variables.
-MOST_CASES = 1_000_000
+MOST_CASES = 400_000
 
 _TURNS_OF_FOUR = ("none", "rotate4", "rotate4reflect", "reflect_horizontal", "permute")
 _NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
@@ -64,7 +64,9 @@ class _Reader:
         self.singles: list[States] = []
         self.variables: dict[str, list[int]] = {}
         self.sets: dict[str, States] = {}
-        self.transitions: list[tuple[Line, _Terms, dict[str, list[int]]]] = []
+        self.transitions: list[tuple[_Terms, dict[str, list[int]]]] = []
+        self.turns: list[list[int]] = []
+        self.count = 0
         self.warned = False
 
     def take_setting(self, line: Line, key: str, value: str) -> None:
@@ -93,6 +95,7 @@ class _Reader:
         neighbourhood = self._choice("neighborhood", "neighborhood", tuple(_NEIGHBOURHOODS))
         self.ring, symmetries = _NEIGHBOURHOODS[neighbourhood]
         self.symmetry = self._choice("symmetries", f"{neighbourhood} symmetry", symmetries)
+        self.turns = list(self._turns())
 
     def _choice(self, key: str, what: str, known: tuple[str, ...]) -> str:
         line, value = self.settings[key]
@@ -152,28 +155,26 @@ class _Reader:
                 f"the next state {shown(words[-1])} could be any of several; "
                 "a variable can be the result only if it is also among the line's inputs"
             )
-        self.transitions.append((line, terms, bound))
+        self.count += len(self.turns) * prod(map(len, bound.values()))
+        if self.count > MOST_CASES:
+            line.fail(
+                f"the table passes the limit of {MOST_CASES:,} cases here, counting each turn of a "
+                "line and each state of a repeated variable; where cells need not be equal, give "
+                "each its own variable",
+                LimitError,
+            )
+        self.transitions.append((terms, bound))
 
     def cases(self) -> list[Case]:
-        turns, count = list(self._turns()), 0
-        for line, _, bound in self.transitions:
-            count += len(turns) * prod(map(len, bound.values()))
-            if count > MOST_CASES:
-                line.fail(
-                    f"the table passes the limit of {MOST_CASES:,} cases here, counting each turn "
-                    "of a line and each state of a repeated variable; where cells need not be "
-                    "equal, give each its own variable",
-                    LimitError,
-                )
         cases: dict[Case, None] = {}
-        for _, terms, bound in self.transitions:
+        for terms, bound in self.transitions:
             # Where two choices match, Golly's order decides: the first name changes fastest.
             for states in product(*reversed(bound.values())):
                 chosen = dict(zip(reversed(bound), states, strict=True))
                 centre, *around, (result,) = (
                     self.singles[chosen[term]] if isinstance(term, str) else term for term in terms
                 )
-                for turn in turns:
+                for turn in self.turns:
                     cases[Case(centre, tuple([around[place] for place in turn]), result)] = None
         return list(cases)
 
