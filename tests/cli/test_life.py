@@ -101,9 +101,21 @@ def test_every_family_runs_and_is_saved(life, rule, size):
     assert Pattern.load("end.rle") == world.to_pattern()
 
 
+def test_a_census(life, capsys):
+    counts = life("r-pentomino --census")["census"]
+    assert (counts["xs4_33"], counts["xq4_153"], sum(counts.values())) == (8, 6, 25)
+    assert life("r-pentomino --census --steps 9")["census"] == {"unsettled": 1}
+    assert life("r-pentomino --census --out ash.rle")["census"] == counts
+    assert Pattern.load("ash.rle").generation == 1103
+    assert main(["life", "xs6_696", "--census"]) == 0
+    assert capsys.readouterr().out == (
+        "1 object under B3/S23\ncount  name     apgcode\n    1  beehive  xs6_696\n"
+    )
+
+
 def test_a_tube(life):
     life("glider --rule Life:T0,8 --steps 32 --out end.mc")
-    assert life("end.mc --steps 32")["bounds"] == [0, 16, 3, 19]
+    assert life("end.mc --steps 32")["bounds"] == [-1, 16, 2, 19]
 
 
 @pytest.mark.parametrize("suffix", ["rle", "mc"])
@@ -162,6 +174,9 @@ def test_a_macrocell_file_is_never_listed(life):
         ("glider --rule B9/S2", "9"),
         ("glider --rule R2,C3,M1,S1..2,B0..1,NM", "--size"),
         ("glider --rule Nowhere.rule", "Nowhere.rule: No such file"),
+        ("random --census", "cellsim search"),
+        ("xs5_33", "promises 5 cells"),
+        ("random --rule Life:T0,8", "endless"),
         ("glider --size 0x4", "1 or more"),
         ("gosper-gun --size 20x20", "at least 36x9"),
         ("glider --size 9999999x9999999", "memory"),

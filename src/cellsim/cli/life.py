@@ -6,7 +6,7 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -17,6 +17,7 @@ from cellsim._support.files import replacing, require_writable
 from cellsim._support.signals import finishing
 from cellsim._support.text import printable
 from cellsim.cli import INTERRUPTED, console
+from cellsim.cli.life_census import as_table, census_of
 from cellsim.cli.life_start import Start, start_from
 from cellsim.errors import PatternError
 from cellsim.life import Board, Outcome, Plane, Rule, backends, formats
@@ -33,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "source",
         metavar="FILE|NAME|random",
-        help="a pattern file, - for standard input, or a name such as glider",
+        help="a pattern file, - for standard input, a name such as glider, or an apgcode",
     )
     add("--size", type=_size, metavar="WxH", help="the board's width and height")
     add("--edges", help="dead (the default), wrap, or a Golly grid such as K64*,64")
@@ -49,6 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help=f"stop where it settles, looking as far as --steps (default: {DEFAULT_LIMIT:,})",
     )
+    add("--census", action="store_true", help="count the objects that it leaves, within --steps")
     add("--density", type=float, metavar="D", help="of a random board, 0 to 1 (default: 0.5)")
     add("--seed", type=int, metavar="S", help="of a random board")
     add("--threads", type=int, metavar="T", help="for a board (default: every core)")
@@ -63,9 +65,25 @@ def run(args: argparse.Namespace) -> int:
     if args.out:
         _check_out(args.out)
     start = start_from(args)
-    world, first = start.world, start.world.generation
+    world = start.world
     if args.out and args.steps != 0:
         _check_states(world.rule, args.out)
+    census = census_of(world, args.steps) if args.census else None
+    counted = {} if census is None else {"census": dict(census.most_common())}
+    if census is not None:
+        if not args.json:
+            print(as_table(census, world.rule))
+        # What is saved or shown is then what was counted.
+        args.settle = args.settle or args.watch or bool(args.out)
+        if not args.settle:
+            if args.json:
+                print(json.dumps({"rule": str(world.rule), **counted}))
+            return 0
+    return _run(start, counted, args)
+
+
+def _run(start: Start, counted: Mapping[str, object], args: argparse.Namespace) -> int:
+    world, first = start.world, start.world.generation
     film = world.copy() if args.out and args.out.suffix.lower() == ".gif" else None
 
     status, outcome, began = None, None, time.perf_counter()
@@ -76,7 +94,8 @@ def run(args: argparse.Namespace) -> int:
         seconds = time.perf_counter() - began
         # Neither may cost the other: the terminal can be gone, and the disk can be full.
         try:
-            print(json.dumps(_facts(world, outcome)) if args.json else _summary(world, outcome))
+            facts = {**_facts(world, outcome), **counted}
+            print(json.dumps(facts) if args.json else _summary(start, outcome))
             sys.stdout.flush()
             if sys.stderr.isatty() and not args.watch and world.generation > first:
                 speed = _speed(world, world.generation - first, seconds, args.settle)
@@ -214,8 +233,9 @@ def _facts(world: Board | Plane, outcome: Outcome | None) -> dict[str, object]:
     return facts | ({"outcome": outcome.kind, "period": outcome.period} if outcome else {})
 
 
-def _summary(world: Board | Plane, outcome: Outcome | None) -> str:
-    place = "the infinite plane"
+def _summary(start: Start, outcome: Outcome | None) -> str:
+    world = start.world
+    place = f"the endless tube {start.tube}" if start.tube else "the infinite plane"
     if isinstance(world, Board):
         seed = "" if world.seed is None else f", seed {world.seed}"
         place = f"a board of {world.shape[1]}x{world.shape[0]} (edges {world.edges}{seed})"

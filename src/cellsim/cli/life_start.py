@@ -10,6 +10,7 @@ from cellsim._support.checks import suggestion
 from cellsim.errors import ConfigError, PatternError, RuleError
 from cellsim.life import Board, Pattern, Plane, Rule, formats
 from cellsim.life.formats import macrocell
+from cellsim.life.formats.detection import APGCODE
 from cellsim.life.formats.marks import states_used
 from cellsim.life.grid import Grid, split_rule
 from cellsim.life.grid.edges import named_grid
@@ -31,6 +32,8 @@ class Start:
     comments: tuple[str, ...] = ()
     # Whether the file had a History or Super rule's marks, which the world does not.
     drops_marks: bool = False
+    # The endless grid of a plane.
+    tube: str | None = None
 
 
 def start_from(args: argparse.Namespace) -> Start:
@@ -54,7 +57,7 @@ def start_from(args: argparse.Namespace) -> Start:
         about = macrocell.Reader(text, source).about
         if not _is_bounded(about.grid):
             _require_plane(rule or about.rule)
-            start = Start(plane_from(text, source, rule))
+            start = Start(plane_from(text, source, rule), tube=str(about.grid or "") or None)
             return replace(start, drops_marks=about.rule.states == 2 and bool(states_used(text)))
     pattern = formats.parse(text, source)
     may_have_marks = format_name in ("rle", "macrocell") and pattern.rule.states == 2
@@ -87,10 +90,16 @@ def _start(
     args: argparse.Namespace, pattern: Pattern, rule: Rule | None, edges: str | None
 ) -> Start:
     if edges and not args.size and (tube := _tube(edges)):
-        return Start(Plane(pattern.replace(grid=str(tube)), rule=rule))
+        (top, left), (rows, cols) = (pattern.bounds or (0, 0))[:2], pattern.shape
+        centred = pattern.replace(grid=None).shift(
+            -top - rows // 2 if tube.height else 0, -left - cols // 2 if tube.width else 0
+        )
+        if pattern.grid != str(tube):
+            pattern = centred.replace(grid=str(tube))
+        edges = None
     if not (args.size or edges or _is_bounded(about_of(pattern).grid)):
         _require_plane(rule or pattern.rule)
-        return Start(Plane(pattern, rule=rule))
+        return Start(Plane(pattern, rule=rule), tube=pattern.grid)
     if _tube(pattern.grid):
         pattern = pattern.replace(grid=None)
 
@@ -112,7 +121,7 @@ def _tube(edges: str | None) -> Grid | None:
 
 def _shape_of(edges: str | None) -> tuple[int, int] | None:
     grid = named_grid(edges)
-    return grid.shape if grid else None
+    return grid.shape if grid and not grid.endless else None
 
 
 def _random_board(args: argparse.Namespace, rule: Rule | None, edges: str | None) -> Board:
@@ -126,17 +135,20 @@ def _random_board(args: argparse.Namespace, rule: Rule | None, edges: str | None
 
 
 def _built_in(name: str, rule: Rule | None) -> Pattern | None:
-    """Return the pattern that a name stands for, or None if it must be a file."""
+    """Return the pattern that a name or an apgcode stands for, or None if it must be a file."""
     path = Path(name)
     if name == STANDARD_INPUT or (path.exists() and not path.is_dir()):
         return None
+    if APGCODE.fullmatch(name):
+        return formats.parse(name, formats.Source("the pattern given", stand_in=rule))
     with suppress(PatternError):
         return Pattern.named(name)
     if path.exists() or path.suffix or len(path.parts) > 1:
         return None
     names = ["random", *Pattern.names()]
     raise PatternError(
-        f"{name!r} is neither a file nor one of {', '.join(names)}{suggestion(name, names)}"
+        f"{name!r} is neither a file, an apgcode nor one of {', '.join(names)}"
+        f"{suggestion(name, names)}"
     )
 
 

@@ -8,10 +8,14 @@ from typing import TYPE_CHECKING
 from cellsim._support.files import PathLike
 
 if TYPE_CHECKING:
+    from collections import Counter
+
+    from cellsim.life.analysis.growth import Output
     from cellsim.life.analysis.identify import Identity
     from cellsim.life.outcome import Outcome
     from cellsim.life.pattern import Pattern
     from cellsim.life.plane.timeline import Timeline
+    from cellsim.life.rule import RuleLike
 
 
 def load(path: PathLike, *, marks: bool) -> "Pattern":
@@ -53,6 +57,36 @@ def identify(pattern: "Pattern", limit: int) -> "Identity":
     from cellsim.life.analysis.identify import identify
 
     return identify(pattern, limit)
+
+
+def from_apgcode(code: str, rule: "RuleLike") -> "Pattern":
+    from cellsim.life.analysis.apgcode import from_apgcode
+
+    return from_apgcode(code, rule)
+
+
+def soup(seed: str, symmetry: str, rule: "RuleLike") -> "Pattern":
+    from cellsim.life.analysis.soups import soup
+
+    return soup(seed, symmetry, rule)
+
+
+def objects(pattern: "Pattern", limit: int) -> "list[Pattern]":
+    from cellsim.life.analysis.objects import objects
+
+    return objects(pattern, limit)
+
+
+def census(pattern: "Pattern", limit: int) -> "Counter[str]":
+    from cellsim.life.analysis.objects import census
+
+    return census(pattern, limit)
+
+
+def output(pattern: "Pattern", limit: int) -> "Output | None":
+    from cellsim.life.analysis.objects import output
+
+    return output(pattern, limit)
 
 
 def exact_outcome(pattern: "Pattern", limit: int, timeline: "Timeline") -> "Outcome | None":

@@ -52,6 +52,23 @@ def test_as_an_array():
         Pattern.from_coords(BLOCK)
 
 
+def test_an_apgcode_is_a_pattern():
+    assert Pattern.parse(" xs4_33\r\n") == Pattern.from_apgcode("xs4_33") == BLOCK
+    assert Pattern.parse("xs4_33/b36s23") == Pattern.from_apgcode("xs4_33", rule="HighLife")
+    with pytest.raises(PatternError, match=r"line 1: .*label"):
+        Pattern.parse("ov_p2")
+
+
+def test_the_ways_to_analysis():
+    assert (BLOCK | BLOCK.shift(0, 9)).objects() == [BLOCK, BLOCK.shift(0, 9)]
+    assert Pattern.parse("4o!").census() == {"xs6_696": 1}
+    assert Pattern.named("acorn").census(limit=10) == {"unsettled": 1}
+    output = Pattern.named("gosper-gun").output()
+    assert (output.period, output.ships, BLOCK.output()) == (30, {"xq4_153": 1}, None)
+    soup = Pattern.soup("a", symmetry="D8_1", rule="HighLife")
+    assert (soup.rotate(), str(soup.rule)) == (soup, "B36/S23")
+
+
 def test_crop():
     assert cells_of(GLIDER.crop(1, 1, (2, 1))) == {(2, 1): 1}
     assert cells_of(GLIDER.crop(0, 0, 2)) == {(0, 1): 1}

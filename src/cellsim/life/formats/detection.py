@@ -31,6 +31,7 @@ _REFUSED = {
         "a pattern whose line breaks were lost; download or copy it again"
     ),
 }
+APGCODE = re.compile(r"\s*(x[spq][0-9]+_|ov_[spq][0-9]|yl[0-9]+_)\S*\s*", re.IGNORECASE)
 _COMMENT_OR_CONTENT = re.compile(r"#[^\n]*|(\S[^\n]{0,200})")
 _LIFE_VERSION = re.compile(r"#\s*Life\s*1\.0([0-9])", re.IGNORECASE)
 _RLE_HEADER = re.compile(r"(x|y|rule)\s*=", re.IGNORECASE)
@@ -46,7 +47,7 @@ _ROW_MARK = re.compile(r"^[^#!$\n]*\$", re.MULTILINE)
 
 
 def detect(text: str, source: Source | str = NO_FILE) -> str:
-    """Return "rle", "plaintext", "life105", "life106", "macrocell", "mcell" or "drawing"."""
+    """Return the name of the module that reads this text."""
     first = re.compile(r"\S").search(text)
     if not first:
         raise PatternError(f"{source}, line 1: it is empty; a pattern is {FORMATS_READ} text")
@@ -55,6 +56,8 @@ def detect(text: str, source: Source | str = NO_FILE) -> str:
             Header(text, source).fail(first.start(), f"this is {what}")
     if text[first.start() : first.start() + 6].lower() == "#mcell":
         return "mcell"
+    if APGCODE.fullmatch(text):
+        return "apgcode"
 
     version, tags, content = "", set(), ""
     for found in _COMMENT_OR_CONTENT.finditer(text):

@@ -1,5 +1,6 @@
 """Patterns: immutable sets of cells, with their rule and what their file said about them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -36,6 +37,7 @@ from cellsim.life.pattern.warning import warn
 from cellsim.life.rule import Rule, RuleLike
 
 if TYPE_CHECKING:
+    from cellsim.life.analysis.growth import Output
     from cellsim.life.analysis.identify import Identity
 
 
@@ -82,8 +84,18 @@ class Pattern(ShownInNotebook):
 
     @staticmethod
     def parse(text: str | bytes, *, marks: bool = False) -> "Pattern":
-        """Read what a file would hold, in any format that `load` takes."""
+        """Read what a file would hold, in any format that `load` takes, or an apgcode."""
         return _upward.parse(text, marks=marks)
+
+    @staticmethod
+    def from_apgcode(code: str, rule: RuleLike = "B3/S23") -> "Pattern":
+        """Return the object that a Catagolue name such as `"xq4_153"` spells out."""
+        return _upward.from_apgcode(code, rule)
+
+    @staticmethod
+    def soup(seed: str, symmetry: str = "C1", rule: RuleLike = "B3/S23") -> "Pattern":
+        """Return the random soup that apgsearch makes from a seed, such as `"k_abc17"`."""
+        return _upward.soup(seed, symmetry, rule)
 
     @staticmethod
     def named(name: str) -> "Pattern":
@@ -348,6 +360,25 @@ class Pattern(ShownInNotebook):
     def identify(self, limit: int = 1000) -> "Identity":
         """Tell what the pattern is or becomes, running it for at most `limit` generations."""
         return _upward.identify(self, whole_number("limit", limit))
+
+    def objects(self, limit: int = 100_000) -> list["Pattern"]:
+        """Run until it has settled, and return the separate objects, each where it then lies.
+
+        Raises:
+            LimitError: It has not settled within `limit` generations.
+        """
+        return _upward.objects(self, whole_number("limit", limit))
+
+    def census(self, limit: int = 100_000) -> Counter[str]:
+        """Count the objects that it leaves, by apgcode, as Catagolue does.
+
+        What has not settled within `limit` generations counts as one `"unsettled"`.
+        """
+        return _upward.census(self, whole_number("limit", limit))
+
+    def output(self, limit: int = 100_000) -> "Output | None":
+        """For a gun, return its `period` and the `ships` that leave in each; otherwise None."""
+        return _upward.output(self, whole_number("limit", limit))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Pattern):
