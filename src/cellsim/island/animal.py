@@ -98,7 +98,7 @@ class Animal(ABC):
         return 1 + here.rng.integers(self._kind.traits.speed)
 
     @_unless_state
-    def at_birth(self, here: Location, mother: Self | None, father: Self | None) -> None:  # noqa: B027
+    def at_birth(self, here: Location, mother: Self | None, father: Self | None) -> None:
         """Set up a new animal. A parent that it does not have is None."""
 
     # What they have to work with.

@@ -7,12 +7,14 @@ from cellsim.life.analysis import identify as _identify
 from cellsim.life.analysis.identify import Identity
 from cellsim.life.board import Board
 from cellsim.life.board.batch import step
+from cellsim.life.elementary import elementary
 from cellsim.life.outcome import Outcome
 from cellsim.life.pattern import Pattern
 from cellsim.life.pattern import catalogue as _catalogue
 from cellsim.life.pattern.catalogue import CATALOGUE, CatalogueEntry
 from cellsim.life.plane import Plane
 from cellsim.life.rule import Rule
+from cellsim.life.series import populations, record
 
 keep_old_paths(__name__, catalogue=_catalogue, identify=_identify)
 
@@ -26,6 +28,9 @@ __all__ = [
     "Plane",
     "Rule",
     "backends",
+    "elementary",
+    "populations",
+    "record",
     "reference",
     "step",
 ]

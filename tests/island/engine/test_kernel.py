@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellsim import Direction, Island, IslandConfig, backends
+from cellsim import ConfigError, Direction, Island, IslandConfig, backends
+from cellsim._support.backend import NAMES
 from cellsim.island.config.classes import BUILT_IN, Method
 from cellsim.island.engine._kernels.stream import Stream
 from tests.island.helpers import CAUSES, assert_same_run, configs, contents, seeds, small
@@ -46,7 +47,15 @@ def test_kernel_equals_reference(config, seed):
 def test_each_instruction_set_equals_reference_on_the_default_species(backend, monkeypatch):
     monkeypatch.setenv("CELLSIM_BACKEND", backend)
     config = small(width=3, height=2)
-    assert_same_run(Island(config, seed=5), Island(config, seed=5, engine="python"), 8)
+    island = Island(config, seed=5)
+    assert NAMES[island._ticker.engine.kernel.ticker.backend] == backend
+    assert_same_run(island, Island(config, seed=5, engine="python"), 8)
+
+
+def test_a_misspelt_back_end_is_refused(monkeypatch):
+    monkeypatch.setenv("CELLSIM_BACKEND", "axv2")
+    with pytest.raises(ConfigError, match="CELLSIM_BACKEND is 'axv2'"):
+        Island(small())
 
 
 @given(configs(), seeds, st.integers(2, 7))
@@ -107,6 +116,7 @@ def unruly(base, methods):
         return self.traits.speed
 
     own = {"eat": eat, "reproduce": reproduce, "live": meddle}
+    own["at_birth"] = lambda self, here, mother, father: meddle(self, here)
     own |= {"choose_direction": choose_direction, "choose_distance": choose_distance}
     members = {name: own[name] for name in methods}
     return type("Unruly", (base,), {"state": {"seen": 0, "mood": -0.5}, **members})

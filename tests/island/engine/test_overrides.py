@@ -227,7 +227,7 @@ def beside(here):
         ("live", lambda s, h: h.rng.chance(60), "write 0.6"),
         ("live", lambda s, h: h.rng.choice([]), "nothing to choose"),
         ("live", lambda s, h: h.rng.choice({"a", "b"}), "sorted"),
-        ("live", lambda s, h: setattr(s, "stomach", 8), "the island keeps it"),
+        ("live", lambda s, h: setattr(s, "id", 8), "the island keeps it"),
         ("live", lambda s, h: setattr(s, "moood", 8), "did you mean 'mood'"),
         ("live", lambda s, h: setattr(s, "mood", "glad"), "finite number"),
         ("live", lambda s, h: setattr(s, "mood", 2**53 + 1), "finite number"),

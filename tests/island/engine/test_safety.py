@@ -17,7 +17,6 @@ import pytest
 from cellsim import Island, LimitError
 from cellsim._support import memory as _memory
 from cellsim._support import threads as _threads
-from cellsim.island.engine import kernel as engine
 from cellsim.island.species import Wolf
 from tests.island.helpers import assert_same_run, contents, small
 
@@ -175,20 +174,24 @@ def test_a_tick_is_made_even_if_no_thread_can_start(monkeypatch):
     assert_same_run(island, unbroken(small(), 3), 1)
 
 
-@pytest.mark.parametrize("shares", [0, 1])
-def test_an_exception_from_any_signal_leaves_a_whole_tick(shares, monkeypatch):
-    share, calls = engine._share, itertools.count()
+@posix
+@pytest.mark.parametrize("compile", ["auto", "never"])
+@pytest.mark.parametrize("classes", [(), (Thinker,)])
+def test_an_exception_from_any_signal_leaves_a_whole_tick(classes, compile):
+    def give_up(*_):
+        raise TimeoutError
 
-    def interrupted(work, threads):
-        if next(calls) == shares:
-            raise TimeoutError
-        share(work, threads)
-
-    island = Island(small(), seed=1)
-    monkeypatch.setattr(engine, "_share", interrupted)
-    with pytest.raises(TimeoutError):
-        island.step()
-    assert_same_run(island, unbroken(small(), 1), 1)
+    config = small(only=["wolf", "rabbit", "deer"], stop="never")
+    island = Island(config.with_species(*classes), seed=1, threads=2, compile=compile)
+    before = signal.signal(signal.SIGALRM, give_up)
+    try:
+        for delay in np.linspace(0.0002, 0.004, 80):
+            with pytest.raises(TimeoutError):
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                island.run(10**7)
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    assert_same_run(island, unbroken(config, island.tick), 1)
 
 
 def test_a_population_that_outgrows_memory_is_a_limit_error(monkeypatch):

@@ -60,11 +60,12 @@ class Engine:
         state.require_ids(state.model.locations * state.model.ids_per_location)
         try:
             self._ticking = True
-            with heeding_ctrl_c(), finishing(self._mend):
+            with finishing(self._mend):
                 if self.kernel:
                     self.kernel.tick(state)
                 else:
-                    after, ledger = reference.Tick(state).run(state.model.steps)
+                    with heeding_ctrl_c():
+                        after, ledger = reference.Tick(state).run(state.model.steps)
                     after.close_tick(ledger)
                     state.become(after)
         finally:

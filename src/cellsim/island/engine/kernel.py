@@ -6,6 +6,7 @@ spare state is kept. Copying one in every tick would double the cost, so while a
 compiled the spare is some ticks old, and going back means making those ticks again.
 """
 
+import math
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -13,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from cellsim._support.backend import chosen_backend
-from cellsim._support.signals import uninterrupted
+from cellsim._support.signals import heeding_ctrl_c, uninterrupted
 from cellsim._support.threads import resolve_threads, run_tasks
 from cellsim.island.engine._kernels.tick import GaveUpError, NoRoomError, Ticker
 from cellsim.island.engine.calls import Caller, Outlook
@@ -66,19 +67,22 @@ class Kernel:
         if self._spare is None or self._spare_age > SPARE_SECONDS:
             self.forget_spare()
             self._spare, self._spare_age = state.copy(tight=True), 0.0
-        self._torn_at, start = state.tick, time.perf_counter()
-        if not self._calls_python:
-            try:
-                self._run_fused(state)
-            except (GaveUpError, NoRoomError):
-                self._go_back(state)
-            else:
-                self._torn_at = None
-                self._spare_age += time.perf_counter() - start
-                return
-        self._spare_age = SPARE_SECONDS + 1
-        state.close_tick(self._run_with_care(state, self._model.steps))
+        self._torn_at = state.tick
+        with heeding_ctrl_c():
+            if self._calls_python or not self._try_fused(state):
+                self._spare_age = math.inf
+                state.close_tick(self._run_with_care(state, self._model.steps))
         self._torn_at = None
+
+    def _try_fused(self, state: State) -> bool:
+        start = time.perf_counter()
+        try:
+            self._run_fused(state)
+        except (GaveUpError, NoRoomError):
+            self._go_back(state)
+            return False
+        self._spare_age += time.perf_counter() - start
+        return True
 
     def welcome(self, state: State, step: Step) -> None:
         self._refresh()
