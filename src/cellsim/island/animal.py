@@ -97,7 +97,7 @@ class Animal(ABC):
         """Return how far to walk, from 1 to its speed."""
         return 1 + here.rng.integers(self._kind.traits.speed)
 
-    @_unless_state
+    @_unless_state  # noqa: B027
     def at_birth(self, here: Location, mother: Self | None, father: Self | None) -> None:
         """Set up a new animal. A parent that it does not have is None."""
 
