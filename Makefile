@@ -13,6 +13,7 @@ SECONDS ?= 180
 demo: $(BUILT)
 	$(BIN)/cellsim life examples/gosper-gun.rle --size 4096x4096 --edges wrap --steps 1000
 	$(BIN)/cellsim life r-pentomino --settle
+	$(BIN)/cellsim search --soups 5000 --root k_cellsim
 	$(BIN)/cellsim island --ticks 20 --seed 1
 
 life-demo island-demo: %-demo: $(BUILT)

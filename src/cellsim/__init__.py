@@ -39,6 +39,7 @@ __all__ = [
     "RuleError",
     "Traits",
     "backends",
+    "search",
     "sweep",
 ]
 
@@ -62,10 +63,10 @@ if TYPE_CHECKING:
         Traits,
         sweep,
     )
-    from cellsim.life import Board, Pattern, Plane, Rule, backends
+    from cellsim.life import Board, Pattern, Plane, Rule, backends, search
 else:
     _PACKAGES = ("life", "island", "render")
-    _OF_LIFE = ("Board", "Pattern", "Plane", "Rule", "backends")
+    _OF_LIFE = ("Board", "Pattern", "Plane", "Rule", "backends", "search")
 
     # Each simulator loads on first use, so a program pays only for the one it runs.
     def __getattr__(name: str) -> object:

@@ -4,7 +4,10 @@ from cellsim._support.backend import backends
 from cellsim._support.moved import keep_old_paths
 from cellsim.life import reference
 from cellsim.life.analysis import identify as _identify
+from cellsim.life.analysis.census import Census
+from cellsim.life.analysis.growth import Output
 from cellsim.life.analysis.identify import Identity
+from cellsim.life.analysis.search import search
 from cellsim.life.board import Board
 from cellsim.life.board.batch import step
 from cellsim.life.elementary import elementary
@@ -22,8 +25,10 @@ __all__ = [
     "CATALOGUE",
     "Board",
     "CatalogueEntry",
+    "Census",
     "Identity",
     "Outcome",
+    "Output",
     "Pattern",
     "Plane",
     "Rule",
@@ -32,5 +37,6 @@ __all__ = [
     "populations",
     "record",
     "reference",
+    "search",
     "step",
 ]

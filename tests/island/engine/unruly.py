@@ -81,7 +81,7 @@ class Inheriting:
             self.turns = father.id % 5
         if here.rng.chance(0.1):
             self.move_by(0, 1)
-        if here.rng.chance(0.05):
+        if father is not None and here.rng.chance(0.1):
             self.die(cause="stillborn")
 
 

@@ -72,12 +72,12 @@ class Engine:
             self._ticking = False
 
     @contextmanager
-    def editing(self) -> Iterator[None]:
-        """Wrap a change between ticks. It is made whole, or if `at_birth` fails, not at all."""
+    def editing(self, *, welcomes: bool = True) -> Iterator[None]:
+        """Wrap a change between ticks. It is made whole, or if a welcome fails, not at all."""
         state = self.state
         if self.kernel:
             self.kernel.forget_spare()
-        if not welcome_step(state.model.methods, 0).routines:
+        if not (welcomes and welcome_step(state.model.methods, 0).routines):
             with uninterrupted():
                 yield
             return

@@ -16,6 +16,7 @@ import numpy as np
 from cellsim._support.backend import chosen_backend
 from cellsim._support.signals import heeding_ctrl_c, uninterrupted
 from cellsim._support.threads import resolve_threads, run_tasks
+from cellsim.errors import LimitError
 from cellsim.island.engine._kernels.tick import GaveUpError, NoRoomError, Ticker
 from cellsim.island.engine.calls import Caller, Outlook
 from cellsim.island.engine.model import Model
@@ -184,7 +185,14 @@ class Kernel:
             if one.in_python:
                 call = Caller(self._model, tick, outlook, in_tick=in_tick).call_routine
         try:
-            ticker.begin(state, ledger, one, tick, threads, self._slack, outlook, call)
+            try:
+                ticker.begin(state, ledger, one, tick, threads, self._slack, outlook, call)
+            except MemoryError:
+                # Most of what is reserved is never touched, but `ulimit -v` counts it all.
+                raise LimitError(
+                    "the growing population needs more memory than this process may have; "
+                    "use a smaller island, or lower capacities"
+                ) from None
             if threads > 1:
                 stop = ticker.stop if one.routines else None
                 run_tasks([partial(ticker.advance, thread) for thread in range(threads)], stop)
