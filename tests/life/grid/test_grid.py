@@ -4,7 +4,7 @@ import pytest
 
 from cellsim import ConfigError, PatternError, RuleError
 from cellsim.life.grid import Grid, join_rule, split_rule
-from cellsim.life.grid.edges import edges_to_grid
+from cellsim.life.grid.edges import edges_to_grid, grid_to_edges
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,8 @@ def test_a_tube_has_bounds_one_way_only():
         down.require_inside((0, -3, 1, 0))
     with pytest.raises(ConfigError, match="Plane"):
         edges_to_grid("T0,4", (4, 4))
+
+
+def test_only_a_plain_torus_is_called_wrap():
+    spelt = [grid_to_edges(Grid.parse(text)) for text in ("P4,3", "T4,3", "T4+1,3")]
+    assert spelt == ["dead", "wrap", "T4+1,3"]

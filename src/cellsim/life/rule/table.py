@@ -20,7 +20,7 @@ States: TypeAlias = frozenset[int]
 # Steps tried in making the tree: a few seconds' worth.
 MOST_WORK = 1_000_000_000
 # What numbering one step costs, in the same unit.
-_RESTS_COST = 2000
+_RESTS_COST = 1000
 
 
 class Case(NamedTuple):
