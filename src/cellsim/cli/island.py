@@ -15,7 +15,7 @@ from cellsim._support.signals import finishing
 from cellsim.cli import INTERRUPTED, island_files, island_report, settings
 from cellsim.cli.console import note
 from cellsim.cli.island_files import STANDARD_OUTPUT
-from cellsim.cli.island_session import Session
+from cellsim.cli.island_supervisor import Supervisor
 from cellsim.cli.settings import Scenario
 from cellsim.errors import ConfigError
 from cellsim.island import Clock, Island, Stats
@@ -108,16 +108,16 @@ def _run_on_clock(island: Island, ticks: int, scenario: Scenario, args: argparse
     if seed_is_drawn and sys.stderr.isatty():
         note(f"Repeat this run with --seed {island.seed}")
     settings.report_compilation(island)
-    session = Session(island, ticks, scenario.hooks, keeper, report)
-    with finishing(session.end):
-        session.clock.tick_seconds = scenario.config.tick_seconds
-        status = _see_out(island, session.clock, args)
-    if session.gave_up:
+    supervisor = Supervisor(island, ticks, scenario.hooks, keeper, report)
+    with finishing(supervisor.end):
+        supervisor.clock.tick_seconds = scenario.config.tick_seconds
+        status = _see_out(island, supervisor.clock, args)
+    if supervisor.gave_up:
         kept = f"; {args.checkpoint} is as it was last saved" if args.checkpoint else ""
-        note(f"Stopped in the middle of tick {session.clock.history.tick[-1] + 1}{kept}.")
+        note(f"Stopped in the middle of tick {supervisor.clock.history.tick[-1] + 1}{kept}.")
         return status
 
-    history, is_data = session.clock.history, args.json or prints_csv
+    history, is_data = supervisor.clock.history, args.json or prints_csv
     if not is_data:
         island_report.print_table(history, island.config, sys.stdout)
     print(island_report.ending(history, island.seed), file=sys.stderr if is_data else sys.stdout)

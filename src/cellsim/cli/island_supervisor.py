@@ -15,7 +15,7 @@ LEAST_PATIENCE = 0.3
 _TICKS_OF_PATIENCE = 3
 
 
-class Session:
+class Supervisor:
     """Its clock starts paused.
 
     Attributes:
