@@ -305,3 +305,14 @@ def test_ctrl_c_ends_a_model_that_is_in_an_endless_loop(tmp_path):
         error = child.communicate(timeout=60)[1]
     assert (child.returncode, last_tick(tmp_path / "run.csv")) == (130, 2)
     assert b"middle of tick 3" in error
+
+
+def test_a_ticks_line_counts_every_death():
+    config = CONFIG.updated({"only": "deer"})
+    island = Island(config, seed=1)
+    before = island.counts()["deer"]
+    island.remove("deer", count=7)
+    stats = island.step()
+    born, now = stats.born["deer"], stats.population["deer"]
+    line = island_report.line_maker(config, emoji=False)(stats)
+    assert f"animals {now} (+{born} -{before + born - now})" in line

@@ -27,6 +27,7 @@ cdef dict waiting = {}
 
 
 @cython.final
+@cython.internal
 cdef class StandIn:
     cdef object number, handler
 
@@ -137,6 +138,7 @@ cdef class finishing:
 
 
 @cython.final
+@cython.internal
 cdef class Witness:
     cdef object number, handler
     cdef list demands

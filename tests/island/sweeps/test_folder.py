@@ -243,3 +243,11 @@ def test_runs_of_version_1_have_their_seed_and_say_that_they_lack_causes(tmp_pat
     assert stored.runs[0].history.seed == stored.runs[0].seed
     with pytest.warns(RuntimeWarning, match="2 of the runs were stored before"):
         stored.to_csv(tmp_path / "causes.csv", "causes")
+
+
+def test_code_that_differs_on_another_python_is_not_called_changed(tmp_path):
+    sweep(out=tmp_path, measure=lambda _: {"a": 1})
+    file = tmp_path / "sweep.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"python": "3.1"}))
+    with pytest.raises(CheckpointError, match="ran on Python 3.1, and cannot be compared"):
+        sweep(out=tmp_path, measure=lambda _: {"a": 2})
