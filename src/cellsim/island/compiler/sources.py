@@ -5,12 +5,15 @@ import __future__
 import ast
 import functools
 import linecache
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
 
 Definition = ast.FunctionDef | ast.Lambda
 
+# Reading these would end in a reason about lines that the user has never seen.
+NOT_THE_USERS = (sys.stdlib_module_names | {"numpy"}) - {"__main__"}
 _MOST_OFFERED = 256
 _offered: dict[str, None] = {}
 
@@ -34,6 +37,10 @@ def definition_of(function: FunctionType) -> Definition | None:
     """Return a function's tree, or None if its text is lost or has been edited."""
     found = _find(function)
     return found[1] if found else None
+
+
+def yields(definition: Definition) -> bool:
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(definition))
 
 
 def _find(function: FunctionType) -> tuple[str, Definition] | None:

@@ -9,10 +9,10 @@ from cellsim.errors import BehaviourError
 from cellsim.island.engine import reference
 from cellsim.island.engine.kernel import Kernel
 from cellsim.island.engine.model import Model
-from cellsim.island.engine.programs import Programs
 from cellsim.island.engine.site import PlainSite, as_bodies
 from cellsim.island.engine.state import State
 from cellsim.island.engine.steps import welcome_step
+from cellsim.island.engine.vm import Programs
 from cellsim.island.location import Location, location_view
 from cellsim.island.visit import Scene, Visit
 

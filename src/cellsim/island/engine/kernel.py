@@ -21,9 +21,9 @@ from cellsim.island.engine._kernels.tick import GaveUpError, NoRoomError, Ticker
 from cellsim.island.engine.calls import Caller, Outlook
 from cellsim.island.engine.model import Model
 from cellsim.island.engine.passes import Pass, plan_passes
-from cellsim.island.engine.programs import Programs
 from cellsim.island.engine.state import Ledger, State, no_events
 from cellsim.island.engine.steps import Stage, Step
+from cellsim.island.engine.vm import Programs
 
 # Waking a thread costs about as much as ticking this many animals.
 ANIMALS_PER_THREAD = 60_000

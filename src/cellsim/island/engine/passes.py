@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cellsim.island.engine.programs import Programs
 from cellsim.island.engine.steps import Stage, Step
+from cellsim.island.engine.vm import Programs
 
 
 class Pass:

@@ -1,0 +1,168 @@
+"""Python's operators on bools, ints and floats."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+
+from cellsim.island.compiler.code import Constant, Input, Word, cannot
+from cellsim.island.compiler.context import Context
+from cellsim.island.compiler.values import TAGS, Known, Mixed, Number, Value, number, whole
+
+Numeric = Number | Mixed
+INT_TAG, FLOAT_TAG = Constant(TAGS.index(int)), Constant(TAGS.index(float))
+_BITWISE = ("and_", "or_", "xor", "lshift", "rshift")
+
+
+def require_number(c: Context, value: Value) -> Numeric:
+    if isinstance(value, Numeric):
+        return value
+    if isinstance(value, Known) and not isinstance(value.detail, str | None):
+        raise cannot(f"using {described(value.detail)} as a number")
+    return c.fail()
+
+
+def is_numpy(thing: object) -> bool:
+    module = getattr(thing, "__module__", None) or type(thing).__module__
+    return str(module).partition(".")[0] == "numpy"
+
+
+def described(thing: object) -> str:
+    return f"a NumPy {type(thing).__name__}" if is_numpy(thing) else f"a {type(thing).__name__}"
+
+
+def by_type(c: Context, value: Value, use: Callable[[Value], Value]) -> Value:
+    """Compile `use` for each type that a Mixed may have."""
+    if not isinstance(value, Mixed):
+        return use(value)
+    real, tag = value.words()
+
+    def as_type(case: Value) -> Value:
+        kind = case.detail
+        return use(Number(kind, real if kind is float else c.emit("whole", real, tag)))
+
+    return c.switch(tag, {at: Known(kind) for at, kind in enumerate(TAGS)}, as_type)
+
+
+def as_float(c: Context, value: Value) -> Word:
+    value = require_number(c, value)
+    if isinstance(value, Mixed):
+        return value.words()[0]
+    if value.detail is float or isinstance(value.word, Input):
+        return c.exact(value)
+    if value.constant is not None and abs(value.constant) < 2**1000:
+        return Constant(float(value.constant))
+    return c.emit("to_float", value.word)
+
+
+def as_index(c: Context, value: Value) -> Word:
+    """Return an int or a bool as a word. Anything else is a TypeError."""
+    value = require_number(c, value)
+    if isinstance(value, Mixed):
+        return c.emit("whole", *value.words())
+    return c.fail() if value.detail is float else value.word
+
+
+def not_bool(c: Context, value: Value) -> Value:
+    """Return a number that, as the island's own checks insist, is not a bool."""
+    if isinstance(value, Mixed):
+        c.need(value.words()[1])
+    return c.fail() if value.detail is bool else value
+
+
+def as_exact(c: Context, value: Numeric) -> Word:
+    return value.words()[0] if isinstance(value, Mixed) else c.exact(value)
+
+
+def calculate(c: Context, name: str, left: Numeric, right: Numeric) -> Value:
+    """Compile the function of this name in the `operator` module."""
+    if (folded := _folded(c, name, left, right)) is not None:
+        return folded
+    kinds = {left.detail, right.detail}
+    if name in _BITWISE:
+        return _bitwise(c, name, left, right)
+    if float in kinds:
+        return Number(float, c.emit(f"{name}_float", as_float(c, left), as_float(c, right)))
+    if name == "truediv":
+        return Number(float, c.emit("truediv_float", as_exact(c, left), as_exact(c, right)))
+    if name == "pow":
+        return by_type(c, left, lambda a: by_type(c, right, lambda b: _power(c, a, b)))
+    if isinstance(left, Number) and isinstance(right, Number):
+        return whole(c.emit(name, left.word, right.word))
+    tag: Word = INT_TAG
+    for side in (left, right):
+        if isinstance(side, Mixed):
+            tag = c.emit("larger", tag, side.words()[1])
+    reals = as_exact(c, left), as_exact(c, right)
+    if name in ("add", "sub"):
+        return Mixed.of(c.emit(f"{name}_mixed", *reals), tag)
+    return Mixed.of(c.emit("settle", c.emit(f"{name}_float", *reals), tag), tag)
+
+
+def _folded(c: Context, name: str, left: Numeric, right: Numeric) -> Value | None:
+    if not isinstance(left, Number) or not isinstance(right, Number):
+        return None
+    a, b = left.constant, right.constant
+    if a is None or b is None or abs(a) > 2**256 or (name in ("pow", "lshift") and abs(b) > 256):
+        return None
+    try:
+        result = getattr(operator, name)(a, b)
+    except (ArithmeticError, TypeError, ValueError):
+        c.fail()
+    return number(result) if type(result) in TAGS else c.fail()
+
+
+def _bitwise(c: Context, name: str, left: Numeric, right: Numeric) -> Value:
+    def of_types(a: Value, b: Value) -> Value:
+        is_bool = a.detail is b.detail is bool and "shift" not in name
+        return Number(bool if is_bool else int, c.emit(name, as_index(c, a), as_index(c, b)))
+
+    if int in (left.detail, right.detail):
+        return of_types(left, right)
+    return by_type(c, left, lambda a: by_type(c, right, lambda b: of_types(a, b)))
+
+
+def _power(c: Context, base: Value, exponent: Value) -> Value:
+    def of_floats() -> Value:
+        return Number(float, c.emit("pow_float", as_float(c, base), as_float(c, exponent)))
+
+    def of_ints() -> Value:
+        return whole(c.emit("pow", as_index(c, base), as_index(c, exponent)))
+
+    if float in (base.detail, exponent.detail):
+        return of_floats()
+    return c.choose(compare(c, "lt", require_number(c, exponent), number(0)), of_floats, of_ints)
+
+
+def signed(c: Context, name: str, value: Numeric) -> Value:
+    """Compile "neg", "pos", "invert" or "abs"."""
+    if isinstance(value, Number) and value.constant is not None and name != "invert":
+        return number(getattr(operator, name)(value.constant))
+    if name == "invert":
+        return calculate(c, "sub", number(-1), whole(as_index(c, value)))
+    if name != "abs":
+        if value.detail is float and name == "neg":
+            return Number(float, c.emit("neg_float", as_float(c, value)))
+        return calculate(c, "mul", value, number(-1 if name == "neg" else 1))
+    if isinstance(value, Mixed):
+        real, tag = value.words()
+        return Mixed.of(c.emit("fabs", real), c.emit("larger", tag, INT_TAG))
+    if value.detail is float:
+        return Number(float, c.emit("fabs", value.word))
+    return whole(c.emit("larger", value.word, c.emit("sub", Constant(0), value.word)))
+
+
+def compare(c: Context, name: str, left: Numeric, right: Numeric) -> Word:
+    """Compile "eq", "ne", "lt" or "le". Python compares an int with a float exactly."""
+    if isinstance(left, Number) and isinstance(right, Number):
+        if left.constant is not None and right.constant is not None:
+            return Constant(getattr(operator, name)(left.constant, right.constant))
+        if float not in (left.detail, right.detail):
+            return c.emit(name, left.word, right.word)
+
+    def real(side: Numeric) -> Word:
+        known = side.constant if isinstance(side, Number) else None
+        is_exact = known is not None and abs(known) < 2**1000 and float(known) == known
+        return as_float(c, side) if is_exact else as_exact(c, side)
+
+    return c.emit(f"{name}_float", real(left), real(right))

@@ -1,0 +1,208 @@
+"""Reads and sets attributes, by Python's own order of look-up."""
+
+from __future__ import annotations
+
+from enum import Enum
+from types import FunctionType, MemberDescriptorType, ModuleType
+from typing import Any
+
+from cellsim.island.animal import Animal
+from cellsim.island.compiler import arithmetic
+from cellsim.island.compiler.arithmetic import Numeric, by_type, described
+from cellsim.island.compiler.code import Word, cannot
+from cellsim.island.compiler.comparing import type_of
+from cellsim.island.compiler.context import Context, stand_in_for
+from cellsim.island.compiler.outside import MISSING, changing_outside
+from cellsim.island.compiler.values import (
+    HERE,
+    TAGS,
+    AnimalRef,
+    Bound,
+    Known,
+    LocationRef,
+    Mixed,
+    Number,
+    Super,
+    Table,
+    TraitsRef,
+    Value,
+    literal,
+    whole,
+    word_of,
+)
+from cellsim.island.location import Location, Place
+from cellsim.island.traits import Traits
+
+_OURS = (Animal, Location, Place, Enum, object)
+_HOOKS = ("__getattribute__", "__getattr__", "__setattr__")
+
+
+def _inherited(cls: type, name: str, beyond: type | None = None) -> Any:
+    bases = cls.__mro__
+    for base in bases[bases.index(beyond) + 1 :] if beyond in bases else bases:
+        if name in base.__dict__:
+            return base.__dict__[name]
+    return MISSING
+
+
+def class_attribute(c: Context, cls: type, name: str, beyond: type | None = None) -> Value:
+    return c.outside.read((cls, name, beyond), lambda: _inherited(cls, name, beyond))
+
+
+def _require_no_hooks(cls: type, hooks: tuple[str, ...]) -> None:
+    for base in cls.__mro__:
+        for hook in hooks:
+            if base not in _OURS and isinstance(vars(base).get(hook), FunctionType):
+                raise cannot(f"{base.__name__}.{hook}")
+
+
+def attribute(c: Context, owner: Value, name: str) -> Value:
+    if name.startswith("__") and name not in ("__class__", "__name__"):
+        raise cannot(f"the attribute {name}")
+    return c.split(owner, lambda one: by_type(c, one, lambda it: _attribute(c, it, name)))
+
+
+def _attribute(c: Context, owner: Value, name: str) -> Value:
+    if name == "__class__":
+        return Known(type_of(c, owner))
+    match owner:
+        case AnimalRef() | LocationRef():
+            return _of_view(c, owner, name)
+        case Super(parts=(inner,)):
+            is_class = isinstance(inner, Known) and isinstance(inner.detail, type)
+            cls = inner.detail if is_class else type_of(c, inner)
+            found = class_attribute(c, cls, name, owner.detail)
+            return _bound(c, found, None if is_class else inner, cls, name)
+        case TraitsRef(detail=kind):
+            if name not in Traits.__dataclass_fields__:
+                raise cannot(f"traits.{name}") if hasattr(Traits, name) else c.fail()
+            return c.outside.fact((kind, name), lambda m: getattr(m.kinds[kind].traits, name))
+        case Known(detail=ModuleType() as module):
+            if module.__name__.partition(".")[0] == "numpy" and name not in ("pi", "e", "inf"):
+                raise cannot("NumPy")
+            found = c.outside.read((module, name), lambda: vars(module).get(name, MISSING))
+            if found == Known(MISSING):
+                raise cannot(f"{module.__name__}.{name}") if hasattr(module, name) else c.fail()
+            return found
+        case Known(detail=type() as cls):
+            return _of_class(c, cls, name)
+        case Known(detail=thing) if not isinstance(thing, str | None):
+            return _of_object(c, owner, name)
+    kind = type_of(c, owner)
+    if not hasattr(kind, name):
+        c.fail()
+    method = getattr(dict if isinstance(owner, Table) else kind, name, None)
+    if stand_in_for(method) is method:
+        raise cannot(f"{kind.__name__}.{name}")
+    return Bound(None, Known(method), owner)
+
+
+def _bound(c: Context, found: Value, owner: Value | None, cls: type, name: str) -> Value:
+    """Return a class's attribute as its instance sees it, or with no owner, as the class does."""
+    thing = found.detail if isinstance(found, Known) else None
+    if thing is MISSING:
+        c.fail()
+    if not hasattr(type(thing), "__get__"):
+        return found
+    if thing is vars(Animal).get(name):
+        thing = getattr(Animal, name)
+    if isinstance(thing, staticmethod):
+        return Known(thing.__func__)
+    if isinstance(thing, classmethod):
+        return Bound(None, Known(thing.__func__), Known(cls))
+    if isinstance(thing, FunctionType) or stand_in_for(thing) is not thing:
+        return Bound(None, Known(thing), owner) if owner else Known(thing)
+    if type(thing) is property and owner:
+        return c.apply(thing.fget, owner)
+    raise cannot(f"{name}, which is {described(thing)},")
+
+
+def _of_class(c: Context, cls: type, name: str) -> Value:
+    if name == "__name__":
+        return c.outside.read((cls, name), lambda: cls.__name__)
+    if issubclass(cls, Enum) and name in cls.__members__:
+        return Known(cls[name])
+    found = class_attribute(c, cls, name)
+    if found == Known(MISSING) and hasattr(cls, name):
+        raise cannot(f"{cls.__name__}.{name}")
+    return _bound(c, found, None, cls, name)
+
+
+def _of_object(c: Context, owner: Value, name: str) -> Value:
+    thing, cls = owner.detail, type(owner.detail)
+    if isinstance(thing, Enum) and name in ("name", "value") and name not in vars(cls):
+        if name == "value" and _is_frozen(thing.value):
+            return literal(thing.value)
+        return c.outside.read((id(thing), name), lambda: getattr(thing, name))
+    if arithmetic.is_numpy(cls):
+        raise cannot("NumPy")
+    _require_no_hooks(cls, _HOOKS[:2])
+    found = class_attribute(c, cls, name)
+    descriptor = found.detail if isinstance(found, Known) else None
+    if isinstance(descriptor, MemberDescriptorType) or name in getattr(cls, "_fields", ()):
+        found = c.outside.read((id(thing), name), lambda: getattr(thing, name, MISSING))
+        return c.fail() if found == Known(MISSING) else found
+    if not hasattr(type(descriptor), "__set__") and hasattr(thing, "__dict__"):
+        own = c.outside.read((id(thing), name), lambda: vars(thing).get(name, MISSING))
+        if own != Known(MISSING):
+            return own
+    if descriptor is MISSING and hasattr(thing, name):
+        raise cannot(f"{cls.__name__}.{name}")
+    return _bound(c, found, owner, cls, name)
+
+
+def _is_frozen(thing: object) -> bool:
+    return all(map(_is_frozen, thing)) if type(thing) is tuple else type(thing) in (*TAGS, str)
+
+
+def _of_view(c: Context, view: Value, name: str) -> Value:
+    is_animal = isinstance(view, AnimalRef)
+    kind = c.model.kinds[view.detail] if is_animal else c.model.place
+    _require_no_hooks(kind.cls, _HOOKS)
+    if name in ("_here", "_kind", "_slot", "_visit"):
+        raise cannot(f"the attribute {name}")
+    found = class_attribute(c, kind.cls, name)
+    if is_animal and name in ("name", "traits") and not isinstance(found.detail, property):
+        return Known(kind.name) if name == "name" else TraitsRef(view.detail)
+    gives_way = found in (Known(MISSING), Known(vars(Animal).get(name, MISSING)))
+    if name not in kind.state or not gives_way:
+        return _bound(c, found, view, kind.cls, name)
+    first, column = kind.state[name], kind.columns[name]
+    operation = "state" if is_animal else "place"
+    operands: list[Word | int] = [view.detail] if is_animal else []
+    operands += [column, word_of(view)]
+    if isinstance(first, float):
+        return Number(float, c.emit(operation, *operands))
+    real = c.emit(f"{operation}_mixed", *operands)
+    return Mixed.of(real, c.emit("tag_of", real, TAGS.index(bool if type(first) is bool else int)))
+
+
+def require_here(c: Context, location: Value) -> None:
+    """Other locations are only to look at."""
+    if not isinstance(location, LocationRef):
+        c.fail()
+    c.need(arithmetic.compare(c, "eq", whole(word_of(location)), whole(word_of(HERE))))
+
+
+def set_attribute(c: Context, owner: Value, name: str, value: Value) -> None:
+    def of(view: Value, number: Value) -> Value:
+        if isinstance(view, Known) and view.detail is not None:
+            raise changing_outside()
+        if not isinstance(view, AnimalRef | LocationRef):
+            c.fail()
+        kind = c.model.kinds[view.detail] if isinstance(view, AnimalRef) else c.model.place
+        _require_no_hooks(kind.cls, _HOOKS)
+        if isinstance(view, AnimalRef) and name in ("age", "stomach"):
+            return c.apply(vars(Animal)[name].fset, view, number)
+        if name not in kind.state:
+            c.fail()
+        checked: Numeric = arithmetic.require_number(c, number)
+        real = arithmetic.as_exact(c, checked)
+        if isinstance(view, AnimalRef):
+            c.emit("set_state", view.detail, kind.columns[name], word_of(view), real)
+        else:
+            require_here(c, view)
+            c.emit("set_place", kind.columns[name], real)
+        return view
+
+    c.split_all([owner, value], of)

@@ -1,0 +1,94 @@
+"""Code on its way to the interpreter: blocks of instructions over words."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Refusal(Exception):
+    """The method cannot be compiled, and stays in Python."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason, self.where = reason, ""
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.reason}" if self.where else self.reason
+
+
+def cannot(what: str) -> Refusal:
+    return Refusal(f"{what} cannot be compiled")
+
+
+class Operation(NamedTuple):
+    """One row of the interpreter's operations.h, which explains the letters."""
+
+    operands: str
+    pure: bool
+
+
+Operations = Mapping[str, Operation]
+
+
+class Register:
+    """A word that the program works out."""
+
+    __slots__ = ()
+
+
+class Constant:
+    """A word that is known while compiling."""
+
+    __slots__ = ("_spelling", "value")
+
+    def __init__(self, value: float) -> None:
+        self.value = value if isinstance(value, float) else int(value)
+        # This tells 1 from 1.0, and 0.0 from -0.0.
+        self._spelling = value.hex() if isinstance(value, float) else self.value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Constant) and self._spelling == other._spelling
+
+    def __hash__(self) -> int:
+        return hash(self._spelling)
+
+
+class Input(NamedTuple):
+    """A number from outside the method, which can be changed without compiling again."""
+
+    reading: int
+    position: int
+    as_float: bool = False
+
+
+Word = Register | Constant | Input
+# A word whose value does not matter.
+ANY = Constant(0)
+
+
+@dataclass(slots=True)
+class Instruction:
+    """An int among its operands is written into the instruction itself."""
+
+    name: str
+    result: Register | None
+    operands: list[Word | int]
+
+    def reads(self) -> list[Register]:
+        return [operand for operand in self.operands if isinstance(operand, Register)]
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    """Instructions that run in order. The last may jump to `target`; otherwise `after` follows."""
+
+    instructions: list[Instruction] = field(default_factory=list)
+    target: Block | None = None
+    after: Block | None = None
+    # It belongs to an attempt at a loop that was given up.
+    discarded: bool = False
+
+    def successors(self) -> list[Block]:
+        return [block for block in (self.target, self.after) if block]

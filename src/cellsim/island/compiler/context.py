@@ -1,0 +1,90 @@
+"""What every part of the translation is given, and how a part stands in for a Python function."""
+
+from __future__ import annotations
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from cellsim.island.compiler.code import Operations, Word
+from cellsim.island.compiler.flow import Flow
+from cellsim.island.compiler.outside import Outside
+from cellsim.island.compiler.shapes import Shapes
+from cellsim.island.compiler.values import Known, Span, Value, literal
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Context(Flow, ABC):
+    def __init__(self, operations: Operations, shapes: Shapes, outside: Outside) -> None:
+        super().__init__(operations, shapes)
+        self.outside, self.model = outside, outside.model
+        # The node being compiled, and the calls that led to it.
+        self.position: Hashable = None
+        # That of the method itself.
+        self.file: str | None = None
+        self.table: list[Word] = []
+        self.spans: dict[Value, Span | None] = {}
+
+    @abstractmethod
+    def call(self, function: Value, args: Sequence[Value], named: Mapping[str, Value]) -> Value:
+        """Compile a call, by writing the function out in its place."""
+
+    @abstractmethod
+    def require_callable(self, function: Value) -> None:
+        """Refuse a function that cannot be compiled, before its arguments give another reason."""
+
+    def apply(self, function: object, *args: Value) -> Value:
+        return self.call(Known(function), args, {})
+
+
+class Primitive:
+    """A function that emits its own code. It takes the context, and then a value per argument.
+
+    It is compiled once for each thing that an Either among its first `splits` arguments may be.
+    """
+
+    def __init__(self, emit: Callable[..., Value], splits: int | None = None) -> None:
+        self._emit, self._splits, self._signature = emit, splits, inspect.signature(emit)
+        self._count = emit.__code__.co_argcount - 1
+
+    def compile(self, c: Context, args: Sequence[Value], named: Mapping[str, Value]) -> Value:
+        if not named and len(args) == self._count and self._splits is None:
+            return c.split_all(args, lambda *split: self._emit(c, *split))
+        try:
+            bound = self._signature.bind(c, *args, **named)
+        except TypeError:
+            c.fail()
+        bound.apply_defaults()
+        values = [one if isinstance(one, Value) else literal(one) for one in bound.args[1:]]
+        first = values[: self._splits]
+        rest = values[len(first) :]
+        return c.split_all(first, lambda *split: self._emit(c, *split, *rest))
+
+    def __call__(self, *args: Any) -> Any:
+        raise TypeError("the prelude is only compiled, and never run")
+
+
+# By the id of the function that Python would call, which is kept beside it.
+_STAND_INS: dict[int, tuple[object, object]] = {}
+
+
+def stands_for(*originals: object) -> Callable[[F], F]:
+    """Have a Primitive, or a function of the prelude, compiled wherever these are called."""
+
+    def register(stand_in: F) -> F:
+        _STAND_INS.update({id(original): (original, stand_in) for original in originals})
+        return stand_in
+
+    return register
+
+
+def primitive(
+    *originals: object, splits: int | None = None
+) -> Callable[[Callable[..., Value]], Primitive]:
+    return lambda emit: stands_for(*originals)(Primitive(emit, splits))
+
+
+def stand_in_for(function: object) -> object:
+    return _STAND_INS.get(id(function), (None, function))[1]

@@ -1,0 +1,146 @@
+"""Compiles a call by writing the function out in its place, so a program has no calls."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from collections.abc import Mapping, Sequence
+from types import FunctionType, MethodType
+
+from cellsim.island.compiler import library, sources
+from cellsim.island.compiler.arithmetic import described, is_numpy
+from cellsim.island.compiler.code import Operations, Refusal, cannot
+from cellsim.island.compiler.comparing import require_plain
+from cellsim.island.compiler.context import Context, Primitive, stand_in_for
+from cellsim.island.compiler.expressions import Inner
+from cellsim.island.compiler.frames import Frame, is_prelude, names_declared, names_set
+from cellsim.island.compiler.outside import Outside
+from cellsim.island.compiler.shapes import Shapes
+from cellsim.island.compiler.sources import Definition
+from cellsim.island.compiler.statements import Statements
+from cellsim.island.compiler.values import Bound, Closure, Known, Row, Table, Value, literal, pair
+
+__all__ = ["Inliner", "library"]
+
+# A function may be within itself without recursion, as in f(f(x) for x in xs).
+MOST_NESTED = 2
+_LAZY = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+
+class Inliner(Context):
+    def __init__(self, operations: Operations, shapes: Shapes, outside: Outside) -> None:
+        super().__init__(operations, shapes, outside)
+        self._active: list[Definition] = []
+
+    def require_callable(self, function: Value) -> None:
+        thing = stand_in_for(function.detail) if isinstance(function, Known) else None
+        if callable(thing) and not isinstance(thing, Primitive | FunctionType | MethodType):
+            name = getattr(thing, "__name__", None)
+            raise cannot("NumPy" if is_numpy(thing) else name or f"calling {described(thing)}")
+
+    def call(self, function: Value, args: Sequence[Value], named: Mapping[str, Value]) -> Value:
+        return self.split(function, lambda one: self._call(one, args, named))
+
+    def _call(self, function: Value, args: Sequence[Value], named: Mapping[str, Value]) -> Value:
+        if isinstance(function, Bound):
+            return self.call(function.parts[0], [function.parts[1], *args], named)
+        if isinstance(function, Closure):
+            inner: Inner = function.detail
+            home = inner.frame
+            return self._inline(inner.definition, home.function, home, inner.defaults, args, named)
+        self.require_callable(function)
+        thing = stand_in_for(function.detail) if isinstance(function, Known) else None
+        if isinstance(thing, Primitive):
+            return thing.compile(self, args, named)
+        if isinstance(thing, MethodType):
+            return self.call(Known(thing.__func__), [Known(thing.__self__), *args], named)
+        if not isinstance(thing, FunctionType):
+            require_plain(self, function, "__call__")
+            self.fail()
+        definition = self._definition(thing)
+        defaults = self._defaults(thing, definition.args)
+        return self._inline(definition, thing, None, defaults, args, named)
+
+    def _definition(self, function: FunctionType) -> Definition:
+        module = str(function.__globals__.get("__name__")).partition(".")[0]
+        if module in sources.NOT_THE_USERS:
+            raise cannot("NumPy" if module == "numpy" else f"{module}.{function.__name__}")
+        if not is_prelude(function):
+            # A notebook's autoreload puts new code into old functions.
+            self.outside.read((function, "code"), lambda: function.__code__)
+            self.file = self.file or function.__code__.co_filename
+        if not (definition := sources.definition_of(function)):
+            raise Refusal(
+                f"the source of {function.__name__} cannot be found, or has been changed since it "
+                "was imported; define it in a file or a notebook cell"
+            )
+        if function.__code__.co_flags & _LAZY:
+            raise cannot(f"yield, in {function.__name__},")
+        return definition
+
+    def _defaults(self, function: FunctionType, spec: ast.arguments) -> dict[str, Value]:
+        if is_prelude(function):
+            last, by_name = (
+                literal(function.__defaults__),
+                {name: literal(thing) for name, thing in (function.__kwdefaults__ or {}).items()},
+            )
+        else:
+            last = self.outside.read((function, "defaults"), lambda: function.__defaults__)
+            by_name = {}
+            if spec.kwonlyargs:
+                table = self.outside.read((function, "named"), lambda: function.__kwdefaults__)
+                pairs = table.parts[0].parts if table.parts else ()
+                by_name = {one.parts[0].detail: one.parts[1] for one in pairs}
+        names = [name.arg for name in (*spec.posonlyargs, *spec.args)]
+        return dict(zip(reversed(names), reversed(last.parts), strict=False)) | by_name
+
+    def _inline(
+        self,
+        definition: Definition,
+        function: FunctionType,
+        parent: Frame | None,
+        defaults: Mapping[str, Value],
+        args: Sequence[Value],
+        named: Mapping[str, Value],
+    ) -> Value:
+        if not is_prelude(function) and self._active.count(definition) >= MOST_NESTED:
+            raise cannot("recursion")
+        given = self._bind(definition.args, defaults, args, named)
+        body = definition.body if isinstance(definition.body, list) else [definition.body]
+        if parent and sources.yields(definition):
+            raise cannot("yield")
+        global_names = names_declared(ast.Global, *body)
+        names = (names_set(*body) | set(given)) - global_names - names_declared(ast.Nonlocal, *body)
+        positional = [*definition.args.posonlyargs, *definition.args.args]
+        first = positional[0].arg if positional else None
+        frame = Frame(function, parent, names, self.position, global_names, first)
+        self.variables.update({(frame, name): value for name, value in given.items()})
+        self._active.append(definition)
+        try:
+            return Statements(self, frame).run(definition)
+        finally:
+            self._active.pop()
+
+    def _bind(
+        self,
+        spec: ast.arguments,
+        defaults: Mapping[str, Value],
+        args: Sequence[Value],
+        named: Mapping[str, Value],
+    ) -> dict[str, Value]:
+        """Return each parameter's value, or fail where Python raises a TypeError."""
+        positional = [name.arg for name in (*spec.posonlyargs, *spec.args)]
+        by_name = [name.arg for name in (*spec.args, *spec.kwonlyargs)]
+        given = dict(zip(positional, args, strict=False))
+        spare = [pair(Known(name), value) for name, value in named.items() if name not in by_name]
+        twice = any(name in given for name in named if name in by_name)
+        if twice or (spare and not spec.kwarg) or (args[len(positional) :] and not spec.vararg):
+            self.fail()
+        given = {**defaults, **given, **{name: named[name] for name in by_name if name in named}}
+        if any(name not in given for name in (*positional, *by_name)):
+            self.fail()
+        if spec.vararg:
+            given[spec.vararg.arg] = Row(tuple, *args[len(positional) :])
+        if spec.kwarg:
+            given[spec.kwarg.arg] = Table(dict, Row(tuple, *spare))
+        return given

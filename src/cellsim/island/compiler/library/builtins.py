@@ -1,0 +1,325 @@
+"""Python's built-in functions."""
+
+from __future__ import annotations
+
+import math
+import operator
+from contextlib import suppress
+from typing import Any
+
+from cellsim.island.compiler import arithmetic, attributes, comparing, sequences
+from cellsim.island.compiler.arithmetic import as_float, as_index, by_type, compare, require_number
+from cellsim.island.compiler.code import Constant, cannot
+from cellsim.island.compiler.context import Context, primitive, stands_for
+from cellsim.island.compiler.flow import DeadEnd, Junction
+from cellsim.island.compiler.library.basics import ABSENT, NOT_YET, index, is_iterator, need, nth
+from cellsim.island.compiler.sequences import Body, Names
+from cellsim.island.compiler.values import (
+    NONE,
+    DictRef,
+    DictView,
+    Known,
+    Lazy,
+    Mixed,
+    Number,
+    Range,
+    Row,
+    Super,
+    Value,
+    literal,
+    number,
+    whole,
+    word_of,
+)
+
+_ZERO, _NOTHING = number(0), Row(tuple)
+
+# Numbers.
+
+
+@primitive(bool, splits=0)
+def bool_(c: Context, value: Value = _ZERO, /) -> Value:
+    return comparing.flag(comparing.truth(c, value))
+
+
+def _from_text(c: Context, kind: type, text: Value) -> Value | None:
+    if not isinstance(text, Known) or type(text.detail) is not str:
+        return None
+    try:
+        return number(kind(text.detail))
+    except ValueError:
+        c.fail()
+
+
+def to_whole(c: Context, operation: str, value: Value) -> Value:
+    value = require_number(c, value)
+    if isinstance(value, Mixed) or value.detail is float:
+        return whole(c.emit(operation, as_float(c, value)))
+    return whole(value.word)
+
+
+@primitive(int)
+def int_(c: Context, value: Value = _ZERO, /) -> Value:
+    return _from_text(c, int, value) or to_whole(c, "trunc", value)
+
+
+@primitive(float)
+def float_(c: Context, value: Value = _ZERO, /) -> Value:
+    return _from_text(c, float, value) or Number(float, as_float(c, value))
+
+
+@primitive(abs)
+def abs_(c: Context, value: Value, /) -> Value:
+    return arithmetic.signed(c, "abs", require_number(c, value))
+
+
+@primitive(round)
+def round_(c: Context, number: Value, ndigits: Value = NONE) -> Value:
+    if ndigits == NONE:
+        return to_whole(c, "round", number)
+    digits = as_index(c, ndigits)
+
+    def of(one: Value) -> Value:
+        if one.detail is float:
+            return Number(float, c.emit("round_to", word_of(one), digits))
+        c.need(compare(c, "le", _ZERO, whole(digits)))
+        return whole(as_index(c, one))
+
+    if isinstance(digits, Constant) and digits.value < 0:
+        raise cannot("rounding to tens or more")
+    return by_type(c, number, of)
+
+
+@stands_for(divmod)
+def divmod_(a: Any, b: Any, /) -> Any:
+    return a // b, a % b
+
+
+@stands_for(pow)
+def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
+    return base**exp if mod is None else index(index(base) ** index(exp)) % index(mod)
+
+
+# Types and attributes.
+
+
+@primitive(type)
+def type_(c: Context, value: Value, /) -> Value:
+    return by_type(c, value, lambda one: Known(comparing.type_of(c, one)))
+
+
+@primitive(isinstance)
+def isinstance_(c: Context, value: Value, classes: Value, /) -> Value:
+    wanted = classes.parts if isinstance(classes, Row) and classes.detail is tuple else (classes,)
+    if not all(isinstance(one, Known) and isinstance(one.detail, type) for one in wanted):
+        raise cannot("isinstance of anything but a class or a tuple of them")
+    bases = tuple(one.detail for one in wanted)
+    return by_type(c, value, lambda one: literal(issubclass(comparing.type_of(c, one), bases)))
+
+
+@primitive(super)
+def super_(c: Context, cls: Value, owner: Value, /) -> Value:
+    if not isinstance(cls, Known) or cls.detail not in comparing.type_of(c, owner).__mro__:
+        raise cannot("this use of super()")
+    return Super(cls.detail, owner)
+
+
+def _name_in(c: Context, name: Value) -> str:
+    return name.detail if isinstance(name, Known) and type(name.detail) is str else c.fail()
+
+
+@primitive(getattr)
+def getattr_(c: Context, owner: Value, name: Value, /, *default: Value) -> Value:
+    if default:
+        raise cannot("getattr with a default")
+    return attributes.attribute(c, owner, _name_in(c, name))
+
+
+@primitive(setattr, splits=2)
+def setattr_(c: Context, owner: Value, name: Value, value: Value, /) -> Value:
+    attributes.set_attribute(c, owner, _name_in(c, name), value)
+    return NONE
+
+
+@stands_for(operator.attrgetter)
+def attrgetter(name: Any, /, *more: Any) -> Any:
+    need(not more)
+    return lambda thing: getattr(thing, name)
+
+
+@stands_for(operator.itemgetter)
+def itemgetter(key: Any, /, *more: Any) -> Any:
+    need(not more)
+    return lambda thing: thing[key]
+
+
+# Sequences and iterators.
+
+
+@primitive(len)
+def len_(c: Context, items: Value, /) -> Value:
+    comparing.require_plain(c, items, "__len__") if not isinstance(items, Known) else None
+    return whole(sequences.length(c, items))
+
+
+@primitive(list)
+def list_(c: Context, items: Value = _NOTHING, /) -> Value:
+    return sequences.listed(c, items)
+
+
+@primitive(tuple)
+def tuple_(c: Context, items: Value = _NOTHING, /) -> Value:
+    return Row(tuple, *items.parts) if isinstance(items, Row) else sequences.listed(c, items, tuple)
+
+
+@primitive(range)
+def range_(c: Context, *bounds: Value) -> Value:
+    if not 1 <= len(bounds) <= 3:
+        c.fail()
+    given = [whole(as_index(c, bound)) for bound in bounds]
+    start, stop, step = [*([_ZERO] if len(given) == 1 else []), *given, number(1)][:3]
+    c.need(compare(c, "ne", step, _ZERO))
+    return Range(None, start, stop, step)
+
+
+@stands_for(iter)
+def iter_(items: Any, /) -> Any:
+    return (item for item in items)
+
+
+@stands_for(next)
+def next_(items: Any, default: Any = ABSENT, /) -> Any:
+    need(is_iterator(items))
+    for item in items:
+        return item
+    need(default is not ABSENT)
+    return default
+
+
+@stands_for(enumerate)
+def enumerate_(iterable: Any, start: Any = 0) -> Any:
+    count = index(start) - 1
+    return ((count := count + 1, item) for item in iterable)
+
+
+@stands_for(reversed)
+def reversed_(items: Any, /) -> Any:
+    size = len(items)
+    return (need(len(items) == size) or nth(items, at) for at in range(size - 1, -1, -1))
+
+
+@stands_for(map)
+def map_(function: Any, items: Any, /, *more: Any) -> Any:
+    if more:
+        return (function(*group) for group in zip(items, *more, strict=False))
+    return (function(item) for item in items)
+
+
+@stands_for(filter)
+def filter_(test: Any, items: Any, /) -> Any:
+    return (item for item in items if (item if test is None else test(item)))
+
+
+@stands_for(zip)
+def zip_(*groups: Any, strict: Any = False) -> Any:
+    return _zipped(bool(strict), *groups) if groups else iter_(())
+
+
+@primitive()
+def _zipped(c: Context, strict: Value, first: Value, *others: Value) -> Value:
+    if any(isinstance(other, Lazy | Known) for other in others):
+        raise cannot("zip with a generator anywhere but first")
+    first, sizes = sequences.iterator(c, first), [sequences.length(c, other) for other in others]
+
+    def run(body: Body, changing: Names) -> None:
+        short = Junction(c)
+        # The count of turns is a variable, and any name will do.
+        c.variables[short] = _ZERO
+
+        def lengths() -> list[Number]:
+            now = [whole(sequences.length(c, other)) for other in others]
+            for other, size, was in zip(others, now, sizes, strict=True):
+                if isinstance(other, DictRef | DictView):
+                    c.need(compare(c, "eq", size, whole(was)))
+            return now
+
+        def turn(item: Value) -> None:
+            at = whole(word_of(c.variables[short]))
+            for size in lengths():
+                c.unless(compare(c, "lt", at, size), short)
+            c.variables[short] = arithmetic.calculate(c, "add", at, number(1))
+            body(Row(tuple, item, *(sequences.item_within(c, other, at.word) for other in others)))
+
+        def check() -> Value:
+            for size in lengths():
+                c.need(compare(c, "eq", size, whole(word_of(c.variables[short]))))
+            return NONE
+
+        done = Junction(c)
+        with suppress(DeadEnd):
+            sequences.each(c, first, turn, [*changing, short])
+            done.leave(c.choose(word_of(strict), check, lambda: NONE))
+        with suppress(DeadEnd):
+            short.merge()
+            c.need(comparing.negated(c, word_of(strict)))
+            done.leave()
+        done.merge()
+
+    return sequences.lazy(c, run)
+
+
+@stands_for(any)
+def any_(items: Any, /) -> bool:
+    for item in items:  # noqa: SIM110
+        if item:
+            return True
+    return False
+
+
+@stands_for(all)
+def all_(items: Any, /) -> bool:
+    for item in items:  # noqa: SIM110
+        if not item:
+            return False
+    return True
+
+
+@stands_for(max)
+def max_(*items: Any, key: Any = None, default: Any = ABSENT) -> Any:
+    return _extreme(items, key, default, True)
+
+
+@stands_for(min)
+def min_(*items: Any, key: Any = None, default: Any = ABSENT) -> Any:
+    return _extreme(items, key, default, False)
+
+
+def _extreme(given: Any, key: Any, default: Any, is_max: bool) -> Any:
+    need(len(given) == 1 or default is ABSENT)
+    found, best, record = False, NOT_YET, NOT_YET
+    for item in given[0] if len(given) == 1 else given:
+        score = item if key is None else key(item)
+        if not found or (score > record if is_max else score < record):
+            found, best, record = True, item, score
+    if found:
+        return record if key is None else best
+    need(default is not ABSENT)
+    return default
+
+
+# From Python 3.12, `sum` makes up for what adding a float loses, and from 3.14 an int too.
+_MENDS_FLOATS = sum([1e16, 1.0, 1.0]) != 1e16
+_MENDS_INTS = sum([1e16, 1, 1]) != 1e16
+
+
+@stands_for(sum)
+def sum_(items: Any, /, start: Any = 0) -> Any:
+    total, lost, mends = start, 0.0, _MENDS_FLOATS and not isinstance(start, bool)
+    for item in items:
+        if mends and isinstance(total, float) and (_MENDS_INTS or isinstance(item, float)):
+            a, b = float(total), float(item + 0.0)
+            lost += (a - (a + b)) + b if abs(a) >= abs(b) else (b - (a + b)) + a
+        total = total + item
+    if mends and isinstance(total, float) and lost and math.isfinite(lost):
+        return total + lost
+    return total

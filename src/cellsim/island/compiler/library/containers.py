@@ -1,0 +1,241 @@
+"""The methods of lists, tuples, dicts and strings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from cellsim.island.compiler import mappings, sequences
+from cellsim.island.compiler.code import cannot
+from cellsim.island.compiler.context import Context, Primitive, primitive, stands_for
+from cellsim.island.compiler.library.basics import (
+    ABSENT,
+    add_to,
+    empty_like,
+    index,
+    is_mapping,
+    need,
+    same,
+    view_of,
+)
+from cellsim.island.compiler.values import (
+    NONE,
+    DictRef,
+    Known,
+    ListRef,
+    Number,
+    Row,
+    Table,
+    Value,
+    literal,
+    word_of,
+)
+
+
+def _own_list(c: Context, items: Value) -> ListRef:
+    own = sequences.writable(c, items)
+    return c.fail() if isinstance(own, DictRef) else own
+
+
+@primitive(list.append, splits=1)
+def append(c: Context, items: Value, item: Value, /) -> Value:
+    sequences.append(c, _own_list(c, items), item)
+    return NONE
+
+
+@primitive()
+def drop_last(c: Context, items: Value) -> Value:
+    own = _own_list(c, items)
+    c.emit("shorten", word_of(own), sequences.layout(c, own)[1])
+    return NONE
+
+
+@primitive()
+def is_same_list(c: Context, first: Value, second: Value) -> Value:
+    both = isinstance(first, ListRef) and isinstance(second, ListRef)
+    return Number(bool, c.emit("eq", word_of(first), word_of(second))) if both else literal(False)
+
+
+@stands_for(list.extend)
+def extend(items: Any, more: Any, /) -> None:
+    for item in list(more) if is_same_list(items, more) else more:
+        append(items, item)
+
+
+@stands_for(list.pop)
+def pop(items: Any, at: Any = -1, /) -> Any:
+    item = items[at]
+    for later in range(at + len(items) if at < 0 else at, len(items) - 1):
+        items[later] = items[later + 1]
+    drop_last(items)
+    return item
+
+
+@stands_for(list.insert)
+def insert(items: Any, at: Any, item: Any, /) -> None:
+    at = _within(index(at), len(items), 0, len(items))
+    append(items, item)
+    for later in range(len(items) - 1, at, -1):
+        items[later] = items[later - 1]
+    items[at] = item
+
+
+@stands_for(list.index, tuple.index)
+def index_of(items: Any, wanted: Any, /, *bounds: Any) -> int:
+    need(not bounds)
+    for at, item in enumerate(items):
+        if same(item, wanted):
+            return at
+    raise ValueError
+
+
+@stands_for(list.count, tuple.count)
+def count(items: Any, wanted: Any, /) -> int:
+    return sum(1 for item in items if same(item, wanted))
+
+
+@stands_for(list.remove)
+def remove(items: Any, wanted: Any, /) -> None:
+    pop(items, index_of(items, wanted))
+
+
+@stands_for(list.clear)
+def clear(items: Any, /) -> None:
+    while items:
+        drop_last(items)
+
+
+@stands_for(list.copy)
+def copy(items: Any, /) -> Any:
+    return list(items)
+
+
+@stands_for(list.reverse)
+def reverse(items: Any, /) -> None:
+    for at in range(len(items) // 2):
+        items[at], items[-1 - at] = items[-1 - at], items[at]
+
+
+@stands_for(list.sort)
+def sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
+    # Python shows a key function the list as empty, so one that looks at it would differ.
+    kept = list(items)
+    clear(items)
+    kept = in_sorted_order(kept, key=key, reverse=reverse)
+    need(not items)
+    extend(items, kept)
+
+
+@stands_for(sorted)
+def in_sorted_order(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
+    """A merge sort. Any stable sort gives Python's order, if no key holds a NaN."""
+    items, backward = list(items), bool(index(reverse))
+    keys = items if key is None else [key(item) for item in items]
+    for one in keys:
+        same(one, one)
+    size, run = len(items), 1
+    order, spare = list(range(size)), list(range(size))
+    while run < size:
+        for start in range(0, size, 2 * run):
+            left, middle, end = start, min(start + run, size), min(start + 2 * run, size)
+            right = middle
+            for at in range(start, end):
+                takes_right = left == middle
+                if not takes_right and right < end:
+                    early, late = order[left], order[right]
+                    lower, upper = (early, late) if backward else (late, early)
+                    takes_right = keys[lower] < keys[upper]
+                if takes_right:
+                    spare[at], right = order[right], right + 1
+                else:
+                    spare[at], left = order[left], left + 1
+        order, spare, run = spare, order, 2 * run
+    return [items[at] for at in order]
+
+
+def _within(at: int, size: int, least: int, most: int) -> int:
+    return min(max(at + size if at < 0 else at, least), most)
+
+
+def sliced(items: Any, start: Any, stop: Any, step: Any) -> Any:
+    size, step = len(items), 1 if step is None else index(step)
+    least, most = (0, size) if step > 0 else (-1, size - 1)
+    first, last = (least, most) if step > 0 else (most, least)
+    first = first if start is None else _within(index(start), size, least, most)
+    last = last if stop is None else _within(index(stop), size, least, most)
+    made = empty_like(items)
+    for at in range(first, last, step):
+        add_to(made, items[at])
+    return made
+
+
+def joined(first: Any, second: Any) -> Any:
+    made = empty_like(first)
+    for items in (first, second):
+        for item in items:
+            add_to(made, item)
+    return made
+
+
+def repeated(items: Any, times: Any) -> Any:
+    made, times = empty_like(items), index(times)
+    for _ in range(times if items else 0):
+        for item in items:
+            add_to(made, item)
+    return made
+
+
+# Dicts.
+
+for _part in ("keys", "values", "items"):
+    stands_for(getattr(dict, _part))(view_of(_part))
+
+
+@primitive(dict.get, splits=1)
+def get(c: Context, mapping: Value, key: Value, default: Value = NONE, /) -> Value:
+    if not isinstance(mapping, DictRef | Table):
+        c.fail()
+    return mappings.look_up(c, mapping, key, lambda: default)
+
+
+@stands_for(dict.setdefault)
+def setdefault(mapping: Any, key: Any, default: Any = None, /) -> Any:
+    if key not in mapping:
+        mapping[key] = default
+    return mapping[key]
+
+
+@stands_for(dict.update)
+def update(mapping: Any, more: Any = (), /, **named: Any) -> None:
+    for key, value in more.items() if is_mapping(more) else more:
+        mapping[key] = value
+    for key, value in named.items():
+        mapping[key] = value
+
+
+def merged(mapping: Any, more: Any) -> Any:
+    update(mapping, more)
+    return mapping
+
+
+@stands_for(dict, dict.copy)
+def new_dict(pairs: Any = ABSENT, /, **named: Any) -> Any:
+    made: Any = {}
+    update(made, () if pairs is ABSENT else pairs, **named)
+    return made
+
+
+# Strings are only ever known ones.
+
+
+def _text_test(name: str) -> Primitive:
+    def emit(c: Context, text: Value, part: Value, /) -> Value:
+        parts = part.parts if isinstance(part, Row) and part.detail is tuple else (part,)
+        if not all(isinstance(one, Known) and type(one.detail) is str for one in (text, *parts)):
+            raise cannot(f"this use of {name}")
+        return literal(getattr(text.detail, name)(tuple(one.detail for one in parts)))
+
+    return Primitive(emit)
+
+
+for _name in ("startswith", "endswith"):
+    stands_for(getattr(str, _name))(_text_test(_name))

@@ -1,0 +1,93 @@
+"""Compiles one method: calls it as the island does, checks its answer, and runs the passes."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from cellsim.island.compiler import arithmetic, attributes
+from cellsim.island.compiler.arithmetic import compare
+from cellsim.island.compiler.assemble import Assembly, assembled
+from cellsim.island.compiler.code import Constant, Operations, Refusal, Register, Word, cannot
+from cellsim.island.compiler.context import Context
+from cellsim.island.compiler.flow import MOST_ATTEMPTS, DeadEnd
+from cellsim.island.compiler.inlining import Inliner
+from cellsim.island.compiler.library.views import perhaps_animal
+from cellsim.island.compiler.optimise import optimised
+from cellsim.island.compiler.outside import Outside
+from cellsim.island.compiler.shapes import WAYS, Shapes
+from cellsim.island.compiler.values import (
+    HERE,
+    AnimalRef,
+    Either,
+    Known,
+    TraitsRef,
+    Value,
+    number,
+    whole,
+    word_of,
+)
+
+if TYPE_CHECKING:
+    from cellsim.island.engine.steps import Routine
+
+_DIRECTIONS: list[Value] = [Known(way) for way in WAYS]
+
+
+def compile_method(routine: Routine, outside: Outside, operations: Operations) -> Assembly:
+    """Return a method's code, or raise Refusal. Either way, `outside` keeps what was read."""
+    shapes, arguments = Shapes(), [Register() for _ in range(3)]
+    # An item added to a list may widen the shape that earlier code took its items to have.
+    for _ in range(MOST_ATTEMPTS):
+        shapes.begin_again()
+        c = Inliner(operations, shapes, outside)
+        try:
+            with suppress(DeadEnd):
+                c.emit("answer", _called(c, routine, *arguments))
+        except RecursionError:
+            raise Refusal("it is nested too deeply to be compiled") from None
+        if not shapes.stale:
+            return assembled(optimised(c.blocks[0], operations, arguments), arguments, c.table)
+    raise cannot("a list whose items keep changing their type")
+
+
+def _called(c: Context, routine: Routine, slot: Word, first: Word, second: Word) -> Word:
+    """Call the method as calls.py does, and return its answer as a number."""
+    name = routine.name
+    if routine.kind is None:
+        c.call(attributes.attribute(c, HERE, name), [], {})
+        return Constant(0)
+    kind = routine.kind.index
+    args: list[Value] = [HERE]
+    if name == "reproduce":
+        args.append(AnimalRef(kind, whole(first)))
+    elif name == "at_birth":
+        args += [perhaps_animal(c, kind, parent) for parent in (first, second)]
+    answer = c.call(attributes.attribute(c, AnimalRef(kind, whole(slot)), name), args, {})
+    if name == "choose_direction":
+        return _way(c, answer)
+    if name not in ("reproduce", "choose_distance"):
+        return Constant(0)
+
+    def checked(one: Value) -> Value:
+        count = whole(arithmetic.as_index(c, arithmetic.not_bool(c, one)))
+        trait = "capacity" if name == "reproduce" else "speed"
+        most = whole(word_of(attributes.attribute(c, TraitsRef(kind), trait)))
+        c.need(compare(c, "le", number(0 if name == "reproduce" else 1), count))
+        return c.choose(
+            compare(c, "le", count, most),
+            lambda: count,
+            (lambda: most) if name == "reproduce" else c.fail,
+        )
+
+    return word_of(c.split(answer, checked))
+
+
+def _way(c: Context, answer: Value) -> Word:
+    if isinstance(answer, Either) and all(option in _DIRECTIONS for option in answer.options):
+        return answer.words()[0]
+    return word_of(
+        c.split(
+            answer, lambda one: number(_DIRECTIONS.index(one)) if one in _DIRECTIONS else c.fail()
+        )
+    )

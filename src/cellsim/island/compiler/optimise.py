@@ -1,0 +1,153 @@
+"""Passes that make code shorter, and leave what it does alone."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+
+from cellsim.island.compiler.code import Block, Constant, Instruction, Operations, Register, Word
+
+_TESTS: dict[str, Callable[..., object]] = {
+    "unless": bool,
+    "unless_eq": operator.eq,
+    "unless_ne": operator.ne,
+}
+
+
+def in_order(entry: Block) -> list[Block]:
+    """Return the blocks that can be reached, each followed by its `after` where that can be."""
+    finished, seen, stack = [], {entry}, [(entry, iter(entry.successors()))]
+    while stack:
+        block, successors = stack[-1]
+        following = next((one for one in successors if one not in seen), None)
+        if following:
+            seen.add(following)
+            stack.append((following, iter(following.successors())))
+        else:
+            finished.append(block)
+            stack.pop()
+    return finished[::-1]
+
+
+def drop_unused(blocks: list[Block], operations: Operations) -> None:
+    """Remove the pure instructions whose results nothing needs."""
+    makers: dict[Register | None, list[Instruction]] = {}
+    wanted: list[Register] = []
+    for block in blocks:
+        for one in block.instructions:
+            if operations[one.name].pure:
+                makers.setdefault(one.result, []).append(one)
+            else:
+                wanted += one.reads()
+    needed = set()
+    while wanted:
+        if (register := wanted.pop()) not in needed:
+            needed.add(register)
+            wanted += [read for maker in makers.get(register, ()) for read in maker.reads()]
+    for block in blocks:
+        block.instructions = [
+            one
+            for one in block.instructions
+            if one.result in needed or not operations[one.name].pure
+        ]
+
+
+def shorten_jumps(blocks: list[Block]) -> None:
+    """Jump past empty blocks, and past tests whose answer the jumper has just set."""
+    for block in blocks:
+        known: dict[Word | int | None, Word | int] = {}
+        for one in block.instructions:
+            known[one.result] = one.operands[0] if one.name == "move" else 0
+        block.after = _destination(block.after, known)
+        block.target = _destination(block.target, known)
+
+
+def _destination(block: Block | None, known: dict[Word | int | None, Word | int]) -> Block | None:
+    seen = set()
+    while block and block not in seen:
+        seen.add(block)
+        if not block.instructions:
+            block = block.after
+            continue
+        test = block.instructions[0]
+        words = [known.get(word, word) for word in test.operands]
+        values = [word.value for word in words if isinstance(word, Constant)]
+        if test.name not in _TESTS or len(values) < len(words):
+            break
+        block = block.after if _TESTS[test.name](*values) else block.target
+    return block
+
+
+def share_registers(blocks: list[Block], arguments: list[Register]) -> None:
+    """Remove a move wherever its two registers never hold different values that are both needed."""
+    moves = [
+        (one.result, one.operands[0])
+        for block in reversed(blocks)
+        for one in block.instructions
+        if one.name == "move"
+        and one.result
+        and isinstance(one.operands[0], Register)
+        and one.operands[0] not in arguments
+    ]
+    bit = {one: 1 << at for at, one in enumerate(dict.fromkeys(r for move in moves for r in move))}
+    clashes = _clashes(blocks, bit)
+    groups = {register: [register] for register in bit}
+    for to, source in moves:
+        first, second = groups[to], groups[source]
+        if first is not second and not (
+            clashes[first[0]] & bit[second[0]] or clashes[second[0]] & bit[first[0]]
+        ):
+            clashes[first[0]] |= clashes[second[0]]
+            bit[first[0]] |= bit[second[0]]
+            first += second
+            groups.update(dict.fromkeys(second, first))
+    for block in blocks:
+        for one in block.instructions:
+            one.result = groups[one.result][0] if one.result in groups else one.result
+            one.operands = [groups[word][0] if word in groups else word for word in one.operands]  # type: ignore[index]
+        block.instructions = [
+            one
+            for one in block.instructions
+            if one.name != "move" or one.operands[0] is not one.result
+        ]
+
+
+def _clashes(blocks: list[Block], bit: dict[Register, int]) -> dict[Register, int]:
+    """Return for each register those that are still needed when it is written."""
+    clashes, needed_at = dict.fromkeys(bit, 0), dict.fromkeys(blocks, 0)
+    steps = {
+        block: [
+            (
+                one.result if one.result in bit else None,
+                sum({bit.get(r, 0) for r in one.reads()}),
+                one.name == "move",
+            )
+            for one in reversed(block.instructions)
+        ]
+        for block in blocks
+    }
+    changed = True
+    while changed:
+        changed = False
+        for block in reversed(blocks):
+            needed = 0
+            for successor in block.successors():
+                needed |= needed_at[successor]
+            for result, reads, is_move in steps[block]:
+                if result:
+                    needed &= ~bit[result]
+                    clashes[result] |= needed & ~reads if is_move else needed
+                needed |= reads
+            changed |= needed != needed_at[block]
+            needed_at[block] = needed
+    return clashes
+
+
+def optimised(entry: Block, operations: Operations, arguments: list[Register]) -> list[Block]:
+    for _ in range(2):
+        drop_unused(blocks := in_order(entry), operations)
+        shorten_jumps(blocks)
+    drop_unused(blocks := in_order(entry), operations)
+    share_registers(blocks, arguments)
+    shorten_jumps(blocks)
+    return in_order(entry)

@@ -1,0 +1,162 @@
+"""Compiles statements. Each kind of node has a method of its name, or else is refused."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Hashable
+from contextlib import suppress
+
+from cellsim.island.compiler import attributes, operators, sequences
+from cellsim.island.compiler.code import cannot
+from cellsim.island.compiler.context import Context
+from cellsim.island.compiler.expressions import Expressions
+from cellsim.island.compiler.flow import DeadEnd, Junction
+from cellsim.island.compiler.frames import Frame, names_set
+from cellsim.island.compiler.sources import Definition
+from cellsim.island.compiler.values import NONE, DictRef, Known, Value
+
+
+class Statements(Expressions):
+    def __init__(self, c: Context, frame: Frame) -> None:
+        super().__init__(c, frame)
+        self._returned = Junction(c)
+        # Where `break` and `continue` go.
+        self._loops: list[tuple[Junction, Junction]] = []
+
+    def run(self, definition: Definition) -> Value:
+        """Compile a function's body, and return what it returns."""
+        with suppress(DeadEnd):
+            body = definition.body
+            self._returned.leave(self.block(body) if isinstance(body, list) else self.value(body))
+        result = self._returned.merge()
+        self.frame.end(self.c)
+        return result
+
+    def block(self, statements: list[ast.stmt]) -> Value:
+        for statement in statements:
+            self.visit(statement)
+        return NONE
+
+    def visit_Pass(self, node: ast.stmt) -> None:
+        pass
+
+    visit_Global = visit_Nonlocal = visit_Pass
+
+    def visit_Expr(self, node: ast.Expr) -> None:
+        self.value(node.value)
+
+    def visit_Return(self, node: ast.Return) -> None:
+        self._returned.leave(self.value(node.value) if node.value else NONE)
+
+    def visit_Raise(self, node: ast.Raise) -> None:
+        self.c.fail()
+
+    def visit_Assert(self, node: ast.Assert) -> None:
+        if __debug__:
+            self.branch(node.test, lambda: NONE, self.c.fail)
+
+    def visit_If(self, node: ast.If) -> None:
+        self.branch(node.test, lambda: self.block(node.body), lambda: self.block(node.orelse))
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
+        if node.decorator_list:
+            raise cannot("a decorator on an inner function")
+        self.frame.set(self.c, node.name, self.visit_Lambda(node))
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> None:
+        for alias in node.names:
+            source = alias.name if isinstance(node, ast.Import) else node.module
+            if source != "math" or (isinstance(node, ast.ImportFrom) and node.level):
+                raise cannot("an import in a method, other than of math,")
+            found: Value = Known(sys.modules["math"])
+            if isinstance(node, ast.ImportFrom):
+                found = attributes.attribute(self.c, found, alias.name)
+            self.frame.set(self.c, alias.asname or alias.name, found)
+
+    visit_ImportFrom = visit_Import
+
+    # Assignment.
+
+    def visit_Assign(self, node: ast.Assign) -> None:
+        value = self.value(node.value)
+        for target in node.targets:
+            self.assign(target, value)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value:
+            self.assign(node.target, self.value(node.value))
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        c, target = self.c, node.target
+
+        def changed(old: Value) -> Value:
+            return operators.binary(c, node.op, old, self.value(node.value), in_place=True)
+
+        if isinstance(target, ast.Name):
+            self.assign(target, changed(self.frame.get(c, target.id)))
+            return
+        owner = self.value(target.value)
+        if isinstance(target, ast.Attribute):
+            new = changed(attributes.attribute(c, owner, target.attr))
+            attributes.set_attribute(c, owner, target.attr, new)
+        else:
+            key = self.value(target.slice)
+            operators.set_item(c, owner, key, changed(operators.subscript(c, owner, key)))
+
+    def visit_Delete(self, node: ast.Delete) -> None:
+        for target in node.targets:
+            if isinstance(target, ast.Name) and (home := self.frame.home_of(target.id)):
+                self.frame.get(self.c, target.id)
+                del self.c.variables[home, target.id]
+                continue
+            owner = self.value(target.value) if isinstance(target, ast.Subscript) else NONE
+            if not isinstance(target, ast.Subscript) or any(
+                isinstance(one, DictRef) for one in owner.within()
+            ):
+                raise cannot("del of anything but a variable or an item of a list")
+            self.c.apply(list.pop, owner, self.value(target.slice))
+
+    # Loops.
+
+    def visit_Break(self, node: ast.Break) -> None:
+        self._loops[-1][0].leave()
+
+    def visit_Continue(self, node: ast.Continue) -> None:
+        self._loops[-1][1].leave()
+
+    def _turn(self, body: list[ast.stmt], broken: Junction) -> None:
+        ended = Junction(self.c)
+        self._loops.append((broken, ended))
+        with suppress(DeadEnd):
+            ended.leave(self.block(body))
+        self._loops.pop()
+        ended.merge()
+
+    def _changing(self, body: list[ast.stmt]) -> list[Hashable]:
+        return [(self.frame.home_of(name), name) for name in sorted(names_set(*body))]
+
+    def visit_For(self, node: ast.For) -> None:
+        items, broken = self.passing(node.iter), Junction(self.c)
+
+        def turn(item: Value) -> None:
+            self.assign(node.target, item)
+            self._turn(node.body, broken)
+
+        with suppress(DeadEnd):
+            sequences.each(self.c, items, turn, self._changing(node.body))
+            broken.leave(self.block(node.orelse))
+        broken.merge()
+
+    def visit_While(self, node: ast.While) -> None:
+        false, broken = Junction(self.c), Junction(self.c)
+
+        def turn() -> None:
+            self.test(node.test, false)
+            self._turn(node.body, broken)
+
+        with suppress(DeadEnd):
+            self.c.loop(turn, self._changing(node.body))
+            false.merge()
+            broken.leave(self.block(node.orelse))
+        broken.merge()

@@ -1,0 +1,160 @@
+"""A model's methods as programs for the kernel, kept up to date with what they read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from cellsim.errors import ConfigError
+from cellsim.island.compiler.assemble import Assembly, bits
+from cellsim.island.compiler.code import Operation, Refusal
+from cellsim.island.compiler.methods import compile_method
+from cellsim.island.compiler.outside import Outside, Reading
+from cellsim.island.engine.vm.program import Program, operations
+
+if TYPE_CHECKING:
+    from cellsim.island.engine.model import Model
+    from cellsim.island.engine.steps import Routine
+
+__all__ = ["MODES", "OPERATIONS", "Bounds", "Program", "Programs"]
+
+MODES = ("auto", "always", "never")
+OPERATIONS = {name: Operation(operands, pure) for name, operands, pure in operations()}
+# How often a method may be found to need Python before it is left there.
+PATIENCE = 3
+_NEEDS_PYTHON = (
+    "it kept needing Python, for a whole number too large for the kernel, an infinity or a NaN, "
+    "or very long lists"
+)
+
+
+class Bounds(NamedTuple):
+    """What a program is checked against."""
+
+    # The words of each species' animals.
+    columns: tuple[int, ...]
+    plants: int
+    place_columns: int
+    causes: int
+    locations: int
+    heap_words: int
+
+    @classmethod
+    def of(cls, model: Model) -> Bounds:
+        crowd = sum(kind.traits.capacity for kind in model.kinds)
+        return cls(
+            tuple(kind.word_count for kind in model.kinds),
+            len(model.plants),
+            len(model.place.state),
+            len(model.kinds) + len(model.words),
+            model.locations,
+            min(2**18 + 32 * crowd, 2**23),
+        )
+
+
+@dataclass(frozen=True)
+class _Compiled:
+    """One method: its program, or the reason that it has none, and what that depends on."""
+
+    readings: list[Reading]
+    volatile: list[int]
+    assembly: Assembly | None = None
+    program: Program | None = None
+    reason: str | None = None
+    failures: int = 0
+
+    def linked(self, model: Model) -> _Compiled:
+        if not (code := self.assembly):
+            return self
+        constants, table = (
+            [bits(w, self.readings) for w in ws] for ws in (code.constants, code.table)
+        )
+        program = Program(code.instructions, constants, table, code.registers, Bounds.of(model))
+        return replace(self, program=program)
+
+
+def _compiled(routine: Routine, model: Model) -> _Compiled:
+    outside = Outside(model)
+    try:
+        assembly = compile_method(routine, outside, OPERATIONS)
+    except Refusal as refusal:
+        # It may change its globals in every tick, so they are not watched.
+        return _Compiled(outside.readings, [], reason=str(refusal))
+    return _Compiled(outside.readings, outside.volatile, assembly).linked(model)
+
+
+class Programs:
+    """The programs of one model's methods."""
+
+    def __init__(self, model: Model, mode: str, earlier: Programs | None = None) -> None:
+        self._model, self._mode = model, mode
+        self._methods: list[_Compiled] = []
+        known = earlier._by_method() if earlier else {}
+        for routine in model.methods:
+            if mode == "never":
+                method = _Compiled([], [], reason='compile is "never"')
+            elif old := known.get(_identity(routine)):
+                method = self._renewed(routine, old, range(len(old.readings))).linked(model)
+            else:
+                method = _compiled(routine, model)
+            self._methods.append(self._allowed(routine, method))
+
+    @property
+    def reasons(self) -> dict[str, str | None]:
+        """Why each method stays in Python, or None if it is compiled."""
+        reasons: dict[str, str | None] = {}
+        for routine, method in zip(self._model.methods, self._methods, strict=True):
+            reasons[routine.label] = reasons.get(routine.label) or method.reason
+        return reasons
+
+    def of(self, routine: Routine) -> Program | None:
+        return self._methods[routine.index].program
+
+    def refresh(self) -> bool:
+        """Catch up with the globals and the like that methods read. Return whether any changed."""
+        changed = False
+        for routine, old in zip(self._model.methods, self._methods, strict=True):
+            if (new := self._renewed(routine, old, old.volatile)) is not old:
+                self._methods[routine.index] = self._allowed(routine, new)
+                changed |= new.program is not old.program
+        return changed
+
+    def for_model(self, model: Model) -> Programs:
+        """Return the programs for other settings. New numbers alone need no compiling."""
+        return Programs(model, self._mode, self)
+
+    def gave_up(self, routine: Routine) -> None:
+        """Note that a program failed where Python then did not."""
+        old = self._methods[routine.index]
+        new = replace(old, failures=old.failures + 1)
+        self._methods[routine.index] = (
+            new
+            if new.failures < PATIENCE
+            else _Compiled([], [], reason=_NEEDS_PYTHON, failures=PATIENCE)
+        )
+
+    def _by_method(self) -> dict[tuple[object, ...], _Compiled]:
+        return dict(zip(map(_identity, self._model.methods), self._methods, strict=True))
+
+    def _renewed(self, routine: Routine, old: _Compiled, indexes: range | list[int]) -> _Compiled:
+        model, readings = self._model, old.readings
+        news = {at: now for at in indexes if (now := readings[at].again(model)) is not readings[at]}
+        if not news:
+            return old
+        if any(now.value != readings[at].value for at, now in news.items()):
+            return replace(_compiled(routine, model), failures=old.failures)
+        return replace(old, readings=[news.get(at, one) for at, one in enumerate(readings)]).linked(
+            model
+        )
+
+    def _allowed(self, routine: Routine, method: _Compiled) -> _Compiled:
+        if self._mode == "always" and method.reason and method.failures < PATIENCE:
+            raise ConfigError(
+                f'{routine.label} cannot be compiled, and compile is "always": {method.reason}. '
+                'Change it, or use compile="auto" to run it in Python'
+            )
+        return method
+
+
+def _identity(routine: Routine) -> tuple[object, ...]:
+    return routine.cls, routine.name, routine.kind and routine.kind.index

@@ -1,0 +1,230 @@
+/* Runs a checked program. operations.h says what each instruction does.
+ *
+ * The thread's scratch memory holds the registers and then the heap. The first three registers are
+ * the method's slots, and its constants come next. The heap holds lists and starts empty in each
+ * call. A list is the address of its List; addresses are indexes, checked at each use, so a wrong
+ * program can spoil only its own heap.
+ */
+#ifndef CELLSIM_VM_INTERPRETER_H
+#define CELLSIM_VM_INTERPRETER_H
+
+#include <string.h>
+
+#include "arithmetic.h"
+#include "island/engine/_kernels/draws.h"
+#include "island/engine/_kernels/here.h"
+
+enum { PURE = 1, ENDS = 2, LOOKS_AROUND = 4, JUMPS = 8, GIVES_BIRTH = 16 };
+enum { HERE = -1, NOWHERE = -2 };
+enum { ARGUMENTS = 3, MOST_OPERANDS = 5, LIST_WORDS = 3 };
+#define DEAD 0x80000000U
+
+typedef union {
+    int64_t whole;
+    double real;
+} Word;
+
+typedef struct {
+    uint16_t operation, operands[MOST_OPERANDS];
+} Instruction;
+
+typedef struct {
+    Program program;
+    const Instruction *instructions;
+    const int64_t *constants, *table;
+    uint64_t constant_count, table_size, register_count, heap_size;
+    /* Other locations' numbers are kept only for a program that looks around. */
+    uint64_t locations_in_sight;
+} Code;
+
+typedef struct {
+    int64_t *words;
+    uint64_t top, size;
+} Heap;
+
+typedef struct {
+    uint64_t used, room, start;
+} List;
+
+typedef struct {
+    const char *name, *operands;
+    int marks;
+} Operation;
+
+static const Operation OPERATION_TABLE[] = {
+#define OP(name, operands, marks, ...) {#name, operands, marks},
+#include "operations.h"
+#undef OP
+};
+#define OPERATION_COUNT (sizeof OPERATION_TABLE / sizeof *OPERATION_TABLE)
+
+static inline List *list_at(const Heap *heap, int64_t address) {
+    if ((uint64_t)address > heap->size - LIST_WORDS) return NULL;
+    List *list = (List *)(heap->words + address);
+    return list->start <= heap->size && list->used <= heap->size - list->start ? list : NULL;
+}
+
+static inline List *new_list(Heap *heap, uint64_t room, int64_t *address) {
+    if (LIST_WORDS + room > heap->size - heap->top) return NULL;
+    List *list = (List *)(heap->words + heap->top);
+    *address = (int64_t)heap->top;
+    *list = (List){0, room, heap->top + LIST_WORDS};
+    heap->top += LIST_WORDS + room;
+    return list;
+}
+
+static inline int push(Heap *heap, List *list, int64_t word) {
+    uint64_t used = list->used, start = list->start;
+    if (used >= list->room) {
+        uint64_t room = 2 * used + 4;
+        if (room > heap->size - heap->top) return 0;
+        memmove(heap->words + heap->top, heap->words + start, used * sizeof word);
+        list->start = start = heap->top, list->room = room;
+        heap->top += room;
+    }
+    if (start + used >= heap->size) return 0;
+    list->used = used + 1;
+    heap->words[start + used] = word;
+    return 1;
+}
+
+static inline int list_living(Heap *heap, const Arena *arena, int64_t location, int64_t *address) {
+    const Block *block = arena->blocks + location;
+    int64_t size = block->size;
+    List *list = new_list(heap, (uint64_t)size, address);
+    if (!list) return 0;
+    int64_t *slots = heap->words + list->start;
+    uint64_t used = 0;
+    for (int64_t slot = 0; slot < size; slot++) {
+        slots[used] = slot;
+        used += !(arena->ages[block->start + slot] & DEAD);
+    }
+    list->used = used;
+    return 1;
+}
+
+/* One coordinate, moved. It is negative beyond the shore. */
+static inline int64_t moved(int64_t from, int64_t by, int64_t size, int64_t wraps) {
+    if (by >= -from && by < size - from) return from + by;
+    return wraps ? (from + by % size + size) % size : -1;
+}
+
+static inline int64_t offset_from(const Here *here, int64_t spot, int64_t rows, int64_t cols) {
+    int64_t row = (uint32_t)spot / (uint32_t)here->width, col = spot - row * here->width;
+    row = moved(row, rows, here->height, here->wraps);
+    col = moved(col, cols, here->width, here->wraps);
+    return row < 0 || col < 0 ? NOWHERE : row * here->width + col;
+}
+
+/* Pairs of a direction's number and a location. */
+static inline int list_neighbours(Heap *heap, const Here *here, int64_t spot, int64_t view,
+                                  int64_t *address) {
+    int64_t width = here->width, all = here->locations, col = (uint32_t)spot % (uint32_t)width;
+    int64_t inside[] = {spot >= width, col + 1 < width, spot + width < all, col > 0};
+    int64_t steps[] = {-width, 1, width, -1}, laps[] = {all, -width, -all, width};
+    List *list = new_list(heap, 8, address);
+    if (!list) return 0;
+    int64_t *pairs = heap->words + list->start;
+    uint64_t used = 0;
+    for (int way = 0; way < 4; way++) {
+        pairs[used] = way;
+        pairs[used + 1] = view + ((int64_t)way << 32) + spot + steps[way] + (inside[way] ? 0 : laps[way]);
+        used += inside[way] || here->wraps ? 2 : 0;
+    }
+    list->used = used;
+    return 1;
+}
+
+static inline int is_jump(int64_t offset) {
+    return offset >= -FARTHEST_JUMP && offset <= FARTHEST_JUMP;
+}
+
+static inline int has_eater(const Here *here) {
+    if (here->eater_kind < 0) return 0;
+    const Arena *arena = here->arenas[here->eater_kind];
+    return !(arena->ages[arena->blocks[here->location].start + here->eater_slot] & DEAD);
+}
+
+/* The words in which operations.h is written. */
+#define A (now->operands[0])
+#define B (now->operands[1])
+#define C (now->operands[2])
+#define D (now->operands[3])
+#define E (now->operands[4])
+#define I(operand) (registers[operand].whole)
+#define F(operand) (registers[operand].real)
+#define NEED(condition) do { if (!(condition)) return 1; } while (0)
+#define DONE here->fuel = fuel; return 0
+#define JUMP(target)                        \
+    do {                                    \
+        now = code->instructions + target;  \
+        if (--fuel < 0) goto out_of_fuel;   \
+        DISPATCH;                           \
+    } while (0)
+#define LIST(operand) List *list = list_at(&heap, I(operand)); NEED(list)
+#define WORD(index) NEED((index) < list->used); int64_t *word = heap.words + list->start + (index)
+#define SPOT(operand)                                                               \
+    NEED(I(operand) == HERE || (uint32_t)I(operand) < code->locations_in_sight);    \
+    int64_t spot = I(operand) == HERE ? here->location : (uint32_t)I(operand)
+#define NEW_VIEW NEED(views < (int64_t)1 << 62); views += (int64_t)4 << 32
+#define ANIMAL(kind, slot)                                                  \
+    Arena *arena = here->arenas[kind];                                      \
+    NEED((uint64_t)I(slot) < (uint64_t)arena->blocks[here->location].size); \
+    int64_t at = arena->blocks[here->location].start + I(slot)
+#define LIVING(kind, slot) ANIMAL(kind, slot); NEED(!(arena->ages[at] & DEAD))
+#define COLUMN(column) arena->words[column * arena->length + at]
+
+static int interpret(const Program *program, Here *here, int64_t slot, int64_t first,
+                     int64_t second, int64_t *answer) {
+    const Code *code = (const Code *)program;
+    const Instruction *now = code->instructions;
+    Word *registers = (Word *)here->scratch;
+    Heap heap = {(int64_t *)here->scratch + code->register_count, 0, code->heap_size};
+    int64_t fuel = here->fuel, views = 0;
+    I(0) = slot, I(1) = first, I(2) = second;
+    memcpy(registers + ARGUMENTS, code->constants, code->constant_count * sizeof(Word));
+
+#if defined(__GNUC__) && !defined(CELLSIM_PLAIN_C)
+    /* A jump at the end of each operation is predicted much better than one shared switch. */
+    static const void *const labels[] = {
+#define OP(name, ...) &&do_##name,
+#include "operations.h"
+#undef OP
+    };
+#define DISPATCH goto *labels[now->operation]
+    DISPATCH;
+#define OP(name, operands, marks, ...) do_##name: { __VA_ARGS__; } now++; DISPATCH;
+#include "operations.h"
+#undef OP
+#else
+    enum {
+#define OP(name, ...) do_##name,
+#include "operations.h"
+#undef OP
+    };
+#define DISPATCH goto dispatch
+dispatch:
+    switch (now->operation) {
+#define OP(name, operands, marks, ...) case do_##name: { __VA_ARGS__; } now++; DISPATCH;
+#include "operations.h"
+#undef OP
+    default: return 1;
+    }
+#endif
+
+out_of_fuel:
+    here->fuel = fuel;
+    NEED(!here->breathe(here));
+    fuel = here->fuel;
+    DISPATCH;
+}
+
+#undef A
+#undef B
+#undef C
+#undef D
+#undef E
+#undef I
+#undef F
+
+#endif

@@ -1,0 +1,210 @@
+/* The one table of operations. The interpreter, its checker and the compiler all read it.
+ *
+ * OP(name, operands, marks, code). Each letter of `operands` is one operand, named A to E in the
+ * code:
+ *
+ *   B I F  the register for the result: a bool, an int or a float. It comes first
+ *   i f    a register to read, as an int or a float
+ *   k      a species          c  a column of the species before it
+ *   p      a plant            q  a column of place state
+ *   w      a cause of death   n  a number below 65536
+ *   t      where to jump. It comes last
+ *
+ * The checker bounds each of those. What a register holds is never trusted: the code must NEED
+ * whatever makes it safe. It must also read its operands before it writes the result, since they
+ * may share a register. PURE means that it may be left out if the result is not used, so it changes
+ * nothing and fails only where Python would not raise.
+ */
+
+OP(answer, "i", ENDS, *answer = I(A); DONE)
+OP(fail, "", ENDS, NEED(0))
+OP(jump, "t", ENDS, JUMP(A))
+OP(unless, "it", 0, if (!I(A)) JUMP(B))
+OP(need, "i", 0, NEED(I(A)))
+OP(move, "Ii", PURE, registers[A] = registers[B])
+
+#define COMPARISON(name, test)                                      \
+    OP(name, "Bii", PURE, I(A) = I(B) test I(C))                    \
+    OP(name##_float, "Bff", PURE, I(A) = F(B) test F(C))            \
+    OP(unless_##name, "iit", 0, if (!(I(A) test I(B))) JUMP(C))     \
+    OP(unless_##name##_float, "fft", 0, if (!(F(A) test F(B))) JUMP(C))
+COMPARISON(eq, ==)
+COMPARISON(ne, !=)
+COMPARISON(lt, <)
+COMPARISON(le, <=)
+#undef COMPARISON
+
+/* Whole numbers. */
+OP(add, "Iii", PURE, int64_t x; NEED(sum_of(I(B), I(C), &x)); I(A) = x)
+OP(sub, "Iii", PURE, int64_t x; NEED(difference_of(I(B), I(C), &x)); I(A) = x)
+OP(mul, "Iii", PURE, int64_t x; NEED(product_of(I(B), I(C), &x)); I(A) = x)
+OP(floordiv, "Iii", 0, NEED(quotient_of(I(B), I(C), &I(A))))
+OP(mod, "Iii", 0, NEED(remainder_of(I(B), I(C), &I(A))))
+OP(pow, "Iii", 0, NEED(power_of(I(B), I(C), &I(A))))
+OP(lshift, "Iii", 0, int64_t x; NEED(power_of(2, I(C), &x) && product_of(I(B), x, &x)); I(A) = x)
+OP(rshift, "Iii", 0, NEED(shifted_right(I(B), I(C), &I(A))))
+OP(and_, "Iii", PURE, I(A) = I(B) & I(C))
+OP(or_, "Iii", PURE, I(A) = I(B) | I(C))
+OP(xor, "Iii", PURE, I(A) = I(B) ^ I(C))
+OP(larger, "Iii", PURE, I(A) = I(B) > I(C) ? I(B) : I(C))
+
+/* Floats. */
+OP(add_float, "Fff", PURE, F(A) = F(B) + F(C))
+OP(sub_float, "Fff", PURE, F(A) = F(B) - F(C))
+OP(mul_float, "Fff", PURE, F(A) = F(B) * F(C))
+OP(truediv_float, "Fff", 0, NEED(F(C) != 0); F(A) = F(B) / F(C))
+OP(floordiv_float, "Fff", 0, NEED(F(C) != 0); F(A) = float_quotient(F(B), F(C)))
+OP(mod_float, "Fff", 0, NEED(F(C) != 0); F(A) = float_remainder(F(B), F(C)))
+OP(pow_float, "Fff", 0, NEED(float_power(F(B), F(C), &F(A))))
+OP(neg_float, "Ff", PURE, F(A) = -F(B))
+OP(to_float, "Fi", PURE, F(A) = (double)I(B))
+OP(to_exact, "Fi", PURE, NEED(is_exact(I(B))); F(A) = (double)I(B))
+OP(trunc, "If", 0, NEED(whole_of(F(B), &I(A))))
+OP(floor, "If", 0, int64_t x; NEED(whole_of(F(B), &x)); I(A) = x - ((double)x > F(B)))
+OP(ceil, "If", 0, int64_t x; NEED(whole_of(F(B), &x)); I(A) = x + ((double)x < F(B)))
+OP(round, "If", 0, NEED(whole_of(nearbyint(F(B)), &I(A))))
+OP(round_to, "Ffi", 0, NEED(rounded(F(B), I(C), &F(A))))
+OP(fabs, "Ff", PURE, F(A) = fabs(F(B)))
+OP(copysign, "Fff", PURE, F(A) = copysign(F(B), F(C)))
+OP(hypot, "Fff", 0, NEED(hypotenuse(F(B), F(C), &F(A))))
+OP(isfinite, "Bf", PURE, I(A) = isfinite(F(B)) != 0)
+
+/* Python calls the same library, and has its own rules for all that is not finite. */
+#define LIBM(name) OP(name, "Ff", 0, NEED(isfinite(F(B))); F(A) = name(F(B)); NEED(isfinite(F(A))))
+LIBM(sqrt) LIBM(cbrt) LIBM(exp) LIBM(exp2) LIBM(expm1) LIBM(log) LIBM(log2) LIBM(log10) LIBM(log1p)
+LIBM(sin) LIBM(cos) LIBM(tan) LIBM(asin) LIBM(acos) LIBM(atan) LIBM(erf) LIBM(erfc)
+LIBM(sinh) LIBM(cosh) LIBM(tanh) LIBM(asinh) LIBM(acosh) LIBM(atanh)
+#undef LIBM
+OP(atan2, "Fff", 0, NEED(isfinite(F(B)) && isfinite(F(C))); F(A) = atan2(F(B), F(C)))
+OP(fmod, "Fff", 0, NEED(isfinite(F(B)) && isfinite(F(C)) && F(C) != 0); F(A) = fmod(F(B), F(C)))
+
+/* A number whose type is known only at run time is a float and a tag. */
+OP(add_mixed, "Fff", PURE, F(A) = F(B) + F(C); NEED(fabs(F(A)) < EXACT_LIMIT || isinf(F(A))))
+OP(sub_mixed, "Fff", PURE, F(A) = F(B) - F(C); NEED(fabs(F(A)) < EXACT_LIMIT || isinf(F(A))))
+OP(settle, "Ffi", PURE,
+   NEED(I(C) == TAG_FLOAT || fabs(F(B)) < EXACT_LIMIT);
+   F(A) = I(C) == TAG_FLOAT ? F(B) : F(B) + 0.0)
+OP(whole, "Ifi", 0, NEED(I(C) != TAG_FLOAT && whole_of(F(B), &I(A))))
+OP(tag_of, "Ifn", PURE,
+   int64_t x;
+   NEED(whole_of(F(B), &x));
+   I(A) = (double)x != F(B) ? TAG_FLOAT : x == 0 || x == 1 ? C : TAG_INT)
+
+/* Lists. A position is the number of words up to the end of an item, and `n` an item's width. */
+OP(new_list, "I", PURE, NEED(new_list(&heap, 4, &I(A))))
+OP(push, "ii", 0, LIST(A); NEED(push(&heap, list, I(B))))
+OP(length, "Iin", PURE, LIST(B); NEED(C); I(A) = (int64_t)(C == 1 ? list->used : list->used / C))
+OP(position, "Iiin", 0,
+   LIST(B);
+   uint64_t at = (uint64_t)I(C) * D + (I(C) < 0 ? list->used : 0);
+   NEED(I(C) > -INT32_MAX && I(C) < INT32_MAX && at < list->used);
+   I(A) = (int64_t)(at + D))
+OP(load, "Iiin", PURE, LIST(B); WORD((uint64_t)I(C) - D); I(A) = *word)
+OP(store, "iini", 0, LIST(A); WORD((uint64_t)I(B) - C); *word = I(D))
+OP(next, "Iiint", 0,
+   LIST(B);
+   if ((uint64_t)I(C) >= list->used) JUMP(E);
+   WORD((uint64_t)I(C));
+   I(C) += D;
+   I(A) = *word)
+OP(next_number, "Iiit", 0, int64_t x = I(B); if (x >= I(C)) JUMP(D); I(B) = x + 1; I(A) = x)
+OP(find, "Iiin", PURE,
+   LIST(B);
+   uint64_t at = 0;
+   NEED(D);
+   while (at < list->used && heap.words[list->start + at] != I(C)) at += D;
+   fuel -= (int64_t)at;
+   I(A) = at < list->used ? (int64_t)(at + D) : 0)
+OP(shorten, "in", 0, LIST(A); NEED(B <= list->used); list->used -= B)
+OP(mark, "I", PURE, I(A) = (int64_t)heap.top)
+OP(release, "i", 0, NEED((uint64_t)I(A) <= heap.top); heap.top = (uint64_t)I(A))
+OP(lookup, "Iin", PURE,
+   uint64_t at = (uint64_t)I(B) + C;
+   NEED(at < code->table_size);
+   I(A) = code->table[at])
+
+/* Random draws, with the checks of rng.py. */
+OP(random, "F", 0, F(A) = draw_random(&here->stream))
+OP(chance, "Bf", 0, NEED(F(B) >= 0 && F(B) <= 1); I(A) = happens(&here->stream, threshold_of(F(B))))
+OP(integers, "Ii", 0, NEED(I(B) > 0); I(A) = (int64_t)below(&here->stream, (uint64_t)I(B)))
+OP(uniform, "Fff", 0,
+   NEED(isfinite(F(B)) && isfinite(F(C)));
+   F(A) = draw_uniform(&here->stream, F(B), F(C)))
+OP(normal, "Fff", 0,
+   NEED(isfinite(F(B)) && isfinite(F(C)) && F(C) >= 0);
+   F(A) = draw_normal(&here->stream, F(B), F(C)))
+OP(exponential, "Ff", 0,
+   NEED(isfinite(F(B)) && F(B) >= 0);
+   F(A) = draw_exponential(&here->stream, F(B)))
+OP(poisson, "If", 0, NEED(F(B) >= 0 && F(B) <= 1e12); I(A) = draw_poisson(&here->stream, F(B)))
+OP(binomial, "Iif", 0,
+   NEED(I(B) >= 0 && I(B) <= 1000000000000 && F(C) >= 0 && F(C) <= 1);
+   I(A) = draw_binomial(&here->stream, I(B), F(C)))
+
+/* Locations. HERE is the method's own, as it is now. Any other has its number in the low half of a
+ * word, and in the high half what tells this view of it from another, as `is` does. */
+OP(tick, "I", PURE, I(A) = here->tick)
+OP(row, "Ii", PURE, SPOT(B); I(A) = (uint32_t)spot / (uint32_t)here->width)
+OP(col, "Ii", PURE, SPOT(B); I(A) = (uint32_t)spot % (uint32_t)here->width)
+OP(terrain, "Ii", PURE, SPOT(B); I(A) = here->terrain[spot])
+OP(at, "Iiii", LOOKS_AROUND,
+   SPOT(B);
+   NEW_VIEW;
+   NEED(is_jump(I(C)) && is_jump(I(D)));
+   spot = offset_from(here, spot, I(C), I(D));
+   I(A) = spot == NOWHERE ? spot : views + spot)
+OP(neighbours, "Ii", PURE | LOOKS_AROUND,
+   SPOT(B);
+   NEW_VIEW;
+   NEED(list_neighbours(&heap, here, spot, views, &I(A))))
+OP(count, "Iki", PURE,
+   SPOT(C);
+   I(A) = I(C) == HERE ? here->arenas[B]->blocks[spot].living
+                       : here->counts_before[B * here->locations + spot])
+OP(mass, "Ipi", PURE,
+   SPOT(C);
+   I(A) = (I(C) == HERE ? here->masses : here->masses_before)[spot * here->plants + B])
+OP(set_mass, "pi", 0, NEED(I(B) >= 0); here->masses[here->location * here->plants + A] = I(B))
+OP(place, "Fqi", PURE,
+   SPOT(C);
+   F(A) = (I(C) == HERE ? here->places : here->places_before)[spot * here->place_columns + B])
+OP(place_mixed, "Fqi", PURE,
+   SPOT(C);
+   F(A) = (I(C) == HERE ? here->places : here->places_before)[spot * here->place_columns + B] + 0.0;
+   NEED(fabs(F(A)) < EXACT_LIMIT))
+OP(set_place, "qf", 0,
+   NEED(isfinite(F(B)));
+   here->places[here->location * here->place_columns + A] = F(B))
+OP(animals, "Ik", PURE,
+   fuel -= here->arenas[B]->blocks[here->location].size;
+   NEED(list_living(&heap, here->arenas[B], here->location, &I(A))))
+OP(pick, "Iki", 0,
+   NEED(I(C) >= -1 && I(C) < here->arenas[B]->blocks[here->location].size);
+   I(A) = here->pick(here, B, I(C)))
+
+/* Animals. Each is a slot. */
+OP(alive, "Bki", PURE, ANIMAL(B, C); I(A) = !(arena->ages[at] & DEAD))
+OP(age, "Iki", PURE, ANIMAL(B, C); I(A) = arena->ages[at] & ~DEAD)
+OP(set_age, "kii", 0, LIVING(A, B); NEED(I(C) >= 0 && I(C) < DEAD); arena->ages[at] = (uint32_t)I(C))
+OP(word, "Ikci", PURE, ANIMAL(B, D); I(A) = COLUMN(C))
+OP(set_word, "kcii", 0, LIVING(A, C); NEED(I(D) >= 0); COLUMN(B) = I(D))
+OP(state, "Fkci", PURE, ANIMAL(B, D); I(A) = COLUMN(C))
+OP(state_mixed, "Fkci", PURE,
+   ANIMAL(B, D);
+   Word x = {.whole = COLUMN(C)};
+   NEED(fabs(x.real) < EXACT_LIMIT);
+   F(A) = x.real + 0.0)
+OP(set_state, "kcif", 0, ANIMAL(A, C); NEED(isfinite(F(D))); COLUMN(B) = I(D))
+OP(give_birth, "Ik", GIVES_BIRTH, I(A) = here->give_birth(here, B); NEED(I(A) != -2))
+OP(move_by, "kiii", JUMPS,
+   LIVING(A, B);
+   NEED(is_jump(I(C)) && is_jump(I(D)));
+   here->move_by(here, A, I(B), I(C), I(D)))
+OP(kill, "kiw", 0, LIVING(A, B); here->kill(here, A, I(B), C))
+OP(need_turn, "ki", 0, LIVING(A, B); NEED(here->eater_kind == A && here->eater_slot == I(B)))
+OP(hunt, "Bki", 0,
+   LIVING(B, C);
+   NEED(has_eater(here) && (here->eater_kind != B || here->eater_slot != I(C)));
+   I(A) = here->hunt(here, B, I(C)) != 0)
+OP(graze, "Ip", 0, NEED(has_eater(here)); I(A) = here->graze(here, B))
+OP(forage, "", 0, NEED(has_eater(here)); here->forage(here))

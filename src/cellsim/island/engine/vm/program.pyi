@@ -1,0 +1,29 @@
+from collections.abc import Sequence
+from typing import Any, Self
+
+from typing_extensions import disjoint_base
+
+from cellsim.island.engine.vm import Bounds
+
+def operations() -> list[tuple[str, str, bool]]: ...
+
+@disjoint_base
+class Program:
+    def __new__(
+        cls,
+        instructions: Sequence[tuple[Any, ...]],
+        constants: Sequence[int],
+        table: Sequence[int],
+        registers: int,
+        bounds: Bounds,
+    ) -> Self: ...
+    @property
+    def looks_around(self) -> bool: ...
+    @property
+    def jumps(self) -> bool: ...
+    @property
+    def gives_birth(self) -> bool: ...
+    @property
+    def address(self) -> int: ...
+    @property
+    def scratch_bytes(self) -> int: ...

@@ -1,0 +1,110 @@
+"""Checks a program, and holds it for the kernel. interpreter.h runs it."""
+
+from array import array
+
+from libc.stdint cimport int64_t, uint16_t, uint64_t, uintptr_t
+
+
+cdef extern from "interpreter.h":
+    enum:
+        PURE, ENDS, LOOKS_AROUND, JUMPS, GIVES_BIRTH
+        ARGUMENTS, MOST_OPERANDS, LIST_WORDS, OPERATION_COUNT
+
+    ctypedef struct Here:
+        pass
+
+    ctypedef struct Entry "Program":
+        int (*run)(const Entry*, Here*, int64_t, int64_t, int64_t, int64_t*) noexcept
+
+    ctypedef struct Instruction:
+        pass
+
+    ctypedef struct Code:
+        Entry program
+        const Instruction* instructions
+        const int64_t* constants
+        const int64_t* table
+        uint64_t constant_count, table_size, register_count, heap_size, locations_in_sight
+
+    ctypedef struct Operation:
+        const char* name
+        const char* operands
+        int marks
+
+    const Operation* OPERATION_TABLE
+    int interpret(const Entry*, Here*, int64_t, int64_t, int64_t, int64_t*) noexcept
+
+
+def operations():
+    """Return the name and the operands of each operation, and whether it is pure."""
+    return [
+        (entry.name.decode(), entry.operands.decode(), entry.marks & PURE != 0)
+        for entry in OPERATION_TABLE[:OPERATION_COUNT]
+    ]
+
+
+cdef dict _NUMBERS = {entry[0]: number for number, entry in enumerate(operations())}
+
+
+cdef class Program:
+    """A method that the kernel can run, on an island with these bounds. It never changes."""
+
+    cdef Code code
+    cdef const uint16_t[::1] instructions
+    cdef const int64_t[::1] constants, table
+    cdef readonly bint looks_around, jumps, gives_birth
+
+    def __cinit__(self, instructions, constants, table, uint16_t registers, bounds):
+        cdef int marks = 0, last = 0
+        if registers < ARGUMENTS + len(constants):
+            raise ValueError("there are too few registers for the constants")
+        limits = dict.fromkeys("BIFif", registers) | {
+            "k": len(bounds.columns),
+            "p": bounds.plants,
+            "q": bounds.place_columns,
+            "w": bounds.causes,
+            "n": 1 << 16,
+            "t": len(instructions),
+        }
+        packed = array("H")
+        for name, *operands in instructions:
+            if name not in _NUMBERS:
+                raise ValueError(f"there is no operation {name!r}")
+            number = _NUMBERS[name]
+            letters = OPERATION_TABLE[<int>number].operands.decode()
+            for letter, operand in zip(letters, operands, strict=True):
+                if not 0 <= operand < min(limits[letter], 1 << 16):
+                    raise ValueError(f"the operand {letter} of {name} cannot be {operand}")
+                if letter == "k":
+                    limits["c"] = bounds.columns[operand]
+            packed.extend([number, *operands, *[0] * (MOST_OPERANDS - len(operands))])
+            last = OPERATION_TABLE[<int>number].marks
+            marks |= last
+        if not last & ENDS:
+            raise ValueError("the program would run past its end")
+
+        self.looks_around = marks & LOOKS_AROUND != 0
+        self.jumps = marks & JUMPS != 0
+        self.gives_birth = marks & GIVES_BIRTH != 0
+        # One more word gives even an empty array an address.
+        self.instructions = packed
+        self.constants = array("q", [*constants, 0])
+        self.table = array("q", [*table, 0])
+        self.code.program.run = interpret
+        self.code.instructions = <const Instruction*>&self.instructions[0]
+        self.code.constants = &self.constants[0]
+        self.code.constant_count = self.constants.shape[0] - 1
+        self.code.table = &self.table[0]
+        self.code.table_size = self.table.shape[0] - 1
+        self.code.register_count = registers
+        self.code.heap_size = LIST_WORDS + <unsigned int>bounds.heap_words
+        self.code.locations_in_sight = bounds.locations if self.looks_around else 0
+
+    @property
+    def address(self):
+        """Where its Program, as here.h has it, lies in memory."""
+        return <uintptr_t>&self.code
+
+    @property
+    def scratch_bytes(self):
+        return 8 * (self.code.register_count + self.code.heap_size)

@@ -1,0 +1,70 @@
+"""Runs the same classes compiled and in Python."""
+
+import itertools
+import linecache
+import textwrap
+from unittest import mock
+
+from cellsim import Island, IslandConfig
+from cellsim.island.engine.vm import Programs
+
+_SERIALS = itertools.count()
+HEADER = """\
+import math
+from cellsim import Animal, Direction, Herbivore, Place, Predator, Traits
+from cellsim.island.species import Rabbit, Wolf
+"""
+
+
+def defined(text):
+    """Run a text as a notebook runs a cell, and return its globals."""
+    text, file = HEADER + textwrap.dedent(text), f"<cell {next(_SERIALS)}>"
+    linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
+    variables = {"__name__": "cell"}
+    exec(compile(text, file, "exec", dont_inherit=True), variables)
+    return variables
+
+
+def small_island(**changes):
+    lively = {"maturity": 0, "breed_chance": 0.6, "move_chance": 0.8, "endurance": 3}
+    settings = {
+        "map": ["..~", "..."],
+        "terrain": {"water": {"symbol": "~", "passable_by": ["rabbit"]}},
+        "only": ["rabbit", "wolf"],
+        "species": {
+            "rabbit": {"count": 14, "capacity": 6, **lively, "endurance": 4},
+            "wolf": {"count": 5, "capacity": 3, "meal": 3, **lively, "endurance": 4},
+        },
+        "params": {"rate": 0.3, "size": 3, "rain": [0.2, 0.9, 1, 0.4, 0.5], "on": True},
+        "stop": "never",
+    }
+    return IslandConfig(**settings | changes)
+
+
+def snapshot(island, layers=()):
+    """Return all that is on an island, as bytes, in which 0.0 is not -0.0."""
+    tables = [island.table(name).tobytes() for name in island.config.species]
+    grids = [island.grid(name).tobytes() for name in (*island.config.plants, *layers)]
+    return island.tick, tables, grids
+
+
+def outcome(config, mode, ticks=3, seed=1, layers=(), **options):
+    """Return what happened, any error, and how often a program failed where Python did not."""
+    seen, error = [], None
+    with mock.patch.object(Programs, "gave_up", autospec=True) as gave_up:
+        island = None
+        try:
+            island = Island(config, seed=seed, compile=mode, **options)
+            for _ in range(ticks):
+                seen += [island.step(), snapshot(island, layers)]
+        except Exception as raised:
+            error = type(raised), str(raised), getattr(raised, "__notes__", None)
+            seen.append(island and snapshot(island, layers))
+    return seen, error, gave_up.call_count
+
+
+def assert_compiled_equally(config, **options):
+    """Require the same results, from programs that never needed Python."""
+    expected = outcome(config, "never", **options)
+    assert expected[1] is None, expected[1]
+    assert outcome(config, "always", **options) == expected
