@@ -8,7 +8,7 @@ import tracemalloc
 import pytest
 
 from cellsim import LimitError, PatternError
-from cellsim.life.formats import detect, read_text, storage
+from cellsim.life.formats import detect, read_file, storage
 from cellsim.life.pattern import Pattern
 
 GLIDER = Pattern.named("glider")
@@ -40,7 +40,7 @@ def test_content_tells_the_format_encoding_and_gzip(tmp_path, encoding, newline)
 def test_the_suffix_picks_the_format(tmp_path, suffix, format_name, packed):
     path = tmp_path / f"glider.v2{suffix}{packed}"
     GLIDER.save(str(path))
-    assert detect(read_text(path)) == format_name
+    assert detect(*read_file(path)) == format_name
     assert path.read_bytes().startswith(b"\x1f\x8b") == bool(packed)
     assert Pattern.load(path) == GLIDER
 

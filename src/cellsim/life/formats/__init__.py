@@ -8,7 +8,7 @@ from importlib import import_module
 
 from cellsim.life.formats.detection import detect, format_for
 from cellsim.life.formats.source import NO_FILE, Source
-from cellsim.life.formats.storage import read_content, read_file, read_stream, read_text, write_text
+from cellsim.life.formats.storage import read_content, read_file, read_stream, write_text
 from cellsim.life.pattern import Pattern
 from cellsim.life.pattern.coords import require_cells
 
@@ -21,7 +21,6 @@ __all__ = [
     "read_content",
     "read_file",
     "read_stream",
-    "read_text",
     "write",
     "write_text",
 ]

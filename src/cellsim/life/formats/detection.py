@@ -37,9 +37,12 @@ _LIFE_VERSION = re.compile(r"#\s*Life\s*1\.0([0-9])", re.IGNORECASE)
 _RLE_HEADER = re.compile(r"(x|y|rule)\s*=", re.IGNORECASE)
 _PAIR = re.compile(r"[+-]?[0-9]+[\s,]+[+-]?[0-9]+\s*$")
 _NOT_PAIR = re.compile(
-    r"^(?![^\S\n]*+(?:[+-]?[0-9]++[ \t,]++[+-]?[0-9]++[^\S\n]*+)?"
-    r"(?:#(?:[#.,;\t _-]*+[^#.,;\t _\n-].*)?)?$)",
-    re.MULTILINE,
+    r"^(?![^\S\n]*+(?:[+-]?[0-9]++[ \t,]++[+-]?[0-9]++[^\S\n]*+)?(?:#|$))", re.MULTILINE
+)
+# One pair, and below it only rows that start with `#`.
+_SIZE_OVER_HASHES = re.compile(
+    r"(?:\s*#.*)*+\s*[0-9]+[ \t,]+[0-9]+(?=[^\S\n]*\n)"
+    r"(?:\s*#[A-Za-z ]*[A-Za-z].*)*+\s*#[#.,;\s_-]*"
 )
 _RLE_ROWS = re.compile(r".*\$")
 _PICTURE = re.compile(r"[.O*oXx\s]+$|[.O*][^0-9$!A-NP-W]*$")
@@ -90,7 +93,7 @@ def detect(text: str, source: Source | str = NO_FILE) -> str:
 
 def _is_list_of_pairs(text: str) -> bool:
     """Tell coordinates from a size above a picture, and from a picture that is two cells wide."""
-    if _NOT_PAIR.search(text):
+    if _NOT_PAIR.search(text) or _SIZE_OVER_HASHES.fullmatch(text):
         return False
     # The first line may be a size.
     text = re.sub(r"#.*", "", text).strip()

@@ -174,9 +174,10 @@ class _Drawing(Header):
             return None
         if len(alive) <= 1:
             return alive
-        # Plaintext may mark some of its live cells, provided that something else is dead.
+        # Plaintext may mark some of its live cells, but a full grid of two letters may mean either.
         has_gaps = any(re.search(r"\S  +\S|\S\S \S|\S \S\S", row.text) for row in self.rows)
-        has_dead = dead or has_gaps or len({_width(row) for row in self.rows}) > 1
+        outlines = {(_width(row), len(row.text.rstrip())) for row in self.rows}
+        has_dead = dead or has_gaps or len(outlines) > 1 or len(self.rows) == 1
         return alive if has_dead and dead <= {"."} and alive <= _PLAINTEXT_ALIVE else None
 
     def counted_coords(self) -> Coords:

@@ -14,7 +14,7 @@ from cellsim.life.pattern import Pattern, assemble
 from cellsim.life.pattern.coords import BEYOND_INT64, HIGHEST, MOST_CELLS, moved, require_cells
 
 _GAMES = ("life", "generations", "larger than life", "rules table", "special rules", "user dll")
-# MCell spells these as tables of counts. What follows the start given here only adds marks.
+# MCell spells these as tables of counts.
 _TABLES = {
     r"1,0,0(,0){10}(,2){9},0(,3){9},0,3,1,1(,3){6},?$": "WireWorld",
     r"1,0,1,0,0,0,1(,0){6},2,2,1,1(,2){5},0,2,2,2,1(,2){5}$": "LifeHistory",

@@ -80,11 +80,6 @@ def read_content(content: Any, *, marks: bool = False) -> tuple[str, Source]:
     return _unpacked(bytes(content), source)
 
 
-def read_text(path: PathLike) -> str:
-    """Return a file's text, unpacked and decoded, with plain newlines."""
-    return read_file(path)[0]
-
-
 def write_text(path: PathLike, text: str) -> None:
     """Write a whole file or none, gzipped if its name ends in `.gz`."""
     data = text.encode(errors="replace")

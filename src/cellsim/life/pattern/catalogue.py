@@ -10,7 +10,13 @@ from cellsim.life.rule.parser import name_key
 
 
 class CatalogueEntry(NamedTuple):
-    """What the catalogue knows of a pattern."""
+    """What the catalogue knows of a pattern.
+
+    Example:
+        >>> from cellsim.life import CATALOGUE
+        >>> CATALOGUE["glider"]
+        CatalogueEntry(family='spaceship', room=(8, 8), rle='bo$2bo$3o!')
+    """
 
     family: str
     """One of "still life", "oscillator", "spaceship", "gun", "methuselah" and "machine"."""
