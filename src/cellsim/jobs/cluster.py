@@ -44,6 +44,10 @@ class PendingOnDask(Pending):
         self._client, self._numbers = client, itertools.count()
         self._had_workers = True
         self._next_roll_call = time.monotonic() + SECONDS_BETWEEN_ROLL_CALLS
+        # Until Dask queues them, it would crowd the jobs onto the workers that have the order.
+        threads = client.nthreads()
+        seats = sorted((seat, worker) for worker in threads for seat in range(threads[worker]))
+        self._first_homes = iter([worker for _, worker in seats] * 2)
         # As a task it is sent once and, unlike scattered data, outlives the workers that hold it.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -55,7 +59,9 @@ class PendingOnDask(Pending):
             lost.set_result(CANCELLED)
             return lost
         key = (f"cellsim-{self._order.token}", next(self._numbers))
-        return self._client.submit(_perform, self._sent, _Sealed(job), key=key)
+        home = next(self._first_homes, None)
+        hint = {"workers": [home], "allow_other_workers": True} if home else {}
+        return self._client.submit(_perform, self._sent, _Sealed(job), key=key, **hint)
 
     def _while_waiting(self) -> None:
         if time.monotonic() < self._next_roll_call or self._client.status != "running":
