@@ -259,7 +259,7 @@ def model(tmp_path, monkeypatch):
 def test_a_model_file_runs_and_resumes(island, model, tmp_path):
     printed = island("island", model, "--seed", "1", "--csv", "whole.csv")
     assert "clock: 0 to 36" in printed.out and "`until` held at tick 6" in printed.out
-    assert "Goat.bleat stays in Python" in printed.err
+    assert "Goat.bleat stays in Python" in printed.err and "Meadow" not in printed.err
     files = ["--csv", "parts.csv", "--checkpoint", "run"]
     island("island", model, "--seed", "1", "--ticks", "3", *files)
     island("island", model, "--resume", "run", *files)

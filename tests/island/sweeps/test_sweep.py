@@ -11,6 +11,7 @@ import pytest
 
 from cellsim import CellsimError, ConfigError, Island, IslandConfig, LimitError
 from cellsim.island import Plant
+from cellsim.island.species import Rabbit
 from tests.island.sweeps.support import KIT, LITTERS, SMALL, AtOnce, sweep
 
 
@@ -223,3 +224,15 @@ def test_an_oversized_sweep_is_refused_before_its_combinations_are_tried(monkeyp
     with pytest.raises(LimitError, match="the sweep's table"):
         sweep(IslandConfig(ticks=10_000), vary)
     assert len(tried) < 50
+
+
+def test_compile_always_is_refused_before_any_run():
+    class Loud(Rabbit):
+        def live(self, here):
+            print(end="")
+
+    config = SMALL.with_species(Loud)
+    with pytest.raises(ConfigError, match="print"):
+        sweep(config, compile="always")
+    with pytest.raises(ConfigError, match="did you mean 'never'"):
+        sweep(config, compile="nevr")
