@@ -13,7 +13,6 @@ from cellsim.life.rule.decided import Decided
 from cellsim.life.rule.family import MOST_STATES, Family
 from cellsim.life.rule.function import Transition, function_tree
 from cellsim.life.rule.naming import NAMES, built_in, find_family, is_spelling
-from cellsim.life.rule.square import Square
 
 
 class Rule:
@@ -156,11 +155,6 @@ class Rule:
     def range(self) -> int:
         """How many rows or columns away a neighbour can be: 1, but for Larger than Life."""
         return self._family.range
-
-    @property
-    def _table(self) -> bytes:
-        assert isinstance(self._family, Square)
-        return self._family.table
 
     def __str__(self) -> str:
         return self._family.spelling

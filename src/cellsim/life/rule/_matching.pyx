@@ -33,6 +33,7 @@ cdef inline void sort(int32_t *rests, Py_ssize_t count) noexcept nogil:
             return
 
 
+@cython.auto_pickle(False)
 @cython.final
 cdef class Matcher:
     cdef const uint8_t[:, ::1] allowed

@@ -70,10 +70,6 @@ def without_overlay(text: str) -> str:
     return _OVERLAY.sub("", text)
 
 
-def is_history(text: str) -> bool:
-    return overlay_of(text) == "History"
-
-
 def looks_spelt(text: str) -> bool:
     """Tell whether a text sets out to spell a rule, rightly or not, rather than to name one."""
     letters = "".join(text.lower().split())
