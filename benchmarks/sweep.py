@@ -1,5 +1,7 @@
 """How a sweep gains from a second worker."""
 
+from __future__ import annotations
+
 import os
 from functools import partial
 from unittest import mock
