@@ -153,7 +153,7 @@ def test_any_failed_allocation_leaves_a_whole_tick(classes, monkeypatch):
             try:
                 island.run(2)
                 break
-            except MemoryError:
+            except (LimitError, MemoryError):
                 pass
         assert_same_run(island, unbroken(config, island.tick), 1)
     assert nth > 8
