@@ -7,7 +7,7 @@ from cellsim._support.memory import require_memory
 from cellsim.errors import LimitError
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from cpython.bytearray cimport PyByteArray_FromStringAndSize
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_Occurred
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t, uintptr_t
 from libc.string cimport memcpy, memset
@@ -231,7 +231,7 @@ cdef class Ticker:
         if buffer is None or len(buffer) < size + PADDING:
             self.buffers[key] = buffer = None
             require_memory(size // 4, "moving this many animals", "use a smaller island")
-            self.buffers[key] = buffer = PyByteArray_FromStringAndSize(
+            self.buffers[key] = buffer = PyBytes_FromStringAndSize(
                 NULL, size + size // 4 + PADDING
             )
         return <char*>address(buffer)
