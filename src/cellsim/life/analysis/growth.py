@@ -17,7 +17,7 @@ from cellsim.life.plane import Plane
 _LONGEST_PERIOD = 4799
 # Growth counts as steady once it has kept its rate for this many generations.
 _CONFIRMATION = 1 << 20
-_SHORTEST_SAMPLE = 768
+_SHORTEST_SAMPLE, _WARM_UP = 768, 4096
 _MOST_PERIODS_IN_ONE = 16
 
 
@@ -116,12 +116,18 @@ def growing_census(pattern: Pattern) -> Counter[str] | None:
         order = np.argsort(labels, kind="stable")
         for coords in np.split(pattern.coords[order], np.flatnonzero(np.diff(labels[order])) + 1):
             part = pattern_of(coords, pattern.rule)
-            if (objects := _settled(analyser, part, span)) is not None:
+            objects = _settled(analyser, part, span)
+            if objects is None:
+                # Fresh debris has yet to cool, and an engine to find its rhythm without the old.
+                part = part.step(_WARM_UP)
+                objects = _settled(analyser, part, span)
+            if objects is not None:
                 counts.update(code for code, _ in objects)
-            elif (populations := _steady_populations(part, _LONGEST_PERIOD)) is not None:
-                counts[_code(populations)] += 1
-            else:
+                continue
+            populations = _steady_populations(part, _LONGEST_PERIOD)
+            if populations is None:
                 return None
+            counts[_code(populations)] += 1
     return counts if any(code.startswith("yl") for code in counts) else None
 
 

@@ -36,7 +36,7 @@ cdef struct Course:
     int64_t margin, widest
     bint is_asleep
     # The next attempt at a proof is made no earlier, and looks for periods up to `span`.
-    int64_t next_attempt, span
+    int64_t next_attempt, next_long_attempt, span
 
 
 cdef inline Piece* pieces_in(const Buffer* buffer) noexcept nogil:
@@ -149,7 +149,7 @@ cdef int begin(Course* course) except -1 nogil:
     cdef Buffer* cells = &course.snapshot.cells
     course.widest = 2048 + (extent(box_of(cells_in(cells), cells.count)) if cells.count else 0)
     course.snapshot.generation = course.snapshot.ships.count = course.populations.count = 0
-    course.margin = FIRST_MARGIN
+    course.margin, course.next_long_attempt = FIRST_MARGIN, 0
     go_back(course)
     (<int64_t*>push(&course.populations, sizeof(int64_t)))[0] = course.ground.population
     return 0
@@ -223,7 +223,7 @@ cdef int64_t attempt(Course* course, int64_t span, int64_t work) except -1 nogil
 
 cdef int run_until_settled(Course* course, int64_t until, int64_t most_cells) except -1 nogil:
     """Return a Verdict. The proof is tried when the arena is asleep, or the population repeats."""
-    cdef int64_t lag, outcome, population
+    cdef int64_t lag, outcome, population, work
     while True:
         lag = 1 if course.is_asleep else repeating_lag(course)
         population = population_now(course)
@@ -233,7 +233,14 @@ cdef int run_until_settled(Course* course, int64_t until, int64_t most_cells) ex
                 take_snapshot(course)
         elif course.generation >= course.next_attempt:
             course.span = max(min(2 * course.span, LONGEST_SPAN), lag * STRIDE)
-            outcome = attempt(course, course.span, 4 * course.span * (population + 64))
+            work, outcome = 4 * course.span * (population + 64), 0
+            if course.span <= SHORTEST_SHUTTLE_SPAN:
+                outcome = attempt(course, course.span, work)
+            elif course.generation >= course.next_long_attempt:
+                # A replicator's population often seems to repeat, so these must stay a small
+                # part of the whole cost.
+                outcome = attempt(course, course.span, min(work, 16 * course.generation + 32768))
+                course.next_long_attempt = course.generation * 3 // 2
             if outcome == NEVER:
                 return SETTLED
             course.next_attempt = course.generation + max(outcome, course.span)
