@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from cellsim import ConfigError, Pattern, PatternError, Rule, RuleError
 from cellsim.life import Identity
+from cellsim.life.analysis import common
 from cellsim.life.rule import family_of
 from tests.life.pattern_strategies import map_rule
 
@@ -98,3 +100,69 @@ def test_refusals():
 
 def test_an_identity_can_be_pickled():
     assert pickle.loads(pickle.dumps(GLIDER.identify())) == GLIDER.identify()
+
+
+@pytest.mark.parametrize(("rule", "cells", "apgcode"), OBJECTS)
+def test_a_code_is_read_back(rule, cells, apgcode):
+    assert Pattern.from_apgcode(f" {apgcode}\r\n", rule=rule).identify().apgcode == apgcode
+
+
+def test_every_named_code_is_an_objects_own():
+    for code, name in common._NAMES.items():
+        if code.startswith("x"):
+            rule = "HighLife" if name == "bomber" else "Life"
+            found = Pattern.from_apgcode(code, rule=rule).identify()
+            assert (found.apgcode, found.name, found.generation) == (code, name, 0)
+    for name in Pattern.names():
+        if name in common._NAMES.values():
+            assert [common._NAMES[code] for code in Pattern.named(name).census()] == [name]
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("", "not an apgcode"),
+        (153, "not an apgcode"),
+        ("xq4_15!", "not an apgcode"),
+        ("xp2_7y", "cut short"),
+        ("xp2_7_", "cut short"),
+        ("xs6_69", "promises 6 cells and spells out 4"),
+        ("xq1_03_3", "states that B3/S23 lacks"),
+        ("ov_s420", "label"),
+        ("yl144_1_16_afb5f3db909e60548f086e22ee3353ac", "label"),
+    ],
+)
+def test_bad_codes(code, message):
+    with pytest.raises(PatternError, match=message):
+        Pattern.from_apgcode(code)
+
+
+@pytest.mark.parametrize(
+    ("name", "heat", "volatility"),
+    [
+        ("block", 0, 0),
+        ("blinker", 4, 0.8),
+        ("beacon", 2, 0.25),
+        ("pulsar", 128 / 3, 64 / 88),
+        ("glider", 4, None),
+        ("lwss", 11, None),
+        ("diehard", None, None),
+    ],
+)
+def test_heat_and_volatility(name, heat, volatility):
+    found = pickle.loads(pickle.dumps(Pattern.named(name).identify()))
+    assert (found.heat, found.volatility) == (heat, volatility)
+    assert "heat" not in repr(found) and len(dataclasses.asdict(found)) == 5
+
+
+def test_the_range_of_rules():
+    least, greatest = GLIDER.identify().rules
+    assert (least, greatest) == (Rule("B3aijn/S2ae3jnr"), Rule("B2ikn34-r5-n678/S0234-k5678"))
+    assert Pattern.named("block").identify().rules[0] == Rule("B/S3a")
+    assert Pattern.parse("2o$o!").replace(rule=DRIFT).identify().rules is None
+    assert Pattern.from_apgcode("xq1_03_3", rule="Brian's Brain").identify().rules is None
+
+
+def test_a_code_means_no_common_object_on_another_lattice():
+    assert Pattern.from_apgcode("xs4_33", rule="HighLife").identify().name == "block"
+    assert Pattern.from_apgcode("xs4_33", rule="B/S12345H").identify().name is None

@@ -96,6 +96,8 @@ def aimed_at_a_block(distance):
     return Pattern.parse("bo$2bo$3o!") | BLOCK.shift(distance, distance)
 
 
+# A ship passes a pentadecathlon. Their sparks meet in generation 122 alone.
+GRAZE = Pattern.parse("63b2o$61bo4bo$60bo$60bo5bo$60b6o4$2b6o$bo6bo$o8bo$bo6bo$2b6o!")
 # A glider goes back and forth between two pentadecathlons.
 RELAY = Pattern.parse("2bo4bo$2ob4ob2o$2bo4bo3$20b3o$20bo$21bo12$42bo4bo$40b2ob4ob2o$42bo4bo!")
 
@@ -112,6 +114,8 @@ RELAY = Pattern.parse("2bo4bo$2ob4ob2o$2bo4bo3$20b3o$20bo$21bo12$42bo4bo$40b2ob4
         (Pattern.parse("4o!"), 100, Outcome("settled", 2, 1)),
         (Pattern.parse("3o2$bo$bo$bo!"), 1000, Outcome("settled", 243, 1)),
         (Pattern.parse("o10bo$b4o6bo$2b2o7bo$10bo$8bobo!"), 30_000, Outcome("settled", 23_314, 1)),
+        (GRAZE, 1000, Outcome("settled", 123, 30)),
+        (GRAZE, 50, Outcome("running", 50, None)),
         (RELAY, 0, Outcome("settled", 0, 90)),
         (
             Pattern.parse("2o$2o$2b2o$2b2o!") | Pattern.named("pulsar").shift(9, 0),

@@ -40,9 +40,9 @@ class Census:
         >>> import cellsim
         >>> census = cellsim.search(100, root="k_cellsim")
         >>> census.counts.most_common(2)
-        [('xs4_33', 0), ('xp2_7', 0)]
+        [('xp2_7', 599), ('xs4_33', 585)]
         >>> census.samples["xp2_318c"][0], census.longest[0]
-        ('', (0, ''))
+        ('k_cellsim83', (5854, 'k_cellsim24'))
     """
 
     soups: int
