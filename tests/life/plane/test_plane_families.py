@@ -10,6 +10,8 @@ import pytest
 from cellsim import Pattern, PatternError, Plane, Rule, RuleError
 from cellsim.life import reference
 from cellsim.life.plane import density_of
+from cellsim.life.quadtree import survey
+from cellsim.life.quadtree.patterns import new_store, tree_of
 from cellsim.life.rule import family_of
 from tests.life.plane.test_plane import GLIDER, assert_shows, plane_of
 
@@ -143,6 +145,17 @@ def test_a_table_runs_for_astronomically_long_and_settles():
     assert Plane(clock).settle(1000).kind == "settled"
 
 
+def test_a_table_s_headcount_follows_its_states_and_not_their_places():
+    def count(*cells):
+        tree = tree_of(
+            new_store(Rule("WireWorld"), 1 << 20), Pattern.from_array([cells], rule="WireWorld")
+        )
+        return survey.headcount(tree)
+
+    assert count(2, 1, 3, 3, 3, 3) == count(3, 3, 0, 3, 3, 2, 1)
+    assert len({count(2, 1, 3), count(3, 3, 3), count(2, 2, 2), count(2, 1), count(0), 0}) == 5
+
+
 B0_RULES = ["B013568/S01", "B0123478/S34678", "B02-a/S1e", "B01/S2V", "R2,C0,M1,S3..9,B0..4,NM"]
 
 
@@ -183,6 +196,13 @@ def test_a_tube_is_a_board_that_is_long_enough(rule, grid):
     for _ in range(5):
         cells = np.array(reference.step(cells.tolist(), rule, "wrap" if "T" in grid else "dead"))
     assert_shows(plane, cells, *corner)
+
+
+@pytest.mark.parametrize("grid", ["T0,150", "T150,0", "P0,150", "P150,0"])
+def test_long_strides_in_a_wide_tube(grid):
+    start = Pattern.from_array(soup(7, (140, 140), Rule("Life"))).shift(-70, -70)
+    board = start.replace(grid=grid.replace("0,150", "900,150").replace("150,0", "150,900"))
+    assert start.replace(grid=grid).step(333) == board.step(333).replace(grid=grid)
 
 
 def test_a_tube_is_kept_and_its_cycles_are_skipped(tmp_path):

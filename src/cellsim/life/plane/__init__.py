@@ -159,11 +159,13 @@ class Plane(ShownInNotebook):
         self._engine.edit(lambda: self._engine.advance(n))
 
     def settle(self, limit: int, *, confirm: int = 300) -> Outcome:
-        """Run until the population repeats, and leave the plane where it began to.
+        """Run until only separate objects are left, and leave the plane where that began.
 
-        This is a heuristic, so that escaping gliders do not count. The outcome is "settled" once
-        the population has kept a period of at most 60 for `confirm` generations, "extinct" once it
-        is 0, and "running" if neither is seen within `limit` more generations.
+        For a two-state rule on the 3×3 square without B0 this is proved: every object repeats by
+        itself, and no two will ever meet. Other rules, tubes and planes too large to list count as
+        settled once the population has kept a period of at most 60 for `confirm` generations; for
+        a rule table, the count of each state must. The outcome is "running" if that does not begin
+        within `limit` more generations.
         """
         limit, confirm = whole_number("limit", limit), whole_number("confirm", confirm, 1)
         return self._engine.edit(lambda: settle(self._engine, limit, confirm))

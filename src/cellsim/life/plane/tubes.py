@@ -7,9 +7,9 @@ everything beyond them is cut away.
 import numpy as np
 
 from cellsim.life.grid import Grid
-from cellsim.life.pattern.coords import Coords, States, bounds_of, ordered, require_cells
+from cellsim.life.pattern.coords import bounds_of, ordered, require_cells
 from cellsim.life.quadtree import patterns, trees
-from cellsim.life.quadtree.store import Store, Tree
+from cellsim.life.quadtree.store import Tree
 
 # Ctrl-C loses the stride that it lands in.
 _LONGEST_STRIDE = 1024
@@ -34,19 +34,32 @@ class Tube:
         depth = stride * self._reach
         if room >= depth:
             return tree, stride
-        coords, states, _ = patterns.cells_of(tree, "the tube", _REMEDY)
-        turns = -(-depth // self._length)
-        require_cells(len(coords) * (2 * turns + 1), "the unrolled tube", _REMEDY)
-        shifts = np.zeros((2 * turns + 1, 1, 2), np.int64)
-        shifts[:, 0, self._axis] = np.arange(-turns, turns + 1) * self._length
-        copies = (coords + shifts).reshape(-1, 2), np.tile(states, len(shifts))
-        return _tree(tree.store, *ordered(*self._within(*copies, depth))), stride
+        return tree.store.retrying(lambda: trees.overlay(tree, self._beyond(tree, depth))), stride
 
     def trimmed(self, tree: Tree) -> Tree:
-        if self._room(tree) >= 0:
-            return tree
-        coords, states, _ = patterns.cells_of(tree, "the tube", _REMEDY)
-        return _tree(tree.store, *self._within(coords, states, 0))
+        return tree.store.retrying(lambda: self._inside(tree, 0))
+
+    def _inside(self, tree: Tree, margin: int) -> Tree:
+        first = self._first - (0 if self._axis else patterns.CENTRE_ROW)
+        return trees.between(tree, self._axis, first + margin, first + self._length - margin)
+
+    def _beyond(self, tree: Tree, depth: int) -> Tree:
+        """Return the cells that are seen across the join, to this depth on each side."""
+        rims = trees.overlay(tree, self._inside(tree, depth), erase=True)
+        coords, states, _ = patterns.cells_of(rims, "the tube", _REMEDY)
+        turns = -(-depth // self._length)
+        require_cells(len(coords) * 2 * turns, "the unrolled tube", _REMEDY)
+        across = coords[:, self._axis] - self._first
+        shifts = np.r_[-turns:0, 1 : turns + 1][:, None] * self._length
+        turn, cell = np.nonzero(
+            (across >= -depth - shifts) & (across < self._length + depth - shifts)
+        )
+        copies = coords.take(cell, axis=0)
+        copies[:, self._axis] += shifts[turn, 0]
+        copies, states = ordered(copies, states[cell])
+        bounds = bounds_of(copies)
+        top, left = (bounds or (0, 0))[:2]
+        return trees.from_cells(tree.store, copies, states, bounds, top - patterns.CENTRE_ROW, left)
 
     def _room(self, tree: Tree) -> int:
         """Return how many lines of cells are empty inside the nearer edge."""
@@ -54,15 +67,3 @@ class Tube:
             return self._length
         start, end = bounds[self._axis :: 2]
         return min(start - self._first, self._first + self._length - end)
-
-    def _within(self, coords: Coords, states: States, depth: int) -> tuple[Coords, States]:
-        across = coords[:, self._axis] - self._first
-        kept = (across >= -depth) & (across < self._length + depth)
-        return coords[kept], states[kept]
-
-
-def _tree(store: Store, coords: Coords, states: States) -> Tree:
-    bounds = bounds_of(coords)
-    top, left = (bounds or (0, 0))[:2]
-    row = top - patterns.CENTRE_ROW
-    return store.retrying(lambda: trees.from_cells(store, coords, states, bounds, row, left))

@@ -4,6 +4,7 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
+from cellsim._native.splitmix cimport branch
 from cellsim.life.quadtree.store cimport (
     BYTE_LEAF_SIZE, BYTES, LEAF_BIT, LEAF_SIDE, UNKNOWN, Id, Node, Store, Tree,
     count_bits, get_cell, leaf_at, lowest_bit, node_at, occupied,
@@ -57,6 +58,32 @@ cdef object count_exactly(Store store, Id square, dict known):
 
 def population(Tree tree not None) -> int:
     return count_exactly(tree.store, tree.root, {})
+
+
+cdef uint64_t sum_of_codes(Store store, Id square, dict known) except? 0:
+    cdef uint64_t total = 0
+    cdef uint8_t state
+    cdef int i
+    if square & LEAF_BIT:
+        for state in (<const uint8_t *>leaf_at(&store.leaves, square))[:BYTE_LEAF_SIZE]:
+            total += branch(0, state) if state else 0
+    elif square in known:
+        total = known[square]
+    elif square:
+        for i in range(4):
+            total += sum_of_codes(store, node_at(&store.nodes, square).quarters[i], known)
+        known[square] = total
+    return total
+
+
+def headcount(Tree tree not None) -> int:
+    """Return what to watch for repeats: 0 if there are no cells, and as a rule the population.
+
+    A table's may say nothing, as in WireWorld, so there it is a hash of the count of each state.
+    """
+    if tree.store.planes != BYTES or not tree.root:
+        return population(tree)
+    return sum_of_codes(tree.store, tree.root, {}) | 1
 
 
 cdef object margin(Tree tree, int axis, int far):

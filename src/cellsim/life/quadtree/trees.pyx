@@ -6,7 +6,7 @@ from libc.string cimport memset
 
 from cellsim.life.quadtree.store cimport (
     BYTE_LEAF_SIZE, BYTES, DEEPEST, LEAF_BIT, LEAF_SIDE, UNKNOWN, Id, Node, Store, Tree,
-    leaf_at, node_at, occupied, set_cell, word_of_row,
+    get_cell, leaf_at, node_at, occupied, set_cell, word_of_row,
 )
 
 import numpy as np
@@ -205,6 +205,49 @@ def overlay(Tree under not None, Tree over not None, bint erase=False) -> Tree:
     """Return `under` with the live cells of `over` put on it, or rubbed out of it."""
     under, over = expanded(under, over.level), expanded(over, under.level)
     return cropped(under.store.tree(cover(under.store, under.root, over.root, erase), under.level))
+
+
+cdef Id cut_leaf(Store store, Id square, int axis, int line, bint keep_far) except UNKNOWN:
+    cdef const uint32_t *words = leaf_at(&store.leaves, square)
+    cdef uint32_t cells
+    cdef int row, col, planes = store.planes
+    memset(store.scratch, 0, store.leaves.item_size)
+    for row in range(store.leaf_side):
+        cells = occupied(words, planes, row)
+        for col in range(store.leaf_side):
+            if cells >> col & 1 and ((col if axis else row) >= line) == keep_far:
+                set_cell(store.scratch, planes, row, col, get_cell(words, planes, row, col))
+    return store.leaf(store.scratch)
+
+
+cdef Id cut(
+    Store store, Id square, int level, int axis, line, bint keep_far, dict known
+) except UNKNOWN:
+    """Keep one side of a line, which crosses all the squares of a level at the same place."""
+    cdef Id quarters[4]
+    cdef int i
+    if not square or line <= 0 or line >> level:
+        return square if (line <= 0) == keep_far else 0
+    if square not in known:
+        if square & LEAF_BIT:
+            known[square] = cut_leaf(store, square, axis, line, keep_far)
+        else:
+            lines = line, line - (<object>1 << (level - 1))
+            for i in range(4):
+                quarters[i] = cut(
+                    store, node_at(&store.nodes, square).quarters[i], level - 1,
+                    axis, lines[i & 1 if axis else i >> 1], keep_far, known,
+                )
+            known[square] = store.join(quarters[0], quarters[1], quarters[2], quarters[3])
+    return known[square]
+
+
+def between(Tree tree not None, int axis, start: int, stop: int) -> Tree:
+    """Return the cells whose row (axis 0) or column is from `start` to before `stop`."""
+    half = <object>1 << (tree.level - 1)
+    cdef Id root = cut(tree.store, tree.root, tree.level, axis, start + half, True, {})
+    root = cut(tree.store, root, tree.level, axis, stop + half, False, {})
+    return cropped(tree.store.tree(root, tree.level))
 
 
 cdef Id carry(Store source, Store target, Id square, Id *nodes) except UNKNOWN nogil:
