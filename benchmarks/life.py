@@ -4,101 +4,141 @@ import base64
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from statistics import geometric_mean
 from unittest import mock
 
 import numpy as np
 
-from benchmarks import life_calls
 from benchmarks.bgolly import require_bgolly
-from benchmarks.life_peers import soup, with_bgolly, with_cellsim, with_numba, with_numpy
+from benchmarks.life_peers import (
+    soup,
+    with_bgolly,
+    with_cellsim,
+    with_numba_bits,
+    with_numba_bytes,
+    with_numpy,
+    with_room,
+    without_grid,
+    word_operations_a_second,
+)
 from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import Board, Pattern, backends
 
 GENERATIONS = 1000
-Peer = Callable[[Board, int], tuple[float, int]]
+# The logic instructions that Life takes for a vector of cells, without three-input logic.
+LIFE_OPERATIONS = 19
+ISOTROPIC = [
+    "B2-a/S12",
+    "B3/S2-i34q",
+    "B2n3/S23-q",
+    "B3-cnqy/S23-k4r",
+    "B2ci3ai4c8/S02ae3eijkq4iz5ar6i7e",
+    "B2e3ai4arw5678/S3-an4ar5i678",
+]
 
 
-def _rates(
-    boards: Mapping[str, Board], generations: int, peer: Peer, rounds: int
-) -> tuple[dict[str, float], dict[str, float]]:
-    """Return our cell updates a second on each board, and the peer's, which judges each result."""
-    peer_runs = {name: peer(board, generations) for name, board in boards.items()}
-
-    def checked(name: str) -> tuple[float, None]:
-        seconds, population = with_cellsim(boards[name], generations)
-        if population != peer_runs[name][1]:
-            raise SystemExit(
-                f"{name}: population {population}, and the peer's {peer_runs[name][1]}"
-            )
-        return seconds, None
-
-    ours = race({name: partial(checked, name) for name in boards}, rounds)
-    work = {name: board.shape[0] * board.shape[1] * generations for name, board in boards.items()}
-    return (
-        {name: work[name] / ours[name] for name in boards},
-        {name: work[name] / peer_runs[name][0] for name in boards},
-    )
+def _rates(boards: dict[str, Board], generations: int, rounds: int) -> dict[str, float]:
+    """Return our cell updates a second on each board."""
+    runners = {name: partial(with_cellsim, board, generations) for name, board in boards.items()}
+    best = race(runners, rounds, same=False)
+    return {name: np.prod(boards[name].shape) * generations / best[name] for name in boards}
 
 
 def against_peers() -> Section:
-    board, names = soup(1024), backends()
+    board, names, peaks = soup(1024), backends(), []
 
     def on_backend(name: str) -> tuple[float, int]:
+        if name == "avx2":
+            peaks.append(word_operations_a_second())
         with mock.patch.dict(os.environ, CELLSIM_BACKEND=name):
             return with_cellsim(board, GENERATIONS)
 
     runners = {f"cellsim, {name}": partial(on_backend, name) for name in names}
-    runners["Numba, a byte per cell"] = partial(with_numba, board, GENERATIONS)
-    slow = {"NumPy, roll and sum": with_numpy, "bgolly QuickLife": with_bgolly}
-    best = race(
-        runners | {name: partial(peer, board, GENERATIONS) for name, peer in slow.items()}, 3
-    )
-    best |= {name: min(best[name], seconds) for name, seconds in race(runners, 20).items()}
-
-    ours = best[f"cellsim, {names[0]}"]
-    aim = {"avx512": 12, "avx2": 6}.get(names[0])
+    runners["Numba, a bit per cell"] = partial(with_numba_bits, board, GENERATIONS)
+    runners["Numba, a byte per cell"] = partial(with_numba_bytes, board, GENERATIONS)
+    runners["NumPy, roll and sum"] = partial(with_numpy, board, GENERATIONS)
+    best = race(runners, 7)
     rates = {name: 1024**2 * GENERATIONS / seconds / 1e9 for name, seconds in best.items()}
+    ours = rates[f"cellsim, {names[0]}"]
+    figures = [
+        Figure("Speed over bit-packed Numba's", ours / rates["Numba, a bit per cell"], at_least=2),
+        Figure("Speed over NumPy's", ours / rates["NumPy, roll and sum"]),
+    ]
+    if peaks:
+        limit = max(peaks) * 64 / LIFE_OPERATIONS / 1e9
+        share = 100 * rates["cellsim, avx2"] / limit
+        figures.append(Figure("AVX2's share of the instruction limit", share, unit="%"))
     return Section(
-        "Life beside its peers",
+        "Life beside Numba and NumPy",
         f"A half-full 1024² torus runs for {GENERATIONS:,} generations on one thread, and the "
-        "final populations are checked equal. The Numba kernel works in place, on aligned rows, "
-        "and reuses each row's sums. bgolly's time leaves out starting and loading.",
-        [
-            Figure("Speed over Numba's", best["Numba, a byte per cell"] / ours, at_least=aim),
-            *(Figure(f"Speed over {name.split(',')[0]}'s", best[name] / ours) for name in slow),
-        ],
+        "final populations are checked equal. The yardstick is the bit-packed kernel, in which "
+        "bit k of word w is column 16k + w, so that neighbours need no shifts. The limit is how "
+        "many simple vector instructions the core was measured to do, over the "
+        f"{LIFE_OPERATIONS} that our kernel needs for each vector of cells.",
+        figures,
         table(["Engine", "10⁹ cells a second"], [[n, number(rate)] for n, rate in rates.items()]),
         bars=rates,
     )
 
 
+def against_quicklife() -> Section:
+    generations, figures, losses = 200, [], []
+    for rule in ("Life", ISOTROPIC[1]):
+        torus = soup(512, rule)
+        for mode, board, start in (
+            ("on a torus", torus, torus),
+            ("with no grid", with_room(torus, generations), without_grid(torus)),
+        ):
+            ours, golly = partial(with_cellsim, board), partial(with_bgolly, start)
+            best = race({"ours": partial(ours, generations), "it": partial(golly, generations)}, 3)
+            figures.append(Figure(f"{rule} {mode}, speed over its", best["it"] / best["ours"]))
+            if best["it"] < best["ours"]:
+                losses.append(f"QuickLife {mode} runs a soup of {rule} faster than a board does.")
+    return Section(
+        "Life beside QuickLife",
+        f"A half-full 512² soup runs for {generations} generations on one thread, and populations "
+        "are checked equal. bgolly's time leaves out starting and loading. The work differs "
+        "between its two modes. On a torus it joins the edges cell by cell after each generation, "
+        "which is not what it was made for. With no grid it skips whatever is quiet, and our "
+        "board has a margin that nothing can cross, which it works through in full.",
+        figures,
+        losses=losses,
+    )
+
+
 def sizes() -> Section:
-    boards = {"1024²": soup(1024), "16,384²": soup(16384)}
+    boards = {"1024²": soup(1024)}
     for edges in ("wrap", "dead"):
         boards[f"1000×1000, {edges}"] = soup(1000, edges=edges)
         boards[f"1025×1023, {edges}"] = soup((1025, 1023), edges=edges)
-    rates, _ = _rates(boards, GENERATIONS, with_numba, rounds=7)
+    for board in boards.values():
+        race(
+            {peer.__name__: partial(peer, board, 50) for peer in (with_cellsim, with_numba_bytes)},
+            1,
+        )
+    rates = _rates(boards, GENERATIONS, rounds=9)
     base = rates.pop("1024²")
-    large = soup(4096)
-    runners = {str(n): partial(with_cellsim, large, GENERATIONS, n) for n in (1, 2)}
-    threads = race(runners | {"apart": partial(_two_boards_at_once, large)}, 60)
+    huge, large = soup(16384), soup(4096)
+    race({peer.__name__: partial(peer, huge, 40) for peer in (with_cellsim, with_numba_bits)}, 1)
+    runners = {"huge": partial(with_cellsim, huge, 64)}
+    runners["small"] = partial(with_cellsim, boards["1024²"], 64 * 16**2)
+    same_work = race(runners, 3, same=False)
+    runners = {str(n): partial(with_cellsim, large, GENERATIONS // 4, n) for n in (1, 2)}
+    threads = race(runners | {"apart": partial(_two_boards_at_once, large)}, 20)
     return Section(
         "Other sizes, threads and memory",
-        f"Life runs for {GENERATIONS:,} generations, and populations are checked against Numba's. "
+        "Life runs on half-full boards, and populations are checked against Numba's. "
         "Speeds are per cell, on one thread unless stated. Memory is the growth of a fresh "
         "process that makes a random board and steps it. Two separate boards share nothing, so "
         "they show what the machine's second core was worth at the time.",
         [
-            *(
-                Figure(f"{name}, over 1024²", rate / base, at_least=0.7 if "²" in name else 0.6)
-                for name, rate in rates.items()
-            ),
+            Figure("16,384², over 1024²", same_work["small"] / same_work["huge"], at_least=0.7),
+            *(Figure(f"{n}, over 1024²", rate / base, at_least=0.6) for n, rate in rates.items()),
             Figure("4096², two threads over one", threads["1"] / threads["2"], at_least=1.7),
             Figure("Two separate boards at once, over one", threads["1"] / threads["apart"]),
-            Figure("Memory at 65,536²", _bits_per_cell(65536), at_most=3, unit=" bits a cell"),
+            Figure("Memory at 32,768²", _bits_per_cell(32768), at_most=3, unit=" bits a cell"),
         ],
     )
 
@@ -106,7 +146,8 @@ def sizes() -> Section:
 def _two_boards_at_once(start: Board) -> tuple[float, int]:
     boards = [start.copy(), start.copy()]
     with ThreadPoolExecutor(2) as pool:
-        seconds, _ = timed(lambda: list(pool.map(lambda b: b.step(GENERATIONS, threads=1), boards)))
+        step = partial(Board.step, n=GENERATIONS // 4, threads=1)
+        seconds, _ = timed(lambda: list(pool.map(step, boards)))
     return seconds / 2, boards[0].population
 
 
@@ -129,15 +170,18 @@ def other_rules() -> Section:
     bits[0] &= 127
     by_counts = ["HighLife", "Day & Night", "Replicator", "B2457/S01368"]
     generations = ["Brian's Brain", "Star Wars"]
-    by_table = ["B2-a/S12", "B3/S2-i34q", "A random MAP rule"]
-    spelling = {by_table[-1]: "MAP" + base64.b64encode(bits).decode().rstrip("=")}
-    names = ["Life", *by_counts, *generations, *by_table]
-    boards = {name: soup(1024, rule=spelling.get(name, name)) for name in names}
-    ours, golly = _rates(boards, 200, with_bgolly, rounds=25)
+    random_map = "MAP" + base64.b64encode(bits).decode().rstrip("=")
+    rules = {name: name for name in ["Life", *by_counts, *generations, *ISOTROPIC]}
+    rules["A random MAP rule"] = random_map
+    for rule in rules.values():
+        small = soup(256, rule)
+        race({peer.__name__: partial(peer, small, 20) for peer in (with_cellsim, with_bgolly)}, 1)
+    ours = _rates({name: soup(1024, rule) for name, rule in rules.items()}, 100, rounds=15)
     return Section(
         "Other rules",
-        "A half-full 1024² torus runs for 200 generations on one thread, and populations are "
-        "checked against bgolly's: its Generations engine for those rules, and else QuickLife.",
+        "A half-full 1024² torus runs for 100 generations on one thread, and each rule is first "
+        "checked against bgolly on a smaller one. A rule that counts do not decide runs by its "
+        "decision diagram if that is small, and else by a polynomial of 128 terms.",
         [
             Figure(
                 "The slowest other B/S rule, over Life",
@@ -145,41 +189,53 @@ def other_rules() -> Section:
                 at_least=0.35,
             ),
             *(Figure(f"{n}, over Life", ours[n] / ours["Life"], at_least=0.2) for n in generations),
-            *(Figure(f"{n}, over bgolly", ours[n] / golly[n], at_least=3) for n in by_table),
+            Figure(
+                "Six isotropic rules, by diagram over by polynomial, geometric mean",
+                geometric_mean(map(_diagram_gain, ISOTROPIC)),
+                at_least=2,
+            ),
         ],
-        table(
-            ["Rule", "cellsim, 10⁹ cells a second", "bgolly"],
-            [[name, number(ours[name] / 1e9), number(golly[name] / 1e9)] for name in names],
-        ),
+        table(["Rule", "10⁹ cells a second"], [[name, number(ours[name] / 1e9)] for name in rules]),
     )
+
+
+def _diagram_gain(rule: str) -> float:
+    board = soup(1024, rule)
+
+    def by_polynomial() -> tuple[float, int]:
+        with mock.patch("cellsim.life.board.sliced.engine.compile_diagram", return_value=b""):
+            return with_cellsim(board, 30)
+
+    best = race({"diagram": partial(with_cellsim, board, 30), "polynomial": by_polynomial}, 15)
+    return best["polynomial"] / best["diagram"]
 
 
 def sparse() -> Section:
-    board = Board.from_pattern(Pattern.named("r-pentomino"), shape=16384)
-    times = race(
-        {
-            "board": partial(with_cellsim, board, GENERATIONS),
-            "bgolly": partial(with_bgolly, board, GENERATIONS),
-        },
-        rounds=3,
-    )
-    ratio = times["board"] / times["bgolly"]
-    loss = (
-        "A board works through every cell, dead or alive, so bgolly is faster on a small pattern "
-        "in a large empty grid. Use a `Plane` for that."
-    )
+    acorn, generations = Pattern.named("acorn"), 1500
+    board = Board.from_pattern(acorn, shape=12_000)
+    starts = {"with no grid": acorn, "on the same grid": board.to_pattern()}
+    runners = {mode: partial(with_bgolly, start, generations) for mode, start in starts.items()}
+    best = race({"ours": partial(with_cellsim, board, generations), **runners}, 9)
     return Section(
         "A nearly empty board",
-        f"The R-pentomino runs for {GENERATIONS:,} generations in the middle of a 16,384² board "
-        "with dead edges, on one thread, and populations are checked equal.",
-        [Figure("Time over bgolly QuickLife's", ratio)],
-        losses=[loss] if ratio > 1 else [],
+        f"The acorn runs for {generations:,} generations in the middle of a 12,000² board with "
+        "dead edges, on one thread, and populations are checked equal.",
+        [
+            Figure(f"Time over QuickLife's {mode}", best["ours"] / best[mode], at_most=3)
+            for mode in starts
+        ],
+        losses=[
+            "A board skips empty ground only in a long `step`, while under a thousandth of it is "
+            "alive and none of that is near an edge. Single steps, `settle` and ages work through "
+            "every cell, as does a run over quiet ash, and QuickLife is then far faster. Use a "
+            "`Plane` for those."
+        ],
     )
 
 
 def measure() -> list[Section]:
     require_bgolly()
-    return [against_peers(), sizes(), other_rules(), sparse(), life_calls.measure()]
+    return [against_peers(), against_quicklife(), sizes(), other_rules(), sparse()]
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What surrounds the kernel: small steps, batches, arrays, settling and importing."""
+"""What surrounds the kernel, from small steps to starting: python -m benchmarks.life_calls."""
 
 import compileall
 import subprocess
@@ -11,9 +11,9 @@ import numpy as np
 
 import cellsim
 from benchmarks.life_peers import roll_and_sum, soup, with_cellsim, with_numpy
-from benchmarks.report import Figure, Section, race, timed
+from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import Board
-from cellsim.life import step
+from cellsim.life import populations, step
 
 
 def small_steps() -> list[Figure]:
@@ -45,7 +45,7 @@ def batch() -> list[Figure]:
     def large() -> tuple[float, None]:
         return with_cellsim(soup(1024), 1000)[0] / (1024**2 * 1000), None
 
-    best = race({"batch": run, "large": large}, 9)
+    best = race({"batch": run, "large": large}, 5)
     name = "100,000 boards of 32² for 100 generations, speed per cell over 1024²"
     return [Figure(name, best["large"] / best["batch"], at_least=0.3)]
 
@@ -81,7 +81,7 @@ def settling() -> list[Figure]:
             return timed(lambda: board.settle(10**6))[0], board.population
 
         generations = start.copy().settle(10**6).generation
-        best = race({"settle": settle, "step": partial(with_cellsim, start, generations)}, 9)
+        best = race({"settle": settle, "step": partial(with_cellsim, start, generations)}, 5)
         return best["settle"] / best["step"]
 
     worst = max(ratio(Board.random(256, seed=seed, edges="wrap")) for seed in range(10))
@@ -96,26 +96,86 @@ def importing() -> list[Figure]:
 
     # As pip does when it installs a package.
     compileall.compile_dir(cellsim.__path__[0], quiet=1)
-    aims = {
-        "import cellsim": 1.5,
-        "from cellsim import Board": None,
-        "from cellsim import Island": None,
+    uses = {
+        "A first `Board`, made and stepped": "from cellsim import Board; Board(64).step()",
+        "A first `Island`, made and run for a tick": (
+            "from cellsim import Island, IslandConfig; "
+            "Island(IslandConfig.preset('wolf-sheep'), seed=1).run(1)"
+        ),
     }
-    best = race({statement: partial(run, statement) for statement in [*aims, "import numpy"]}, 15)
+    runners = {name: partial(run, use) for name, use in (uses | {"": "import numpy"}).items()}
+    best = race(runners, 7)
+    return [Figure(f"{name}, time over `import numpy`", best[name] / best[""]) for name in uses]
+
+
+def by_generation() -> list[Figure]:
+    start, generations = soup(1024), 1000
+
+    def ageing() -> tuple[float, int]:
+        board = start.copy()
+        board.track_ages = True
+        seconds, ages = timed(lambda: board.step(generations, threads=1) or board.ages)
+        return seconds, int(np.count_nonzero(ages))
+
+    def counting() -> tuple[float, int]:
+        seconds, counts = timed(lambda: populations(start, generations))
+        return seconds, int(counts[-1])
+
+    plain = partial(with_cellsim, start, generations)
+    best = race({"plain": plain, "ages": ageing, "counts": counting}, 15)
     return [
+        Figure("With ages at 1024², time over without", best["ages"] / best["plain"], at_most=10),
         Figure(
-            f"`{name}`, time over `import numpy`", best[name] / best["import numpy"], at_most=aim
-        )
-        for name, aim in aims.items()
+            "`populations` at 1024², time over `step`", best["counts"] / best["plain"], at_most=1.5
+        ),
     ]
 
 
-def measure() -> Section:
+def small_batches() -> Section:
+    def gain(side: int, count: int) -> float:
+        cells = np.random.default_rng(1).integers(0, 2, (count, side, side), np.uint8)
+
+        def checked(work: Callable[[], np.ndarray]) -> tuple[float, int]:
+            seconds, result = timed(work)
+            return seconds, zlib.crc32(result)
+
+        ours, numpy = partial(step, cells, edges="wrap", threads=1), partial(roll_and_sum, cells)
+        runners = {"ours": partial(checked, ours), "numpy": partial(checked, numpy)}
+        best = race(runners, 3 if cells.size > 5e6 else 40)
+        return best["numpy"] / best["ours"]
+
+    counts = 1, 10, 100, 1000
+    gains = {side: [gain(side, count) for count in counts] for side in (24, 32, 64, 128, 256)}
     return Section(
+        "One generation of an array",
+        "`life.step` takes a batch of half-full tori one generation on, on one thread, beside "
+        "NumPy's roll and sum with four rolls. Cells are checked equal.",
+        [Figure("Speed over NumPy's, at the worst size", min(map(min, gains.values())), 1)],
+        table(
+            ["Speed over NumPy's", *(f"{count:,} at once" for count in counts)],
+            [[f"{side}²", *(f"{number(one)}×" for one in row)] for side, row in gains.items()],
+        ),
+    )
+
+
+def measure() -> list[Section]:
+    around = Section(
         "Around the kernel",
         "All are Life on half-full tori, on one thread, with results checked equal; of the batch, "
         "every fiftieth board is checked against NumPy. `step()` is called from a Python loop. "
-        "`step` runs to the generation at which `settle` stopped. `import cellsim` loads neither "
-        "simulator, so the first use of each is shown too.",
-        [*small_steps(), *batch(), *arrays(), *settling(), *importing()],
+        "`step` runs to the generation at which `settle` stopped. Ages and populations are over "
+        "1,000 generations, and the ages are read once. A first use counts from before the import.",
+        [*small_steps(), *batch(), *arrays(), *settling(), *by_generation(), *importing()],
+        losses=[
+            "Packing and unpacking are slower than `np.packbits` and `np.unpackbits`, since a "
+            "board's bits are not in reading order.",
+            "Reading `ages` unpacks and copies them all, which takes as long as about a hundred "
+            "generations of Life.",
+        ],
     )
+    return [around, small_batches()]
+
+
+if __name__ == "__main__":
+    for section in measure():
+        print(section.markdown())

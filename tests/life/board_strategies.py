@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cellsim import Board, Rule
 from cellsim.life import reference
-from cellsim.life.board import engine, sparse
+from cellsim.life.board import engine, engines, sparse
 from cellsim.life.board.sliced import geometry
 
 counts = st.sets(st.integers(0, 8))
@@ -79,7 +79,7 @@ def board_of(*rows, **options):
 
 @contextmanager
 def tuned(backend=None, small_is_large=False):
-    """Force a back end, and perhaps large boards' paths: wide rows, passes, threads, windows."""
+    """Force a back end, and perhaps large boards' paths: wide rows, passes, threads, the plane."""
     with pytest.MonkeyPatch.context() as patch:
         if backend:
             patch.setenv("CELLSIM_BACKEND", backend)
@@ -91,11 +91,17 @@ def tuned(backend=None, small_is_large=False):
             patch.setattr(engine, "BLOCK_CELLS", 100)
             patch.setattr(engine, "LEAST_PASS_SECONDS", 1e-12)
             patch.setattr(engine, "LEAST_CALL_SECONDS", 1e-12)
-            patch.setattr(sparse, "FEWEST_CELLS", 0)
-            patch.setattr(sparse, "FEWEST_GENERATIONS", 1)
-            patch.setattr(sparse, "ROOM", 4)
-        geometry.plan_geometry.cache_clear()
+            patch.setattr(sparse, "LEAST_SECONDS", 0)
+            patch.setattr(sparse, "CELLS_EACH", 20)
+            patch.setattr(sparse, "UPDATES_EACH", 20)
+            patch.setattr(sparse, "FIRST_STRIDE", 4)
+        forget_plans()
         try:
             yield
         finally:
-            geometry.plan_geometry.cache_clear()
+            forget_plans()
+
+
+def forget_plans():
+    geometry.plan_geometry.cache_clear()
+    engines._plan.cache_clear()

@@ -172,14 +172,13 @@ def test_any_handler_that_raises_leaves_whole_edits():
 
 
 @posix_only
-def test_any_handler_that_raises_leaves_a_window_whole():
+def test_any_handler_that_raises_leaves_a_sparse_board_whole():
     with tuned(small_is_large=True):
         for _ in range(20):
             board = Board.from_pattern(Pattern.named("acorn"), shape=400)
             unbroken = board.to_array()
             stop_soon(partial(board.step, 3), 0.001)
-            unbroken = step([unbroken] * 2, board.generation)[0]
-            assert np.array_equal(board, unbroken)
+            assert np.array_equal(board, step(unbroken, board.generation))
 
 
 def test_threads_that_share_a_board_see_whole_generations():

@@ -29,6 +29,11 @@ TREES = {
         neighbourhood="hexagonal",
     ),
     "flat and large": of(lambda c, n: (c + n[1] + n[2] * n[3]) % 4, states=4, by_count=True),
+    "flat and wide": of(
+        lambda c, n: (c * n[0] + n[1] * n[2] + 3 * n[3]) % 10,
+        states=10,
+        neighbourhood="von-neumann",
+    ),
     "walked": of(lambda c, n: (c + 1) % 7 if n[(c + 1) % 7] > 1 else c, states=7, by_count=True),
     "alone": of(lambda c, n: (c + 1) % 5, states=5, neighbourhood="von-neumann"),
 }

@@ -1,3 +1,6 @@
+import base64
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,7 +9,10 @@ from hypothesis import strategies as st
 import cellsim
 from cellsim import Board, ConfigError, PatternError, Rule
 from cellsim.life import step
-from cellsim.life.board import batch
+from cellsim.life.board import batch, engines
+from cellsim.life.board.bytewise.engine import BytewiseEngine
+from cellsim.life.board.sliced.diagram import compile_diagram
+from cellsim.life.board.sliced.engine import SlicedEngine
 from cellsim.life.rule import family_of
 from tests.life.board_strategies import (
     NAMED,
@@ -17,6 +23,10 @@ from tests.life.board_strategies import (
     tuned,
     worlds,
 )
+
+# Its diagram is small, and no two of the nine cells count alike.
+_RESULTS = [(square * 37 + 5) % 512 < 200 for square in range(512)]
+ASYMMETRIC = "MAP" + base64.b64encode(np.packbits(_RESULTS)).decode().rstrip("=")
 
 
 def assert_every_backend_matches(cells, rule, edges, n, threads=1, small_is_large=False):
@@ -60,6 +70,32 @@ def test_each_count_alone_on_every_arrangement(count):
             with tuned(backend):
                 centres = step(squares, rule=rule)[:, 1, 1]
             assert np.array_equal(centres, (alive == state) & (neighbours == count))
+
+
+@pytest.mark.parametrize("rule", ["B2-a/S12", "B03-k/S2-i34q", "B2/S34H", "B2-a/S12/5", ASYMMETRIC])
+@pytest.mark.parametrize("shape", [(9, 130), (10, 257), (3, 512), (3, 590), (3, 4700)])
+def test_decision_diagrams_at_every_depth(shape, rule):
+    assert compile_diagram(Rule(rule))
+    cells = random_cells(shape, rule)
+    want = expected(cells, 3, rule, "wrap")
+    for backend, small_is_large in itertools.product(cellsim.backends(), (False, True)):
+        with tuned(backend, small_is_large):
+            board = Board.from_array(np.tile(cells, (8, 1)), rule=rule, edges="wrap")
+            board.step(3, threads=1)
+        assert board.to_array().tolist() == want * 8, backend
+
+
+@pytest.mark.parametrize("rule", ["Life", "B0/S8", "B2-a/S12", "Star Wars", "12/34/256"])
+@pytest.mark.parametrize("plan", [(BytewiseEngine, 7), (SlicedEngine, 1), (SlicedEngine, 512)])
+def test_any_engine_may_take_a_batch(rule, plan):
+    cells = random_cells((9, 5, 6), rule)
+    with tuned(), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engines, "_quickest", lambda *_: plan)
+        # The second call is given the first one's engine.
+        for edges in ("dead", "dead", "wrap"):
+            cells = cells[::-1]
+            want = [expected(one, 2, rule, edges) for one in cells]
+            assert step(cells, 2, rule=rule, edges=edges).tolist() == want
 
 
 def by_numpy(cells, n, rule, edges):

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from cellsim import Board, Pattern, Plane, Rule
 from cellsim.life import step
-from cellsim.life.board import sparse
 from cellsim.life.board.engines import new_engine
 from cellsim.life.grid import Grid
 from tests.life.board_strategies import random_cells, tuned
@@ -29,7 +28,7 @@ def scattered(shape, rule, row, col):
     st.integers(0, 999),
     st.integers(1, 60),
 )
-def test_a_window_changes_nothing(shape, rule, edges, row, col, n):
+def test_the_plane_changes_nothing(shape, rule, edges, row, col, n):
     cells = scattered(shape, rule, row, col)
     want = Board.from_array(cells, rule=rule, edges=edges)
     want.step(n)
@@ -47,20 +46,21 @@ def test_a_window_changes_nothing(shape, rule, edges, row, col, n):
     st.integers(0, 999),
     st.integers(0, 1100),
 )
-def test_bounds_are_tight(shape, rule, row, col):
+def test_each_live_cell_is_listed_once(shape, rule, row, col):
     cells = scattered(shape, rule, row, col)
     with tuned(small_is_large=True):
         engine = new_engine(Rule(rule), Grid("T", shape[1], shape[0]))
     engine.write(0, cells)
     places = np.argwhere(cells)
-    assert engine.bounds() == ((*places.min(0), *places.max(0) + 1) if len(places) else None)
+    coords, states = engine.live_cells(len(places))
+    assert (coords.tolist(), states.tolist()) == (places.tolist(), cells[cells != 0].tolist())
+    assert not len(places) or engine.live_cells(len(places) - 1) is None
 
 
 @pytest.mark.parametrize(("name", "n"), [("acorn", 1500), ("glider", 1500), ("diehard", 500)])
-def test_a_small_pattern_on_a_large_board_runs_in_windows(name, n, monkeypatch):
-    board = Board.from_pattern(Pattern.named(name), shape=3000)
+def test_a_small_pattern_on_a_large_board_runs_on_the_plane(name, n, monkeypatch):
+    board = Board.from_pattern(Pattern.named(name), shape=6000)
     plane = Plane(Pattern.from_coords(board.to_pattern().coords))
-    monkeypatch.setattr(sparse, "FEWEST_GENERATIONS", 1)
     monkeypatch.setattr(board._engine, "step", None)
     board.step(n)
     plane.step(n)

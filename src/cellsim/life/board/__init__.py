@@ -288,7 +288,7 @@ class Board(ShownInNotebook):
         n, threads = whole_number("n", n), resolve_threads(threads)
         while True:
             with self._lock:
-                if self.track_ages or not (done := run_sparse(self._engine, n, threads)):
+                if self.track_ages or not (done := run_sparse(self._engine, n)):
                     break
             n -= done
         for stride in engine.strides(n, ageing=self.track_ages):

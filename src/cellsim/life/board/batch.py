@@ -70,7 +70,7 @@ def run_pausing(engine: Engine, generations: int, threads: int) -> Iterator[None
     if generations <= engine.quick:
         engine.advance(generations)
         return
-    while done := run_sparse(engine, generations, threads):
+    while done := run_sparse(engine, generations):
         generations -= done
         yield
     for stride in engine.strides(generations):
@@ -90,27 +90,27 @@ def run_batch(
 ) -> None:
     """Run an errand for all the boards. The threads share them out, or else the rows of each."""
     generations = min(generations, 10**18)
-    kind, at_once = plan_batch(rule, grid, max(len(boards), 1), generations, reads)
-    waiting = deque(range(0, len(boards), at_once))
-    teams = min(threads, len(waiting), int(boards.size * (generations + 50) / LEAST_SHARE))
+    plan = plan_batch(rule, grid, len(boards) or 1, generations, reads)
+    starts = range(0, len(boards), plan.at_once)
+    teams = min(threads, len(starts), int(boards.size * (generations + 50) / LEAST_SHARE)) or 1
+    # Each team stops at a None.
+    waiting = deque([*starts, *[None] * teams])
 
-    def work(engine: Engine, threads: int) -> Iterator[None]:
-        while True:
-            try:
-                start = waiting.popleft()
-            except IndexError:
-                return
-            part = slice(start, start + at_once)
+    def work(threads: int) -> Iterator[None]:
+        engine = plan.take()
+        for start in iter(waiting.popleft, None):
+            part = slice(start, start + plan.at_once)
             engine.write_boards(boards[part])
             yield from errand(engine, part, threads)
             yield
+        plan.give_back(engine)
 
-    if teams <= 1:
-        for _ in work(kind(rule, grid, at_once), threads):
+    if teams == 1:
+        for _ in work(threads):
             pass
         return
     # They pause together now and then, so that Ctrl-C can land.
-    workers = [work(kind(rule, grid, at_once), 1) for _ in range(teams)]
+    workers = [work(1) for _ in range(teams)]
     while any(run_tasks([partial(_work_a_while, worker) for worker in workers])):
         pass
 

@@ -18,8 +18,8 @@ from cellsim.life.pattern.cells import Cells
 from cellsim.life.rule import Rule
 
 Ages: TypeAlias = NDArray[np.uint32]
-# Top, left, bottom and right, the last two just beyond the cells.
-Bounds: TypeAlias = tuple[int, int, int, int]
+# Coordinates in reading order, and the states there.
+LiveCells: TypeAlias = tuple[NDArray[np.int64], Cells]
 
 # Cells that are unpacked to bytes at a time, so that a large board never is as a whole.
 BLOCK_CELLS = 1 << 22
@@ -46,11 +46,11 @@ class Engine(ABC):
     def __init__(self, rule: Rule, grid: Grid, boards: int = 1) -> None:
         self.rule, self.grid, self.boards = rule, grid, boards
         try:
-            self._seconds, self._reach, self._rows = self._build()
+            self.seconds, self._reach, self._rows = self._build()
         except MemoryError:
             raise LimitError(f"there is not enough memory for {self._name}; {_REMEDY}") from None
         # A job of so many generations needs neither threads nor pauses for Ctrl-C.
-        self.quick = int(LEAST_CALL_SECONDS / self._seconds)
+        self.quick = int(LEAST_CALL_SECONDS / self.seconds)
 
     @property
     def _name(self) -> str:
@@ -101,7 +101,8 @@ class Engine(ABC):
     def population(self) -> int: ...
 
     @abstractmethod
-    def bounds(self) -> Bounds | None: ...
+    def live_cells(self, most: int) -> LiveCells | None:
+        """Return the cells that are not dead, or None if there are too many."""
 
     @abstractmethod
     def digest(self) -> int:
@@ -161,7 +162,7 @@ class Engine(ABC):
 
     def strides(self, generations: int, *, ageing: bool = False) -> Iterator[int]:
         """Cut a run into calls that are short enough for Ctrl-C, by how long the caller takes."""
-        stride = max(int(FIRST_CALL_SECONDS / self._seconds / (8 if ageing else 1)), 1)
+        stride = max(int(FIRST_CALL_SECONDS / self.seconds / (8 if ageing else 1)), 1)
         while generations > 0:
             if stride > self._reach:
                 stride -= stride % self._reach
@@ -177,8 +178,8 @@ class Engine(ABC):
     def step(self, generations: int, threads: int) -> None:
         """Make one call, on as many of the threads as have enough to do."""
         worthwhile = min(
-            self._seconds * self._reach / LEAST_PASS_SECONDS,
-            self._seconds * generations / LEAST_CALL_SECONDS,
+            self.seconds * self._reach / LEAST_PASS_SECONDS,
+            self.seconds * generations / LEAST_CALL_SECONDS,
         )
         threads = min(threads, self._rows, int(worthwhile))
         if threads <= 1:

@@ -1,7 +1,9 @@
 """Which engine runs a rule: for a board, and for a batch that goes a known way."""
 
+from dataclasses import dataclass, field
 from functools import lru_cache
 
+from cellsim._support.backend import chosen_backend
 from cellsim.life.board.bytewise.engine import BytewiseEngine
 from cellsim.life.board.bytewise.kernels import byte_kernel
 from cellsim.life.board.engine import Engine
@@ -18,6 +20,7 @@ from cellsim.life.rule.program import relative_cost
 LARGEST_SHARING = 128 * 128
 # Boards of bytes are stacked up to this many cells, which the second-level cache holds.
 STACKED_CELLS = 1 << 16
+LARGEST_KEPT = 1 << 20
 # A larger board keeps to its own engine, which may take an eighth of the memory.
 LARGEST_BORROWING = 1 << 24
 
@@ -33,7 +36,39 @@ def converted(engine: Engine, rule: Rule, grid: Grid) -> Engine:
     return other
 
 
-def plan_batch(
+@dataclass
+class BatchPlan:
+    kind: type[Engine]
+    rule: Rule
+    grid: Grid
+    at_once: int
+    # Making an engine takes longer than a small job, so a small one is kept for the next.
+    idle: list[Engine] = field(default_factory=list)
+
+    def take(self) -> Engine:
+        try:
+            return self.idle.pop()
+        except IndexError:
+            return self.kind(self.rule, self.grid, self.at_once)
+
+    def give_back(self, engine: Engine) -> None:
+        if self.at_once * self.grid.width * self.grid.height <= LARGEST_KEPT and not self.idle:
+            self.idle.append(engine)
+
+
+def plan_batch(rule: Rule, grid: Grid, boards: int, generations: int, reads: int) -> BatchPlan:
+    return _plan(rule, grid, boards, generations, reads, chosen_backend())
+
+
+@lru_cache(maxsize=16)
+def _plan(
+    rule: Rule, grid: Grid, boards: int, generations: int, reads: int, _backend: int
+) -> BatchPlan:
+    kind, at_once = _quickest(rule, grid, boards, generations, reads)
+    return BatchPlan(kind, rule, grid, at_once)
+
+
+def _quickest(
     rule: Rule, grid: Grid, boards: int, generations: int, reads: int
 ) -> tuple[type[Engine], int]:
     """Return the quickest kind of engine, and how many boards one should take at a time.
@@ -57,8 +92,8 @@ def plan_batch(
     if cells <= LARGEST_SHARING and not is_twisted(grid):
         share = -(-boards // LANES) / boards
         options[SlicedEngine, LANES] = (
-            (10_000 + 60 * cells) / boards
-            + moves * cells * (0.1 + 4 / min(boards, 64))
+            (10_000 + 20 * cells) / boards
+            + moves * cells * (0.05 + 3 / min(boards, 64))
             + generations * rows * (cols + 3) * slice_cost * share
         )
     # Making a byte kernel takes milliseconds, so it is not made for a job that it cannot win.

@@ -19,10 +19,14 @@ def decay_planes(states: int) -> int:
     return (states - 2).bit_length()
 
 
+def is_by_counts(rule: Rule) -> bool:
+    return bool(struct.unpack_from("=Q", compile_rule(rule))[0] != TABLE)
+
+
 def relative_cost(rule: Rule) -> int:
     """Return roughly how many times as long as Life a rule takes."""
     kind, _, planes = struct.unpack_from("=3Q", compile_rule(rule))
-    return int((1, 3, 40)[kind] + planes)
+    return int((1, 3, 15)[kind] + planes)
 
 
 @lru_cache(maxsize=1024)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cellsim.life.board.bytewise.kernels import byte_kernel
 from cellsim.life.board.bytewise.rows import ByteRows
-from cellsim.life.board.engine import Ages, Bounds, Engine
+from cellsim.life.board.engine import Ages, Engine, LiveCells
 from cellsim.life.board.twists import Indices, is_twisted, stands_at, twist_bytes
 from cellsim.life.grid import Grid
 from cellsim.life.grid.edges import require_edges
@@ -35,13 +35,14 @@ class BytewiseEngine(ByteRows, Engine):
     def copy_from(self, other: Self) -> None:
         self.cells[...] = other.cells
 
-    def bounds(self) -> Bounds | None:
-        rows = np.flatnonzero(self.cells[0].max(axis=1))
-        if not len(rows):
+    def live_cells(self, most: int) -> LiveCells | None:
+        if self.population() > most:
             return None
-        top, bottom = int(rows[0]), int(rows[-1]) + 1
-        cols = np.flatnonzero(self.cells[0, top:bottom].max(axis=0))
-        return top, int(cols[0]), bottom, int(cols[-1]) + 1
+        cells = self.cells[0]
+        rows = np.flatnonzero(cells.max(axis=1))
+        coords = np.argwhere(cells[rows]).astype(np.int64, order="C")
+        coords[:, 0] = rows[coords[:, 0]]
+        return coords, cells[coords[:, 0], coords[:, 1]]
 
     def digest(self) -> int:
         return hash(tuple(zlib.crc32(cells.data) for _, cells in self.blocks()))

@@ -32,9 +32,10 @@ def _kernel(rule: Rule, backend: int) -> ByteKernel:
     tree = square_tree(form.table, form.states) if isinstance(form, SquareForm) else form
     if backend in _SHUFFLING and tree.states <= 16 and (small := _small_table(tree)):
         return LookupKernel(tree, *small, backend)
-    if tree.states ** len(tree.offsets) <= LARGEST_FLAT:
-        every_state = [np.arange(tree.states)] * len(tree.offsets)
-        return LookupKernel(tree, _results(tree, every_state).ravel(), None, backend)
+    cells = len(tree.offsets)
+    if tree.states <= (16 if cells <= 5 else 6) and tree.states**cells <= LARGEST_FLAT:
+        results = _results(tree, [np.arange(tree.states)] * cells)
+        return LookupKernel(tree, results.ravel("F"), None, backend)
     return LookupKernel(tree, None, None, backend)
 
 

@@ -2,7 +2,8 @@
  *
  *   SHUFFLED  Each cell's state picks a part, and the parts add up to a place in a table of at most
  *             256. With 16 states or fewer, a vector of cells takes one byte shuffle for each pick.
- *   FLAT      The states are the digits of a place in a larger table.
+ *   FLAT      The states are the digits of a place in a larger table, the first lowest. There are
+ *             at most 6 states, or 16 with five cells or fewer.
  *   TREE      Each state in turn picks a branch of a decision tree.
  */
 #ifndef CELLSIM_LOOKUP_H

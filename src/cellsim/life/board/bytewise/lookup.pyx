@@ -49,7 +49,7 @@ cdef class LookupKernel(ByteKernel):
         if parts is None:
             lookup.method, self.cell_seconds = FLAT, 4e-10
             for i in range(lookup.cells):
-                lookup.weights[i] = tree.states ** <object>(lookup.cells - 1 - i)
+                lookup.weights[i] = lookup.weights[i - 1] * tree.states if i else 1
             return
         lookup.method, self.cell_seconds = SHUFFLED, 7e-11
         for i, row in enumerate(parts):

@@ -52,31 +52,25 @@ INLINE void FN(by_shuffles)(int cells, const Lookup *lookup, const uint8_t *cons
     }
 }
 
-/* The places first, in a loop that any compiler turns into vector code, and then the loads. */
-#undef BY_DIGITS
-#define BY_DIGITS(Place)                                                                     \
-    {                                                                                        \
-        Place places[LOOKUP_RUN], weights[9];                                                \
-        UNROLLED for (int i = 0; i < cells; i++) weights[i] = (Place)lookup->weights[i];     \
-        for (ptrdiff_t x = 0; x < count; x++) {                                              \
-            Place place = 0;                                                                 \
-            UNROLLED for (int i = 0; i < cells; i++) place += (Place)(weights[i] * cell[i][x]); \
-            places[x] = place;                                                               \
-        }                                                                                    \
-        UNROLLED for (ptrdiff_t x = 0; x < count; x++) out[x] = table[places[x]];            \
-    }
+#define PLACE uint16_t
+#define SIZED(name) FN(name##_16)
+#include "digits.h"
+#define PLACE uint32_t
+#define SIZED(name) FN(name##_32)
+#include "digits.h"
 
 INLINE void FN(by_digits)(int cells, const Lookup *lookup, const uint8_t *const cell[9],
-                          uint8_t *restrict out, ptrdiff_t count) {
-    const uint8_t *table = lookup->table;
-    if (lookup->table_size <= 1 << 16) BY_DIGITS(uint16_t)
-    else BY_DIGITS(uint32_t)
+                          uint8_t *out, ptrdiff_t count) {
+    if (count < 8 * WORDS) walk_tree(lookup, cell, out, count);
+    else if (lookup->table_size <= 1 << 16) FN(by_digits_16)(cells, lookup, cell, out, count);
+    else FN(by_digits_32)(cells, lookup, cell, out, count);
 }
 
 static TARGET void FN(look_up_row)(const Lookup *lookup, const uint8_t *corner, ptrdiff_t pitch,
                                    uint8_t *out, ptrdiff_t cols) {
-    for (; cols > 0; cols -= LOOKUP_RUN, corner += LOOKUP_RUN, out += LOOKUP_RUN) {
-        const ptrdiff_t count = cols < LOOKUP_RUN ? cols : LOOKUP_RUN;
+    for (ptrdiff_t count; cols > 0; cols -= count, corner += count, out += count) {
+        /* All runs but the first start on a cache line, which makes their stores cheaper. */
+        count = cols <= LOOKUP_RUN ? cols : LOOKUP_RUN - (ptrdiff_t)((uintptr_t)out & 63);
         const uint8_t *cell[9];
         UNROLLED for (int i = 0; i < 9; i++) cell[i] = corner + lookup->rows[i] * pitch + lookup->cols[i];
         if (all_dead(corner, pitch, count)) memset(out, lookup->of_nothing, (size_t)count);

@@ -80,7 +80,10 @@ cdef void sweep(
                 out = row_at(state, state.spare, start)
             else:
                 out = scratch + (start - generation - first_slot) * words
-            step_rows(state.backend, &state.program, &state.layout, above, out, stop - start)
+            step_rows(
+                state.backend, &state.program, &state.diagram, &state.layout, above, out,
+                stop - start,
+            )
             if state.dead_edges and start <= -1 < stop:
                 clear_band(state, out + (-1 - start) * words, 0)
             if state.dead_edges and start <= state.rows < stop:
@@ -95,7 +98,7 @@ cdef inline void advance_rows(
         sweep(state, top, bottom, reach, scratch)
     else:
         step_rows(
-            state.backend, &state.program, &state.layout,
+            state.backend, &state.program, &state.diagram, &state.layout,
             row_at(state, state.cells, top - 1), row_at(state, state.spare, top), bottom - top,
         )
 

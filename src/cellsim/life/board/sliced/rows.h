@@ -116,6 +116,62 @@ INLINE void FN(sweep_by_table)(FN(Job) job, const Program *program, const uint64
     }
 }
 
+/* Work the diagram out for the SLICE vectors from `corner`, the north-west neighbour of the first.
+ * Return the slot that holds the results. */
+INLINE int FN(decide)(const Diagram *diagram, const uint64_t *corner, const ptrdiff_t starts[9],
+                      vec slots[][SLICE]) {
+    const Node *node = diagram->nodes, *end = node + diagram->count;
+    do {
+        const size_t asked = node->cell;
+        const uint64_t *words = corner + starts[asked];
+        vec cell[SLICE];
+        UNROLLED for (int k = 0; k < SLICE; k++) cell[k] = FN(load)(words + k * WORDS);
+        do {
+            const vec *low = slots[node->low], *high = slots[node->high];
+            vec *out = slots[node->out];
+#define EACH(result) { UNROLLED for (int k = 0; k < SLICE; k++) out[k] = result; }
+            if (node->high == 0) EACH(low[k] & ~cell[k])
+            else if (node->low == 0) EACH(high[k] & cell[k])
+            else if (node->high == 1) EACH(low[k] | cell[k])
+            else EACH(FN(choose)(cell[k], high[k], low[k]))
+#undef EACH
+        } while (++node < end && node->cell == asked);
+    } while (node < end);
+    return end[-1].out;
+}
+
+/* Rows of WORDS slices or more, so many at a time; the last lot may overlap the one before. Each is
+ * stored only once the next has read what lies there, so `out` may be `above`. */
+static TARGET void FN(step_rows_by_diagram)(const Program *program, const Diagram *diagram,
+                                            const Layout *layout, const uint64_t *above,
+                                            uint64_t *out, ptrdiff_t count) {
+    const FN(Job) job = {PROGRAM_TABLE, layout->planes - 1,  program->states,
+                         layout->depth, layout->plane_words, layout->row_words};
+    ptrdiff_t starts[9];
+    for (int cell = 0; cell < 9; cell++) starts[cell] = cell / 3 * job.pitch + cell % 3 * SLICE;
+    vec slots[DIAGRAM_SLOTS][SLICE], waiting[SLICE];
+    for (int k = 0; k < SLICE; k++) waiting[k] = slots[0][k] = FN(splat)(0), slots[1][k] = ~slots[0][k];
+
+    for (; count > 0; count--, above += job.pitch, out += job.pitch) {
+        ptrdiff_t before = 0;
+        for (ptrdiff_t start = 0; start < job.depth + WORDS; start += WORDS) {
+            const ptrdiff_t at = SLICE * (start + WORDS <= job.depth ? start : job.depth - WORDS);
+            const int result = start < job.depth ? FN(decide)(diagram, above + at, starts, slots) : 0;
+            if (before && !job.decay_planes) {
+                UNROLLED for (int k = 0; k < SLICE; k++) FN(store)(out + before + k * WORDS, waiting[k]);
+            } else if (before) {
+                for (int k = 0; k < SLICE; k++) {
+                    const uint64_t *middle = above + job.pitch + before + k * WORDS;
+                    FN(put)(job, middle, FN(load)(middle), waiting[k], out + before + k * WORDS);
+                }
+            }
+            UNROLLED for (int k = 0; k < SLICE; k++) waiting[k] = slots[result][k];
+            before = at + SLICE;
+        }
+        FN(close_row)(layout, out);
+    }
+}
+
 INLINE void FN(step_rows_as)(int kind, uint64_t states, int decay_planes, const Program *program,
                              const Layout *shared, const uint64_t *above, uint64_t *out,
                              ptrdiff_t count) {
@@ -137,11 +193,14 @@ INLINE void FN(step_rows_as)(int kind, uint64_t states, int decay_planes, const 
 }
 
 /* Write the next generation of the `count` rows after `above` to `out`, which may be `above`. */
-static TARGET void FN(step_rows)(const Program *program, const Layout *layout,
-                                 const uint64_t *above, uint64_t *out, ptrdiff_t count) {
+static TARGET void FN(step_rows)(const Program *program, const Diagram *diagram,
+                                 const Layout *layout, const uint64_t *above, uint64_t *out,
+                                 ptrdiff_t count) {
 #define STEP_AS(...) FN(step_rows_as)(__VA_ARGS__, program, layout, above, out, count)
     const uint64_t states = program->states;
-    if (program->kind == PROGRAM_TABLE) STEP_AS(PROGRAM_TABLE, states, layout->planes - 1);
+    if (diagram->count && layout->depth >= WORDS)
+        FN(step_rows_by_diagram)(program, diagram, layout, above, out, count);
+    else if (program->kind == PROGRAM_TABLE) STEP_AS(PROGRAM_TABLE, states, layout->planes - 1);
     else if (states == 2 && program->kind == PROGRAM_LIFE) STEP_AS(PROGRAM_LIFE, 2, 0);
     else if (states == 2) STEP_AS(PROGRAM_COUNTS, 2, 0);
     else if (states == 3) STEP_AS(PROGRAM_COUNTS, 3, 1);

@@ -29,7 +29,12 @@ cdef extern from "slices.h" nogil:
     ctypedef struct Program:
         pass
 
-    void step_rows(int, const Program*, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t)
+    ctypedef struct Diagram:
+        pass
+
+    void step_rows(
+        int, const Program*, const Diagram*, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t
+    )
     void close_row(int backend, const Layout* layout, uint64_t* row)
     int64_t count_row(int backend, const Layout*, const uint64_t* row, const uint64_t* counted)
     void age_row(int backend, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t, int digits)
@@ -39,6 +44,7 @@ cdef extern from "slices.h" nogil:
 cdef struct State:
     Layout layout
     Program program
+    Diagram diagram
     int backend, bands
     bint dead_edges
     Py_ssize_t rows, halo, reach, block_rows, scratch_rows, border_cells
@@ -79,10 +85,11 @@ cdef class Slices:
     cdef object recent
     cdef int lag
 
-    def allocate(self, geometry, joins, bytes program, int backend):
+    def allocate(self, geometry, joins, bytes program, bytes diagram, int backend):
         cdef State* state = &self.state
         self.geometry, self.joins = geometry, joins
         memcpy(&state.program, <const char*>program, sizeof(Program))
+        memcpy(&state.diagram, <const char*>diagram, len(diagram))
         state.backend = backend
         state.layout.arrangement = geometry.arrangement
         state.layout.planes = geometry.planes
@@ -188,13 +195,19 @@ cdef class Slices:
             fold_recent(&self.state, aligned(self.recent), self.lag, ages, lines)
         self.recent, self.lag = None, 0
 
-    def bounds(self):
-        cdef uint64_t[::1] columns = np.zeros(self.state.layout.depth * SLICE, np.uint64)
-        cdef Extent rows, cols
+    def live_cells(self, Py_ssize_t most):
+        cdef int64_t[:, ::1] places = np.empty((most + 1, 2), np.int64)
+        cdef uint8_t[::1] states = np.empty(most + 1, np.uint8)
+        cdef Py_ssize_t count, index
         with nogil:
-            rows = live_rows(&self.state, &columns[0])
-            cols = live_cols(&self.state, &columns[0])
-        return (rows.start, cols.start, rows.stop, cols.stop) if rows.stop else None
+            count = list_cells(&self.state, &places[0, 0], most + 1)
+            for index in range(count if count <= most else 0):
+                states[index] = cell_at(&self.state, places[index, 0], places[index, 1])
+        if count > most:
+            return None
+        coords = np.asarray(places)[:count]
+        order = np.lexsort(coords.T[::-1])
+        return coords[order], np.asarray(states)[order]
 
     def equals(self, Slices other):
         cdef Py_ssize_t line = 0

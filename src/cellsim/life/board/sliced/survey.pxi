@@ -8,9 +8,6 @@ cdef enum:
     AGE_DIGITS = 8
     LONGEST_LAG = 255
 
-cdef struct Extent:
-    Py_ssize_t start, stop
-
 
 cdef int64_t count_cells(const State* state) noexcept nogil:
     cdef uint64_t[SLICE] counted
@@ -32,46 +29,38 @@ cdef int64_t count_cells(const State* state) noexcept nogil:
     return total
 
 
-cdef inline void extend(Extent* extent, Py_ssize_t place) noexcept nogil:
-    extent.start = min(extent.start, place) if extent.stop else place
-    extent.stop = max(extent.stop, place + 1)
-
-
-cdef Extent live_rows(const State* state, uint64_t* columns) noexcept nogil:
-    """Also set each bit of `columns`, a row without ghosts, that is set in any row."""
-    cdef Py_ssize_t depth = state.layout.depth, line, place
-    cdef Extent rows = Extent(0, 0)
-    cdef uint64_t[SLICE] found
-    cdef const uint64_t* words
-    cdef uint64_t anything
-    cdef int word
-    for line in range(state.rows * state.layout.planes):
-        words, anything = state.cells + line * state.layout.plane_words + SLICE, 0
-        memset(found, 0, sizeof(found))
-        for place in range(depth):
-            for word in range(SLICE):
-                found[word] |= words[place * SLICE + word]
-        for word in range(SLICE):
-            if found[word]:
-                anything = 1
-                extend(&rows, state.band_starts[word % state.bands] + line // state.layout.planes)
-        for place in range(depth * SLICE if anything else 0):
-            columns[place] |= words[place]
-    return rows
-
-
-cdef Extent live_cols(const State* state, const uint64_t* columns) noexcept nogil:
-    cdef Extent cols = Extent(0, 0)
-    cdef Py_ssize_t place
+cdef Py_ssize_t list_cells(const State* state, int64_t* coords, Py_ssize_t most) noexcept nogil:
+    """Write the places of up to `most` cells that are not dead, in no order. Return how many."""
+    cdef const Layout* layout = &state.layout
+    cdef const uint64_t* row
     cdef uint64_t bits
-    cdef int word, first
-    for place in range(state.layout.depth):
-        for word in range(SLICE):
-            bits, first = columns[place * SLICE + word], 64 * word if state.bands == 1 else 0
+    cdef Py_ssize_t count = 0, stored, at, place
+    cdef int word, band, plane
+    for stored in range(state.rows):
+        row, bits = row_at(state, state.cells, stored), 0
+        for at in range(layout.row_words):
+            bits |= row[at]
+        for at in range(SLICE, (layout.depth + 1) * SLICE if bits else 0):
+            bits = 0
+            for plane in range(layout.planes):
+                bits |= row[plane * layout.plane_words + at]
+            if not bits:
+                continue
+            place, word = at // SLICE - 1, at % SLICE
+            band = word % state.bands
+            if state.band_starts[band] + stored < band * state.rows:
+                continue
+            if place == layout.depth - 1:
+                bits &= layout.whole[word]
             while bits:
-                extend(&cols, state.strip_starts[first + lowest_set(bits)] + place)
-                bits &= bits - 1
-    return cols
+                coords[2 * count] = state.band_starts[band] + stored
+                coords[2 * count + 1] = (
+                    state.strip_starts[64 * (word - band) + lowest_set(bits)] + place
+                )
+                count, bits = count + 1, bits & (bits - 1)
+                if count == most:
+                    return count
+    return count
 
 
 cdef inline Py_ssize_t digit_words(const State* state) noexcept nogil:
