@@ -59,7 +59,7 @@ def test_only_the_overridden_method_leaves_the_kernel():
         def choose_direction(self, here):
             return Direction.NORTH
 
-    island, called = Island(small().with_species(Homebody, Lynx), seed=1), set()
+    island, called = Island(small().with_species(Homebody, Lynx), seed=1, compile="never"), set()
 
     def note(frame, event, _):
         if event == "call" and isinstance(frame.f_locals.get("self"), Animal):

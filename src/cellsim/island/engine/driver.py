@@ -76,7 +76,7 @@ class Engine:
         """Wrap a change between ticks. It is made whole, or if a welcome fails, not at all."""
         state = self.state
         if self.kernel:
-            self.kernel.forget_spare()
+            self.kernel.note_edit()
         if not (welcomes and welcome_step(state.model.methods, 0).routines):
             with uninterrupted():
                 yield

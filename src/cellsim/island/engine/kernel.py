@@ -52,11 +52,16 @@ class Kernel:
         self._stale = False
         self._calls_python = any(one.in_python for one in self._passes)
         self._cannot_fail = len(self._passes) <= 1 and not any(p.routines for p in self._passes)
-        self.forget_spare()
-
-    def forget_spare(self) -> None:
-        """Note that the state has been changed by something other than a tick."""
         self._spare = None
+
+    def note_edit(self) -> None:
+        """Note that the state is being changed by something other than a tick."""
+        self._spare = None
+        self.ticker.forget_occupied()
+
+    def _become(self, state: State, other: State) -> None:
+        self.ticker.forget_occupied()
+        state.become(other)
 
     def tick(self, state: State) -> None:
         """Make one tick. If this raises, `mend` puts the state back on a whole one."""
@@ -66,7 +71,8 @@ class Kernel:
             return
         self._refresh()
         if self._spare is None or self._spare_age > SPARE_SECONDS:
-            self.forget_spare()
+            # The old one goes first, to make room.
+            self._spare = None
             self._spare, self._spare_age = state.copy(tight=True), 0.0
         self._torn_at = state.tick
         with heeding_ctrl_c():
@@ -87,7 +93,11 @@ class Kernel:
 
     def welcome(self, state: State, step: Step) -> None:
         self._refresh()
-        state.close_edit(self._run_with_care(state, [step]))
+        try:
+            state.close_edit(self._run_with_care(state, [step]))
+        finally:
+            # The edit may go on, or be undone.
+            self.note_edit()
 
     def mend(self, state: State) -> None:
         if self._torn_at is not None:
@@ -102,7 +112,7 @@ class Kernel:
     def _go_back(self, state: State) -> None:
         assert self._spare is not None and self._torn_at is not None
         while True:
-            state.become(self._spare.copy())
+            self._become(state, self._spare.copy())
             try:
                 while state.tick < self._torn_at:
                     self._run_fused(state)
@@ -149,13 +159,13 @@ class Kernel:
                 self._run_pass(state, attempt, one)
             except NoRoomError:
                 self._slack *= 2
-                state.become(before.copy())
+                self._become(state, before.copy())
             except GaveUpError as failure:
                 failed = self._model.methods[failure.args[0]]
                 break
             else:
                 return attempt
-        state.become(before)
+        self._become(state, before)
         again = Pass(one.steps, self._programs, opens_tick=one.opens_tick, in_python=True)
         self._run_pass(state, ledger, again)
         self._programs.gave_up(failed)

@@ -1,13 +1,15 @@
 # Each location admits the walkers and jumpers that it has room for.
 # One task handles one species in one band of destinations.
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from cellsim.island.engine._kernels.herd cimport Arena, Block, make_room
 from cellsim.island.engine._kernels.leaving cimport age_of, follows_on, source_of
 from cellsim._native.machine cimport claim
 from cellsim.island.engine._kernels.stream cimport below, branch
-from cellsim.island.engine._kernels.world cimport ADMITTING, Kind, Road, Stretch, World
+from cellsim.island.engine._kernels.world cimport (
+    ADMITTING, Kind, Road, Stretch, World, next_occupied
+)
 
 
 cdef inline int64_t* record_of(Kind* kind, int64_t walker) noexcept nogil:
@@ -75,12 +77,14 @@ cdef inline void send_back(Kind* kind) noexcept nogil:
             block.living += 1
 
 
-cdef inline int64_t plan_queues(Kind* kind, int64_t first, int64_t end) noexcept nogil:
+cdef inline int64_t plan_queues(
+    World* world, Kind* kind, int64_t first, int64_t end
+) noexcept nogil:
     # Afterwards `coming` is 0 where all fit, and elsewhere 1 more than where its queue starts.
     # Until the admitting ends, `living` leaves out `size`, which counts the arrivals.
     cdef Block* block
-    cdef int64_t location, coming, queued = 0
-    for location in range(first, end):
+    cdef int64_t coming, queued = 0, location = next_occupied(world, first, end)
+    while location < end:
         block = &kind.arena.blocks[location]
         coming = block.coming
         block.living -= block.size
@@ -92,6 +96,7 @@ cdef inline int64_t plan_queues(Kind* kind, int64_t first, int64_t end) noexcept
         if block.began + coming > kind.capacity:
             block.coming = <int32_t>(queued + 1)
             queued += coming
+        location = next_occupied(world, location + 1, end)
     return queued
 
 
@@ -99,6 +104,7 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
     cdef Road* road = &kind.road
     cdef Arena arena = kind.layout
     cdef int32_t* targets = road.targets
+    cdef uint8_t* occupied = world.occupied
     cdef int64_t first = world.locations * band // road.bands
     cdef int64_t end = world.locations * (band + 1) // road.bands
     cdef int64_t reach = world.locations if world.wraps or world.jumps else kind.speed * world.width
@@ -111,9 +117,11 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
         for walker in range(road.chunks[chunk].start, road.chunks[chunk].end):
             if first <= targets[walker] < end:
                 arena.blocks[targets[walker]].coming += 1
+                if occupied != NULL:
+                    occupied[targets[walker]] = 1
 
     # Three lists of one length: the queues, the packs of one queue, and the refused.
-    cdef int64_t queued = plan_queues(kind, first, end)
+    cdef int64_t queued = plan_queues(world, kind, first, end)
     cdef int64_t start = claim(&road.queued, 3 * queued)
     cdef int64_t* queue = road.queue + start
     cdef Stretch refused = Stretch(start + 2 * queued, start + 2 * queued, 0)
@@ -128,7 +136,8 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
                 else:
                     settle(&arena, block, road.records + walker * (arena.columns + 1))
 
-    for location in range(first, end):
+    location = next_occupied(world, first, end)
+    while location < end:
         block = &arena.blocks[location]
         if block.coming:
             count = block.coming - 1 - done
@@ -138,6 +147,7 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
             done += count
             block.coming = 0
         block.living += block.size
+        location = next_occupied(world, location + 1, end)
 
     road.refused[band] = refused
     if claim(&road.bands_done, 1) == road.bands - 1:

@@ -1,6 +1,6 @@
 # Plants grow, and the hungry take their turns.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from cellsim.island.engine._kernels.fetching cimport LINES_A_TURN, fetch_some
@@ -12,13 +12,18 @@ from cellsim.island.engine._kernels.world cimport (
 )
 
 
-cdef inline void grow(World* world, int64_t location) noexcept nogil:
-    cdef int64_t* masses = world.masses + location * world.plants
-    cdef PlantKind* plant
-    cdef int64_t i, ground = world.terrain[location]
-    for i in range(world.plants):
-        plant = &world.plant_kinds[i]
-        masses[i] = min(masses[i] + plant.growth[ground], plant.most[ground])
+cdef inline void grow(World* world, int64_t first, int64_t end) noexcept nogil:
+    cdef PlantKind plant
+    cdef const uint8_t* terrain = world.terrain
+    cdef int64_t* masses
+    cdef int64_t i, location, ground, plants = world.plants
+    for i in range(plants):
+        plant, masses = world.plant_kinds[i], world.masses + i
+        for location in range(first, end):
+            ground = terrain[location]
+            masses[location * plants] = min(
+                masses[location * plants] + plant.growth[ground], plant.most[ground]
+            )
 
 
 cdef inline int64_t whole_plants(int64_t mass, int64_t weight) noexcept nogil:

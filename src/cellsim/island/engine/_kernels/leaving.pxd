@@ -12,7 +12,7 @@ from cellsim.island.engine._kernels.stream cimport (
 )
 from cellsim.island.engine._kernels.world cimport (
     CHOOSE_DIRECTION, CHOOSE_DISTANCE, MOVING,
-    Kind, Stretch, Worker, World, call, is_alive, overrides,
+    Kind, Stretch, Worker, World, call, is_alive, next_occupied, overrides,
 )
 
 
@@ -52,11 +52,12 @@ cdef inline void open_roads(World* world, int64_t chunk, int64_t first, int64_t 
         kind = world.alive[i]
         if not kind.travels:
             continue
-        total = 0
-        for location in range(first, end):
+        total, location = 0, next_occupied(world, first, end)
+        while location < end:
             block = &kind.arena.blocks[location]
             young = min(min(block.size // 2, kind.nests) * kind.litter, kind.capacity)
             total += block.size + young
+            location = next_occupied(world, location + 1, end)
         total = (total + SPARE_PLACES) * world.slack
         start = claim(&kind.road.used, total)
         kind.road.chunks[chunk] = Stretch(start, start, min(start + total, kind.road.length))

@@ -10,7 +10,7 @@ from cellsim.island.engine._kernels.lifecycle cimport breed, grow_older, live, w
 from cellsim.island.engine._kernels.stream cimport branch, shuffle
 from cellsim.island.engine._kernels.world cimport (
     AGE_STEP, BREED_STEP, EAT_STEP, GROW_STEP, MOST_LINES, MOVE_STEP, PLACE_STEP, SPECIES_STEP,
-    Step, Worker, World, call, is_alive, note_takers,
+    Step, Worker, World, call, is_alive, next_occupied, note_takers,
 )
 
 
@@ -36,7 +36,7 @@ cdef inline int run_step(
     World* world, Worker* worker, Step* step, int64_t location, int64_t chunk
 ) except -1 nogil:
     if step.stage == GROW_STEP:
-        grow(world, location)
+        grow(world, location, location + 1)
         return 0
     worker.step = step
     if step.stage == PLACE_STEP:
@@ -62,24 +62,44 @@ cdef inline int run_step(
             return move(world, worker, location, chunk)
         else:
             welcome(world, worker, location)
+    if world.occupied != NULL and not world.occupied[location]:
+        return 0
     if step.calls or (step.sweeps and step.stage != AGE_STEP):
         end_step(world, worker, location, chunk)
     return 0
 
 
+cdef inline void open_tick(World* world, int64_t location) noexcept nogil:
+    cdef Block* block
+    cdef int64_t i, slots = 0
+    for i in range(world.species_alive):
+        block = &world.alive[i].arena.blocks[location]
+        block.born = block.began = 0
+        slots += block.size
+    if world.occupied != NULL and slots == 0:
+        world.occupied[location] = 0
+
+
 cdef inline int pass_over(World* world, Worker* worker, int64_t chunk) except -1 nogil:
-    cdef int64_t i, location, first = chunk * world.chunk_size
-    cdef int64_t end = min(first + world.chunk_size, world.locations)
+    cdef int64_t i, location = chunk * world.chunk_size, ahead
+    cdef int64_t end = min(location + world.chunk_size, world.locations)
     if world.departs:
-        open_roads(world, chunk, first, end)
-    for location in range(first, end):
+        open_roads(world, chunk, location, end)
+    while True:
+        if world.skips:
+            ahead = next_occupied(world, location, end)
+            if world.grows_plants:
+                grow(world, location, ahead)
+            location = ahead
+        if location == end:
+            return 0
         worker.here.location = location
         if world.crowded:
             look_ahead(world, worker, location + 1)
             if not world.eats:
                 fetch_some(worker, MOST_LINES)
-        for i in range(world.species_alive if world.opens_tick and world.counts_births else 0):
-            world.alive[i].arena.blocks[location].born = 0
+        if world.opens_tick and (world.counts_births or world.occupied != NULL):
+            open_tick(world, location)
         for i in range(world.step_count):
             run_step(world, worker, &world.steps[i], location, chunk)
-    return 0
+        location += 1

@@ -15,16 +15,16 @@ from libc.string cimport memcpy, memset
 from cellsim._native.machine cimport claim
 from cellsim.island.engine._kernels.arriving cimport admit
 from cellsim.island.engine._kernels.deeds cimport offer_deeds
-from cellsim.island.engine._kernels.herd cimport Arena, Herd
+from cellsim.island.engine._kernels.herd cimport Arena, Block, Herd
 from cellsim.island.engine._kernels.leaving cimport SPARE_PLACES
 from cellsim.island.engine._kernels.passing cimport pass_over
 from cellsim.island.engine._kernels.sieve cimport OVERRUN, Sieve, weave
 from cellsim.island.engine._kernels.site cimport KernelSite
 from cellsim.island.engine._kernels.stream cimport branch, threshold_of
 from cellsim.island.engine._kernels.world cimport (
-    ADMITTING, AGE_STEP, BEARING, BORN, BREED_STEP, BREEDING, CAUSES, EAT_STEP, EATING, LIVING,
-    MOST_WORDS, MOVE_STEP, MOVING, PAIRING, PLACE_STEP, SPECIES_STEP, WELCOME_STEP,
-    Food, Group, Here, Kind, PlantKind, Program, Road, Step, Stretch, Worker, World,
+    ADMITTING, AGE_STEP, BEARING, BORN, BREED_STEP, BREEDING, CAUSES, EAT_STEP, EATING,
+    GROW_STEP, LIVING, MOST_WORDS, MOVE_STEP, MOVING, PAIRING, PLACE_STEP, SPECIES_STEP,
+    WELCOME_STEP, Food, Group, Here, Kind, PlantKind, Program, Road, Step, Stretch, Worker, World,
 )
 
 from cellsim.island.config.classes import Method
@@ -273,7 +273,9 @@ cdef class Ticker:
             here.places_before = <double*>address(outlook.places)
         world.chunk_size = (world.locations - 1) // (threads * CHUNKS_PER_THREAD) + 1
         if threads == 1:
-            world.chunk_size = world.locations if call else max(world.chunk_size, 256)
+            # Claiming the road a piece at a time brings a crowded island's blocks into the cache.
+            whole = call or world.occupied != NULL
+            world.chunk_size = world.locations if whole else max(world.chunk_size, 256)
         world.chunks = (world.locations - 1) // world.chunk_size + 1
         self.admission_count, self.next_task, world.stopped = -1, 0, 0
         self._take_steps(plan.steps, state.tick_key())
@@ -282,13 +284,19 @@ cdef class Ticker:
     cdef int _take_steps(self, steps, uint64_t tick_key) except -1:
         cdef Step* step = self.world.steps
         cdef uint64_t key
-        self.world.step_count, self.world.eats = len(steps), False
+        self.world.step_count, self.world.skips = len(steps), True
+        self.world.eats = self.world.grows_plants = False
         for source in steps:
             step.stage, step.calls = source.stage, len(source.routines)
             step.sweeps, step.after_eating = source.sweeps, source.after_eating
             step.first_id = source.first_id
             key = source.key(tick_key) if source.path else tick_key
-            if step.stage == EAT_STEP:
+            # Who jumps while eating breeds by the food that stood where it lands.
+            if step.stage == PLACE_STEP or (step.stage == EAT_STEP and self.world.jumps):
+                self.world.skips = False
+            if step.stage == GROW_STEP:
+                self.world.grows_plants = True
+            elif step.stage == EAT_STEP:
                 self.world.eats = True
                 self._give_keys(EATING, key)
             elif step.stage == BREED_STEP or step.stage == WELCOME_STEP:
@@ -352,7 +360,30 @@ cdef class Ticker:
                 animals += self._most_young(kind, animals) + world.chunks * SPARE_PLACES
                 self._pave(kind, animals * world.slack)
         world.crowded = everyone > 4 * world.locations
+        if everyone > world.locations:
+            world.occupied = NULL
+        elif world.occupied == NULL:
+            self._find_occupied()
         return slots
+
+    cdef int _find_occupied(self) except -1:
+        cdef World* world = &self.world
+        cdef uint8_t* occupied = <uint8_t*>self._buffer(-7, world.locations)
+        cdef Block* block
+        cdef int64_t i, location
+        memset(occupied, 0, world.locations)
+        for i in range(world.species_alive):
+            for location in range(world.locations):
+                block = &world.alive[i].arena.blocks[location]
+                # A visit clears what an earlier tick left in the others.
+                if block.size or block.began or block.born:
+                    occupied[location] = 1
+        world.occupied = occupied
+        return 0
+
+    def forget_occupied(self):
+        """Note that animals have come or gone by some other way than a pass."""
+        self.world.occupied = NULL
 
     cdef int _seat_workers(self, int64_t slots, int64_t scratch_bytes) except -1:
         cdef int64_t i, species = self.world.species, foods = species + self.world.plants
@@ -494,4 +525,5 @@ cdef class Ticker:
         """Let go of the state that `begin` took."""
         self.herds = self.state = self.outlook = self.ledger = self.call = None
         if not finished:
+            self.world.occupied = NULL
             self.buffers.pop(JUMPS, None)

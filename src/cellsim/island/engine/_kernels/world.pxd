@@ -8,6 +8,7 @@
 # location, however many chunks there are, which is why threads cannot change the result.
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memchr
 
 from cellsim.island.engine._kernels.herd cimport Arena, Block, is_dead
 from cellsim.island.engine._kernels.sieve cimport Sieve
@@ -161,6 +162,8 @@ cdef struct World:
     int64_t chunk_size
     int64_t chunks
     bint wraps
+    # On a sparse island, 0 for each location that is known to be empty. Otherwise NULL.
+    uint8_t* occupied
     # The pass under way. Only its last step may send animals to other locations.
     Step* steps
     int64_t step_count
@@ -170,6 +173,8 @@ cdef struct World:
     bint opens_tick
     bint crowded  # enough for prefetching to pay
     bint eats
+    bint grows_plants
+    bint skips  # nothing else happens where there are no animals
     int64_t slack  # how many times over the population may grow
     int64_t stopped
     # By routine. If there are none, `ask` calls Python.
@@ -239,6 +244,14 @@ cdef inline int64_t call(
     ):
         world.fail(worker, routine)
     return answer
+
+
+cdef inline int64_t next_occupied(World* world, int64_t location, int64_t end) noexcept nogil:
+    # The first from `location` on that may have animals, or `end`.
+    if world.occupied == NULL or location == end or world.occupied[location]:
+        return location
+    cdef uint8_t* found = <uint8_t*>memchr(world.occupied + location, 1, end - location)
+    return end if found == NULL else found - world.occupied
 
 
 cdef inline bint is_alive(Kind* kind, Block* block, int64_t slot) noexcept nogil:
