@@ -1,4 +1,4 @@
-"""The island's speed, memory and ecology: python -m benchmarks.island [speed|size|...]."""
+"""The island's speed and memory: python -m benchmarks.island [speed|size|...]."""
 
 import copy
 import os
@@ -11,15 +11,12 @@ from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.island_ecology import ecology
-from benchmarks.island_profile import profile_table
+import numpy as np
+
 from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import History, Island, IslandConfig
-from cellsim.island.species import Wolf
 
 WARM_TICKS = 100
-# Sheep and wolves at the start. Mesa also steps its grass, so it does best when crowded.
-MESA_HERDS = [(100, 50), (2_500, 1_250), (10_000, 2_500)]
 
 
 def animal_ticks(history: History) -> int:
@@ -43,27 +40,18 @@ def ticking(island: Island, ticks: int) -> Callable[[], tuple[float, object]]:
     return run
 
 
-def mesa_ticking(sheep: int, wolves: int) -> tuple[float, object]:
-    from mesa.examples.advanced.wolf_sheep import agents
-    from mesa.examples.advanced.wolf_sheep.model import WolfSheep
-    from mesa.experimental.devs import ABMSimulator
-
-    simulator = ABMSimulator()
-    model = WolfSheep(100, 100, sheep, wolves, seed=1, simulator=simulator)
-    seconds, animals = 0.0, 0
-    for _ in range(10):
-        animals += sum(len(model.agents_by_type[kind]) for kind in (agents.Sheep, agents.Wolf))
-        seconds += timed(partial(simulator.run_for, 1))[0]
-    return seconds / animals, None
-
-
 def speed() -> Section:
     default = IslandConfig()
-    mesa = {
-        f"Mesa, {s:,} sheep and {w:,} wolves": partial(mesa_ticking, s, w) for s, w in MESA_HERDS
+    configs = {
+        "The default island": default,
+        "Without its caterpillars": default.updated(
+            {"only": [name for name in default.species if name != "caterpillar"]}
+        ),
+        "The wolf-sheep preset": IslandConfig.preset("wolf-sheep"),
+        "The river preset": IslandConfig.preset("river"),
     }
-    ours = "cellsim, default island, one thread"
-    best = race({ours: ticking(copy.copy(warmed(default, 1)), 20), **mesa}, rounds=3, same=False)
+    runners = {name: ticking(copy.copy(warmed(config, 1)), 10) for name, config in configs.items()}
+    best = race(runners, rounds=10, same=False)
     one, two = (ticking(copy.copy(warmed(default, threads)), 10) for threads in (1, 2))
     threaded = race({"one": one, "two": two}, rounds=40)
     tiny = IslandConfig(width=8, height=5)
@@ -71,33 +59,21 @@ def speed() -> Section:
         engine: Island(tiny, seed=1, threads=1, engine=engine) for engine in ("kernel", "python")
     }
     engines = race({engine: ticking(island, 4) for engine, island in twins.items()}, rounds=3)
-    rows = [[name, number(1 / seconds)] for name, seconds in best.items()]
+    rows = [[name, number(1e-6 / seconds)] for name, seconds in best.items()]
     return Section(
         "Ticks",
-        f"The default island after {WARM_TICKS} ticks, against the wolf-sheep example that comes "
-        "with Mesa, on 100×100, at the best of three starting populations. Mesa's example has "
-        "other rules, so it is a yardstick and not the same work. The thread counts and the two "
-        "engines do the same work, and their histories are checked equal; the engines run on 8×5.",
+        f"Each island after {WARM_TICKS} ticks, on one thread. Two thirds of the default island's "
+        "animals are caterpillars, which neither eat nor walk, so the other rates are the ones to "
+        "expect of a model of your own. The thread counts and the two engines do the same work, "
+        "and their histories are checked equal; the engines run on 8×5.",
         [
-            Figure(
-                "Default island, one thread, against Mesa, in animal-ticks a second",
-                min(best[name] for name in mesa) / best[ours],
-                at_least=2000,
-            ),
             Figure(
                 "Default island, two threads against one", threaded["one"] / threaded["two"], 1.7
             ),
             Figure("The kernel against the Python engine", engines["python"] / engines["kernel"]),
         ],
-        table(["Simulator", "Animal-ticks a second"], rows)
-        + "\n\n"
-        + profile_table(copy.copy(warmed(default, 1))),
+        table(["Island", "Million animal-ticks a second"], rows),
     )
-
-
-class Relay(Wolf):
-    def choose_distance(self, here: object) -> int:
-        return super().choose_distance(here)
 
 
 def features() -> Section:
@@ -108,29 +84,53 @@ def features() -> Section:
             "terrain.forest": {"symbol": "T", "growth": {"plant": 100}},
         }
     )
-    plain = copy.copy(warmed(default, 1))
     best = race(
         {
-            "plain": ticking(plain, 4),
+            "plain": ticking(copy.copy(warmed(default, 1)), 4),
             "mapped": ticking(copy.copy(warmed(mapped, 1)), 4),
-            "override": ticking(copy.copy(warmed(default.with_species(Relay), 1)), 4),
         },
         rounds=15,
     )
-    river = ticking(warmed(IslandConfig.preset("river"), 1), 4)
-    other = race({"plain": ticking(plain, 4), "river": river}, rounds=15, same=False)
+    sparse = _sparse_seconds()
+    tables = _table_seconds(copy.copy(warmed(default, 1)))
     return Section(
-        "Terrain, packs and overrides",
-        "Time for each animal-tick, over the default island's, on one thread. The first two give "
-        "the default island's history, which is checked. The river preset is other work.",
+        "Terrain, sparse islands and tables",
+        "One thread. The map gives the default island's history, which is checked. The sparse "
+        "island is 400×400, and its animals are ten of each species, ticked five times from the "
+        "start. NumPy fills new arrays of the tables' sizes with ones.",
         [
             Figure("With a map of two like terrains", best["mapped"] / best["plain"], at_most=1.05),
-            Figure("With the wolf's `choose_distance` in Python", best["override"] / best["plain"]),
+            Figure("150 animals, against none", sparse["few"] / sparse["none"], at_most=2),
             Figure(
-                "The river preset: barriers, two plants, packs", other["river"] / other["plain"]
+                "`table` of every species, against NumPy", tables["ours"] / tables["numpy"], None, 2
             ),
         ],
+        losses=[
+            "A sparse island pays for its whole area in the first tick after an edit, and in each "
+            "step whose methods look at other locations.",
+            "A step with a method that cannot be compiled runs on one thread, at Python's speed.",
+        ],
     )
+
+
+def _sparse_seconds() -> dict[str, float]:
+    def five_ticks(count: int) -> tuple[float, object]:
+        species = {name: {"count": count} for name in IslandConfig().species}
+        config = IslandConfig(width=400, height=400, stop="never", species=species)
+        island = Island(config, seed=1, threads=1)
+        island.step()
+        return timed(partial(island.run, 5))
+
+    return race({"few": partial(five_ticks, 10), "none": partial(five_ticks, 0)}, 7, same=False)
+
+
+def _table_seconds(island: Island) -> dict[str, float]:
+    def tables() -> list[np.ndarray]:
+        return [island.table(name) for name in island.config.species]
+
+    sizes = [rows.nbytes // 8 for rows in tables()]
+    works = {"ours": tables, "numpy": lambda: [np.ones(size, np.int64) for size in sizes]}
+    return race({name: partial(timed, work) for name, work in works.items()}, same=False)
 
 
 def _kibibytes(field: str) -> int:
@@ -200,7 +200,7 @@ def checkpoints() -> Section:
     )
 
 
-PARTS = {part.__name__: part for part in (speed, features, size, checkpoints, ecology)}
+PARTS = {part.__name__: part for part in (speed, features, size, checkpoints)}
 
 
 def measure() -> list[Section]:

@@ -60,3 +60,7 @@ def ecology() -> Section:
         ],
         table(["Species", "Expected", "Lowest mean", "Highest mean"], rows),
     )
+
+
+def measure() -> list[Section]:
+    return [ecology()]

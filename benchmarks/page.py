@@ -1,5 +1,9 @@
-"""Run every benchmark, and write the manual's performance page."""
+"""Run the benchmarks, and write the manual's performance page.
 
+python -m benchmarks [PART...] measures those parts again, and keeps the others' last results.
+"""
+
+import pickle
 import platform
 import re
 import subprocess
@@ -18,8 +22,16 @@ from benchmarks.report import Section, number
 from cellsim._support.threads import usable_cores
 
 DOCS = Path(__file__).parents[1] / "docs"
-CHAPTERS = {"Boards": ["life"], "The plane": ["plane", "files"], "The island": ["island", "sweep"]}
-PEERS = ["numpy", "numba", "python-lifelib", "mesa"]
+RESULTS = DOCS.parent / "build" / "benchmarks"
+CHAPTERS = {
+    "Boards": ["life", "rules"],
+    "The plane": ["plane", "plane_tables", "files"],
+    "Soups and analysis": ["soups", "soups_shares", "analysis"],
+    "The island": ["compiled", "island", "island_ecology", "sweep"],
+    "Pictures": ["pictures"],
+}
+PARTS = [part for parts in CHAPTERS.values() for part in parts]
+PEERS = ["numpy", "numba", "python-lifelib", "cellpylib", "mesa"]
 
 
 def measure(module: str) -> list[Section]:
@@ -27,12 +39,20 @@ def measure(module: str) -> list[Section]:
     return sections
 
 
-def measure_apart(module: str) -> list[Section]:
+def measure_apart(module: str) -> None:
     """Use a fresh process, so that no benchmark runs in what another left behind."""
-    print(f"python -m benchmarks.{module}", file=sys.stderr)
+    print(f"Measuring {module}", file=sys.stderr)
     with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
         sections = pool.submit(measure, module).result()
     print(*(section.markdown() for section in sections), sep="\n", flush=True)
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    (RESULTS / module).write_bytes(pickle.dumps(sections))
+
+
+def results(module: str) -> list[Section]:
+    if not (RESULTS / module).exists():
+        raise SystemExit(f"the page is not written, since {module} has not been measured yet")
+    sections: list[Section] = pickle.loads((RESULTS / module).read_bytes())
     return sections
 
 
@@ -73,8 +93,12 @@ def draw(bars: dict[str, float], path: Path) -> None:
 
 def main() -> None:
     require_bgolly()
+    if strange := set(sys.argv[1:]) - set(PARTS):
+        raise SystemExit(f"unknown part {strange.pop()!r}; choose from {', '.join(PARTS)}")
+    for module in sys.argv[1:] or PARTS:
+        measure_apart(module)
     chapters = {
-        title: [section for module in modules for section in measure_apart(module)]
+        title: [section for module in modules for section in results(module)]
         for title, modules in CHAPTERS.items()
     }
     sections = [section for chapter in chapters.values() for section in chapter]
@@ -90,8 +114,8 @@ def main() -> None:
         "# Performance",
         "`make bench` measures all of this and writes this page. It needs Linux and `bgolly`, from "
         "Debian's `golly` package. Each figure is a ratio within one run: the contestants take "
-        "turns, and each one's best time counts. `python -m benchmarks.life` runs one part, as do "
-        "`plane`, `files`, `island` and `sweep`.",
+        "turns, and each one's best time counts. `python -m benchmarks PART` measures one "
+        f"part again, of {', '.join(f'`{part}`' for part in PARTS)}.",
         machine(),
         "![A bar chart of the first table's speeds](_static/speed.png)",
     ]

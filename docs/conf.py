@@ -24,7 +24,8 @@ doctest_global_cleanup = "_page.close()"
 def _hide_private_constructors(
     app: Sphinx, what: str, name: str, *details: object
 ) -> tuple[str, None] | None:
-    made_by_the_library = ("Clock", "History", "Location", "Pattern", "SweepResults")
+    made_by_the_library = ("Census", "Clock", "History", "Location", "Pattern", "Place", "Rng")
+    made_by_the_library += ("SweepResults",)
     return ("", None) if name.rpartition(".")[2] in made_by_the_library else None
 
 

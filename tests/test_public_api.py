@@ -15,7 +15,8 @@ from cellsim.cli import COMMANDS
 PINNED = Path(__file__).with_name("public_api.txt")
 MODULES = ["", ".errors", ".life", ".life.reference", ".island", ".island.species", ".render"]
 OPERATORS = {"__array__", "__enter__", "__getitem__", "__len__", "__or__", "__setitem__"}
-MADE_BY_THE_LIBRARY = {"Clock", "History", "Location", "Pattern", "SweepResults"}
+OPERATORS |= {"__and__", "__le__", "__sub__", "__xor__"}
+MADE_BY_THE_LIBRARY = {"Census", "Clock", "History", "Location", "Pattern", "Rng", "SweepResults"}
 
 
 def signature(function):
@@ -41,7 +42,8 @@ def describe_class(name, cls):
             if constructs and value.__module__.startswith("cellsim"):
                 yield f"{name}.{member}{signature(value)}"
             elif member[0] != "_" or member in OPERATORS:
-                yield f"{name}.{member}{signature(value) if inspect.isroutine(value) else ''}"
+                is_method = inspect.isroutine(value) and callable(value)
+                yield f"{name}.{member}{signature(value) if is_method else ''}"
 
 
 def public_names():
@@ -69,6 +71,14 @@ def describe():
 
 def test_public_names_and_signatures_are_pinned():
     assert sorted(set(describe())) == PINNED.read_text(encoding="utf-8").splitlines()
+
+
+def test_each_public_class_has_an_example():
+    for path in (".life", ".island"):
+        module = import_module(f"cellsim{path}")
+        for value in (getattr(module, name) for name in module.__all__):
+            if inspect.isclass(value) and not issubclass(value, Exception):
+                assert ">>>" in value.__doc__, value
 
 
 def test_importing_loads_no_optional_package():
