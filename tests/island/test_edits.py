@@ -1,10 +1,12 @@
 import copy
+import tracemalloc
 import warnings
 
 import numpy as np
 import pytest
 
 from cellsim import ConfigError, Herbivore, Island, IslandConfig, Place, Traits
+from cellsim.island.engine import edits
 from cellsim.island.species import Rabbit
 from tests.island.helpers import assert_same_run, contents, empty, small
 
@@ -195,7 +197,7 @@ def test_a_shorter_life_and_a_smaller_meal_apply_to_the_living(engine, tmp_path)
     assert Island.load(tmp_path / "a", engine=engine).step().aged["deer"] == 1
 
 
-@pytest.mark.parametrize("gap", [0, 2**40, 2**62])
+@pytest.mark.parametrize("gap", [0, 70, 9000, 2**62])
 def test_a_table_is_in_the_order_of_ids_however_far_apart(gap):
     island = shore()
     first = island.add("rabbit", [(1, 2), (0, 0)] * 9, state={"mark": range(18)})
@@ -207,6 +209,22 @@ def test_a_table_is_in_the_order_of_ids_however_far_apart(gap):
     island.remove("rabbit", ids=first)
     island._state.next_id += gap // 2
     assert island.table("rabbit")[["id", "row"]].tolist() == [*zip(later, [1, 0] * 9, strict=True)]
+
+
+def test_founding_asks_for_the_memory_that_it_takes(monkeypatch):
+    asked = []
+    monkeypatch.setattr(edits, "require_memory", lambda size, *_: asked.append(size))
+    island = Island(empty("rabbit", width=99, height=9), seed=1)
+    tracemalloc.start()
+    edits.found(island._state, [100_000], lambda first_id: None)
+    kept, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 0.5 * sum(asked) < peak - kept <= sum(asked)
+
+
+def test_a_species_of_defaults_breeds():
+    history = Island(small(only=["vole"], species={"vole": Traits(density=9)}), seed=1).run(30)
+    assert history.born["vole"].any()
 
 
 def rabbit(**members):
@@ -236,6 +254,7 @@ def calls_move(self, here):
         (small(species={"fox": {"endurance": 2}}), "every newborn starves"),
         (small(species={"fox": {"capacity": 1, "density": 1}}), "no pair meets"),
         (small(species={"fox": {"maturity": 100}}), "never breeds"),
+        (small(only=["caterpillar"], plants={"plant": {"capacity": 0}}), "has no food"),
         (small(params={"ticks": 5}), "does not set the island's ticks"),
         (small(terrain={"rock": {"symbol": "^", "growth": 0, "passable_by": []}}), "capacity to 0"),
     ],

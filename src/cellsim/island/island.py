@@ -95,7 +95,7 @@ class Island(ShownInNotebook):
         seed, model = resolve_seed(seed), Model(config or IslandConfig())
         numbers = edits.starting_numbers(model)
         self._adopt(State.empty(model, seed), seed, threads, engine, compile)
-        with self._editing() as state:
+        with self._editing(welcomes=True) as state:
             edits.found(state, numbers, self._engine.welcome)
         for trap in traps(settings_of(model.config)):
             warnings.warn(trap, stacklevel=2)
@@ -265,8 +265,8 @@ class Island(ShownInNotebook):
     # Changing.
 
     @contextmanager
-    def _editing(self) -> Iterator[State]:
-        with self._engine.lock(), self._engine.editing():
+    def _editing(self, *, welcomes: bool = False) -> Iterator[State]:
+        with self._engine.lock(), self._engine.editing(welcomes=welcomes):
             yield self._state
 
     def update(self, changes: Mapping[str, Any]) -> None:
@@ -353,7 +353,7 @@ class Island(ShownInNotebook):
                 )
             body = {"age": age, "stomach": kind.traits.meal if stomach is None else stomach}
             own = {} if state is None else state
-            with self._editing() as held:
+            with self._editing(welcomes="at_birth" in kind.overrides) as held:
                 return edits.add(held, kind, at, count, body, own, self._engine.welcome)
 
     def remove(

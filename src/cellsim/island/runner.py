@@ -83,7 +83,7 @@ class Runner:
         """Record the first row, which shows the island as it stands and owns the edits so far."""
         state = self.engine.state
         if state.pending.any():
-            with self.engine.editing():
+            with self.engine.editing(welcomes=False):
                 state.events, state.pending = state.events + state.pending, state.pending * 0
                 state.deaths, state.pending_deaths = state.deaths + state.pending_deaths, Counter()
         self.recorder.append(row_of(state))

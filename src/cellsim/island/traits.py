@@ -64,7 +64,8 @@ class Traits:
         weight: The food that the animal is to whatever eats it.
         capacity: The most animals of the species in one location.
         speed: The most locations that it walks in a tick.
-        meal: What fills its stomach. With 0 it takes nothing and never starves.
+        meal: What fills its stomach. With 0 it takes nothing and never starves, but still breeds
+            only where there is food of its diet.
         diet: Its chance of catching each species or plant.
         endurance: The ticks from a full stomach to starvation.
         lifespan: The age at which it dies.
@@ -88,7 +89,7 @@ class Traits:
     capacity: int = 100
     speed: int = 1
     meal: float = 0.0
-    diet: Mapping[str, float] = field(default=FrozenMap())
+    diet: Mapping[str, float] = field(default=FrozenMap({"plant": 1.0}))
     endurance: int = 20
     lifespan: int = 100
     maturity: int = 10

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -48,6 +49,9 @@ class Settings:
     classes: Mapping[str, type[Animal]] = field(default_factory=BUILT_IN.copy)
     place: type[Place] | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_areas"}
+
     def needs_class(self, name: str) -> bool:
         """Return whether a species has code or state of its own, which no file can hold."""
         scheduled = any(step.startswith(f"{name}.") for step in self.schedule)
@@ -84,9 +88,13 @@ class Settings:
 
     def habitat(self, name: str) -> int:
         """Return how many locations a species can stand on."""
+        return sum(area for terrain, area in self._areas if terrain.admits(name))
+
+    @cached_property
+    def _areas(self) -> list[tuple[Terrain, int]]:
         terrain = self.all_terrain()
         areas = ground.areas(terrain, self.map, self.width * self.height)
-        return sum(area for kind, area in areas.items() if terrain[kind].admits(name))
+        return [(terrain[name], area) for name, area in areas.items()]
 
     def starting_number(self, name: str) -> int:
         traits = self.species[name]

@@ -103,6 +103,13 @@ def _barren(settings: Settings, name: str, traits: Traits, used: set[str]) -> It
     place, unless = f"species.{name}", "or if that is meant, set its nests to 0"
     if traits.capacity == 1:
         yield f"{place}.capacity is 1, so no pair meets and it never breeds; raise it, {unless}"
+    foods = [food for food, chance in traits.diet.items() if chance]
+    has_food = any(f in settings.species or any(settings.plant_capacities(f)) for f in foods)
+    if not traits.meal and not has_food:
+        yield (
+            f"{place} has no food on this island, and breeds only where it has some, even with "
+            f"a meal of 0; give it a diet, {unless}"
+        )
     if "age" not in schedule:
         return
     if traits.maturity >= traits.lifespan:

@@ -45,6 +45,11 @@ def _write(
             words[kind.columns[key], which] = values
 
 
+def _bytes_to_insert(kind: Kind) -> int:
+    """Return the room that each new animal takes on its way into the herd."""
+    return 32 + 8 * kind.word_count
+
+
 def _insert(
     state: State,
     kind: Kind,
@@ -77,6 +82,9 @@ def starting_numbers(model: Model) -> list[int]:
 def found(state: State, numbers: list[int], welcome: Welcome) -> None:
     for kind, count in zip(state.model.kinds, numbers, strict=True):
         if count:
+            what = f"placing {count:,} of the {kind.name}"
+            remedy = "lower width and height, or the starting numbers"
+            require_memory(count * _bytes_to_insert(kind), what, remedy)
             stream = _stream(state, kind)
             counts = stream.scatter(count, _room(state, kind, slice(None)))
             ages = stream.many_below(kind.traits.lifespan, count)
@@ -107,7 +115,7 @@ def add(
     else:
         first, counts = 0, _gathered(state, kind, *targets, count)
         total = int(counts.sum())
-    require_memory(4 * total * (4 + 8 * kind.word_count), f"adding {total:,} animals", "add fewer")
+    require_memory(2 * total * _bytes_to_insert(kind), f"adding {total:,} animals", "add fewer")
     before, after = (arguments.columns_in(kind, values, total) for values in (body, own))
     if total == 0:
         return np.empty(0, np.int64)
@@ -180,7 +188,8 @@ def set_columns(
     state: State, kind: Kind, ids: Integers, columns: Columns, *, all_alive: bool = True
 ) -> None:
     ages, words = state.herds[kind.index].read(0, state.model.locations)
-    by_id = np.argsort(words[0])
+    named = np.flatnonzero(np.isin(words[0], ids))
+    by_id = named[np.argsort(words[0, named])]
     in_order = np.append(words[0, by_id], -1)
     ranks = np.searchsorted(in_order[:-1], ids)
     alive = (in_order[ranks] == ids) & (ids >= 0)

@@ -1,70 +1,107 @@
-"""Copies a herd into rows, in the order of the ids."""
+"""Copies a herd into rows, in the order of the ids.
+
+Sorting the ids would take longer than all the rest. So they are marked in a bitmap, where an id's
+rank is the number of marks before it. Ids come in clusters with wide gaps, so the bitmap has two
+levels: each upper bit says whether a word of the lower level exists.
+"""
 
 import numpy as np
 
-from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy
 
-from cellsim._native.machine cimport prefetch
-from cellsim.island.engine._kernels.herd cimport Arena, Herd
+from cellsim.island.engine._kernels.herd cimport Arena, Block, Herd
 
 
-cdef struct Entry:
-    int32_t row
-    int32_t col
+cdef struct Marks:
+    uint64_t bits
+    uint64_t before
+
+
+cdef inline uint64_t count_bits(uint64_t bits) noexcept nogil:
+    bits -= bits >> 1 & 0x5555555555555555ULL
+    bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL)
+    return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fULL) * 0x0101010101010101ULL >> 56
+
+
+cdef inline uint64_t rank_in(const Marks* marks, uint64_t bit) noexcept nogil:
+    return marks.before + count_bits(marks.bits & ((1ULL << (bit & 63)) - 1))
+
+
+cdef int64_t add_up(Marks* marks, int64_t length) noexcept nogil:
+    cdef int64_t i, total = 0
+    for i in range(length):
+        if marks[i].bits:
+            marks[i].before = total
+            total += count_bits(marks[i].bits)
+    return total
+
+
+cdef bint rank_by_bitmap(int64_t[::1] ids) except -1:
+    # Replaces each id by its rank, unless they are too far apart for that to pay.
+    cdef int64_t i, count = ids.shape[0], least = INT64_MAX, most = 0
+    for i in range(count):
+        least, most = min(least, ids[i]), max(most, ids[i])
+    cdef int64_t length = ((most - least) >> 12) + 1
+    if length > 4 * count:
+        return False
+    cdef uint64_t[:, ::1] upper_words = np.zeros((length, 2), np.uint64)
+    cdef Marks* upper = <Marks*>&upper_words[0, 0]
+    for i in range(count):
+        upper[(ids[i] - least) >> 12].bits |= 1ULL << ((ids[i] - least) >> 6 & 63)
+    length = add_up(upper, length)
+    cdef uint64_t[:, ::1] lower_words = np.zeros((length, 2), np.uint64)
+    cdef Marks* lower = <Marks*>&lower_words[0, 0]
+    cdef uint64_t offset, word
+    for i in range(count):
+        offset = ids[i] - least
+        word = rank_in(&upper[offset >> 12], offset >> 6)
+        lower[word].bits |= 1ULL << (offset & 63)
+        ids[i] = word << 6 | offset & 63
+    if add_up(lower, length) != count:
+        # Only a forged checkpoint repeats an id. These numbers are still in the ids' order.
+        return False
+    for i in range(count):
+        ids[i] = rank_in(&lower[ids[i] >> 6], ids[i])
+    return True
 
 
 def rows_by_id(Herd herd, int64_t width, bint eats, double milligrams):
     """Return (animals, columns) words: id, row, col, age, and as floats, stomach and state."""
-    cdef Arena* arena = &herd.arena
+    cdef Arena arena = herd.arena
     cdef int64_t count = herd.population, states = arena.columns - 1 - eats
     result = np.empty((count, 5 + states), np.int64)
     if count == 0:
         return result
     cdef int64_t[:, ::1] rows = result
-    # A key is an id above a slot, since sorting numbers is several times as fast as argsort.
-    keys = np.empty(count, np.uint64)
-    cdef uint64_t[::1] key = keys
-    cdef int32_t[:, ::1] positions = np.empty((arena.used, 2), np.int32)
-    cdef Entry* position = <Entry*>&positions[0, 0]
-    cdef Entry here = Entry(0, 0)
-    cdef int bits = int(arena.used).bit_length()
-    cdef int64_t location, slot, start, column, i = 0, least = INT64_MAX, most = 0
+    numbers = np.empty(count, np.int64)
+    cdef int64_t[::1] ranks = numbers
+    cdef int64_t location, slot, column, row, col, done = 0
+    cdef Block block
     for location in range(herd.locations):
-        start = arena.blocks[location].start
-        for slot in range(start, start + arena.blocks[location].size):
-            least, most = min(least, arena.words[slot]), max(most, arena.words[slot])
-            key[i] = <uint64_t>arena.words[slot] << bits | slot
-            position[slot] = here
-            i += 1
-        here.col += 1
-        if here.col == width:
-            here = Entry(here.row + 1, 0)
-    cdef uint64_t mask = (<uint64_t>1 << bits) - 1
-    if (most - least) >> (64 - bits) == 0:
-        if most >> (64 - bits):
-            keys -= np.uint64(<uint64_t>least << bits)
-        keys.sort()
-    else:
-        ids = np.asarray(<int64_t[:arena.used]>arena.words)[keys & np.uint64(mask)]
-        key = keys[np.argsort(ids)]
+        block = arena.blocks[location]
+        if block.size:
+            memcpy(&ranks[done], arena.words + block.start, 8 * block.size)
+            done += block.size
+    if not rank_by_bitmap(ranks):
+        numbers[np.argsort(numbers)] = np.arange(count)
 
-    cdef int64_t* row = &rows[0, 0]
     cdef const int64_t* stomachs = arena.words + (arena.columns - 1) * arena.length
+    cdef int64_t* words
     cdef double stomach = 0
-    for i in range(count):
-        slot = key[min(i + 16, count - 1)] & mask
-        prefetch(arena.ages + slot)
-        prefetch(position + slot)
-        for column in range(arena.columns):
-            prefetch(arena.words + column * arena.length + slot)
-        slot = key[i] & mask
-        row[0], row[3] = arena.words[slot], arena.ages[slot]
-        row[1], row[2] = position[slot].row, position[slot].col
-        if eats:
-            stomach = stomachs[slot] / milligrams
-        memcpy(row + 4, &stomach, 8)
-        for column in range(1, states + 1):
-            row[4 + column] = arena.words[column * arena.length + slot]
-        row += 5 + states
+    done = 0
+    for location in range(herd.locations):
+        block = arena.blocks[location]
+        if block.size == 0:
+            continue
+        row, col = location // width, location % width
+        for slot in range(block.start, block.start + block.size):
+            words = &rows[ranks[done], 0]
+            done += 1
+            words[0], words[1], words[2], words[3] = arena.words[slot], row, col, arena.ages[slot]
+            if eats:
+                stomach = stomachs[slot] / milligrams
+            memcpy(words + 4, &stomach, 8)
+            for column in range(1, states + 1):
+                words[4 + column] = arena.words[column * arena.length + slot]
     return result

@@ -86,6 +86,9 @@ def numbers_in(
     name: str, given: Any, least: float = -np.inf, most: float = np.inf, *, whole: bool = False
 ) -> NDArray[np.float64]:
     """Return a number or an array of them as floats."""
+    is_fine = type(given) in (int, float) and max(least, -(2**53)) <= given <= min(most, 2**53)
+    if is_fine and not (whole and given % 1):
+        return np.array(given, np.float64)
     if np.ma.is_masked(given):
         raise ConfigError(f"{name} has masked values; give them a number, with .filled(0)")
     array = None
@@ -140,7 +143,7 @@ def columns_in(kind: Kind, values: Mapping[str, Any], count: int) -> dict[str, I
                 f"{key} must be one number, or one for each of the {count:,} animals, not an "
                 f"array with the shape {words.shape}"
             )
-        columns[key] = np.broadcast_to(words, count)
+        columns[key] = words if words.ndim else np.full(count, words)
     return columns
 
 
@@ -148,7 +151,7 @@ def _stomachs(kind: Kind, given: Any) -> Integers:
     if np.isscalar(given):
         given = amount("stomach", given, 1e12)
     content = np.rint(numbers_in("stomach", given, 0, 1e12) * MILLIGRAMS)
-    if (content > kind.meal).any():
+    if content.max(initial=0) > kind.meal:
         raise ConfigError(
             f"stomach must be at most the meal of the {kind.name}, {kind.traits.meal:g} kg, "
             f"not {content.max() / MILLIGRAMS:g}"
