@@ -26,10 +26,10 @@ class Finch(Herbivore):
 config = IslandConfig(
     width=10,
     height=10,
-    ticks=200,
+    ticks=300,
     only=[],
     schedule=["finch.struggle", "age", "breed", "move"],
-    params={"best_beak": 11, "selection": 0.02, "mutation": 0.3},
+    params={"best_beak": 11, "selection": 0.08, "mutation": 0.3},
 ).with_species(Finch)
 
 
