@@ -125,8 +125,10 @@ def test_code_and_data_are_sent_once(client, monkeypatch):
     assert 100_000 < sum(sizes) < 150_000
 
 
-def test_places_maps_and_schedules_travel(client):
-    assert sweep(**KIT, executor=client) == sweep(**KIT)
+def test_places_maps_and_schedules_travel_and_compile(client):
+    in_python = sweep(**KIT, compile="never")
+    for executor in (client, None):
+        assert sweep(**KIT, executor=executor, compile="always") == in_python
 
 
 def test_a_cluster_with_no_workers_says_so(monkeypatch):
