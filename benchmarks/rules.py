@@ -197,7 +197,7 @@ def cyclic(centre: int, neighbours: Sequence[int]) -> int:
 
 
 def functions() -> Section:
-    side, generations = 128, 30
+    side, generations = 64, 40
     cells = np.random.default_rng(1).integers(0, 3, (side, side), np.uint8)
     making, rule = timed(lambda: Rule.from_function(cyclic, states=3))
     board = Board.from_array(cells, rule=rule, edges="wrap")

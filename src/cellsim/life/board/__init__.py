@@ -401,6 +401,11 @@ def ages_view(board: Board) -> Ages:
         return ages
 
 
+def lock_of(board: Board) -> Lock:
+    """Return the lock that keeps other threads from changing a board."""
+    return board._lock
+
+
 def row_blocks(board: Board) -> Iterator[tuple[int, NDArray[np.uint8]]]:
     """Yield some rows at a time: the number of the first, and their states."""
     return board._engine.blocks()
