@@ -55,6 +55,11 @@ def _idle(rule: Rule, backend: int) -> list[Analyser]:
     return []
 
 
+def forget() -> None:
+    """Drop the kept analysers, so that a measurement starts cold."""
+    _idle.cache_clear()
+
+
 @contextmanager
 def borrowed(rule: Rule) -> Iterator[Analyser]:
     """Lend an analyser that nothing else is using. What it remembers never changes a result."""

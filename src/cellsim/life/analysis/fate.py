@@ -244,7 +244,8 @@ class Fate:
         common = math.lcm(*periods)
         if common > _LONGEST_PERIOD:
             return common
-        return least_period(sum(np.resize(totals, 2 * common) for totals in by_period.values()))
+        laps = [np.resize(totals, 2 * common) for totals in by_period.values()]
+        return least_period(np.sum(laps, axis=0))
 
 
 def least_period(values: Coords) -> int:

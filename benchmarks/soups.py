@@ -1,0 +1,127 @@
+"""Soups a second: against apgsearch's engine, and on two threads or workers against one."""
+
+import subprocess
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks import soups_lifelib
+from benchmarks.report import Figure, Section, number, race, table, timed
+from cellsim import Pattern, search
+from cellsim._support.threads import usable_cores
+from cellsim.life.analysis import analysers
+
+ROOT = "k_cellsim"
+# Each rule as lifelib spells it, and how many soups it is timed on.
+RULES = {"B3/S23": ("b3s23", 10_000), "B3/S2-i34q": ("b3s2-i34q", 3000)}
+HIGHLIFE_SOUPS, PARALLEL_SOUPS, ROUNDS = 4000, 16_000, 3
+
+
+def _ours(soups: int, **options: Any) -> tuple[float, Counter[str]]:
+    # The yardstick starts each time knowing no shapes, so we do too.
+    analysers.forget()
+    return timed(lambda: search(soups, ROOT, **options).counts)
+
+
+def _theirs(program: Path, soups: int, found: dict[int, Counter[str]]) -> tuple[float, None]:
+    run = subprocess.run([program, ROOT, str(soups)], check=True, capture_output=True, text=True)
+    seconds, *finds = run.stdout.splitlines()
+    found.clear()
+    for soup, code, count in map(str.split, finds):
+        found[int(soup)][code] = int(count)
+    return float(seconds), None
+
+
+def _disagreements(rule: str, soups: int, theirs: dict[int, Counter[str]]) -> int:
+    """Count the soups that differ, and stop unless running each of them on bears us out."""
+    ours = [Pattern.soup(f"{ROOT}{n}", rule=rule).census() for n in range(soups)]
+    if sum(ours, Counter()) != search(soups, ROOT, rule=rule).counts:
+        raise SystemExit(f"the search of {rule} is not the sum of its soups")
+    differing = [n for n in range(soups) if ours[n] != theirs[n]]
+    if len(differing) > soups // 100:
+        raise SystemExit(f"{len(differing)} censuses of {rule} differ from the yardstick's")
+    for n in differing:
+        soup = Pattern.soup(f"{ROOT}{n}", rule=rule)
+        later = [each.step(10**5 - each.generation).coords.tolist() for each in soup.objects()]
+        if sorted(cell for cells in later for cell in cells) != soup.step(10**5).coords.tolist():
+            raise SystemExit(f"our census of {ROOT}{n} in {rule} is wrong")
+    return len(differing)
+
+
+def _against_the_yardstick() -> Section:
+    title = "Soup search"
+    if why := soups_lifelib.why_not():
+        return Section(title, f"Not measured: {why}.")
+    with ThreadPoolExecutor() as pool:
+        programs = list(pool.map(soups_lifelib.yardstick, [name for name, _ in RULES.values()]))
+    rates, rows = {}, []
+    for (rule, (_, soups)), program in zip(RULES.items(), programs, strict=True):
+        found: dict[int, Counter[str]] = defaultdict(Counter)
+        ours = partial(_ours, soups, rule=rule, threads=1)
+        theirs = partial(_theirs, program, soups, found)
+        best = race({"ours": ours, "theirs": theirs}, ROUNDS, same=False)
+        rates[rule] = soups / best["ours"], soups / best["theirs"]
+        differing = _disagreements(rule, soups, found)
+        rows.append([rule, f"{soups:,}", *map(number, rates[rule]), str(differing)])
+    highlife = partial(_ours, HIGHLIFE_SOUPS, rule="B36/S23", threads=1)
+    rate = HIGHLIFE_SOUPS / race({"ours": highlife}, 2)["ours"]
+    rows.append(["B36/S23", f"{HIGHLIFE_SOUPS:,}", number(rate), "", ""])
+    life, isotropic = (ours / theirs for ours, theirs in rates.values())
+    return Section(
+        title,
+        f"16×16 soups from the root `{ROOT}`, on one thread, the best of {ROUNDS}. The yardstick, "
+        "`benchmarks/soups_yardstick.cpp`, searches as apgsearch does, on the same library "
+        "(lifelib), compiled for the rule and for this CPU. It guesses when a soup has settled, "
+        "and finds no lifespans. The censuses are compared soup by soup. Where they differ, our "
+        "objects are checked against the soup run to generation 100,000; lifelib's shortcuts for "
+        "Life count a few still lifes as gliders.",
+        [
+            Figure("Life soups a second, against the yardstick", life, at_least=1.5),
+            Figure("B3/S2-i34q soups a second, against the yardstick", isotropic, at_least=1),
+            Figure(
+                "HighLife soups a second, growing ones included, against our Life",
+                rate / rates["B3/S23"][0],
+                at_least=0.1,
+            ),
+        ],
+        table(["Rule", "Soups", "cellsim, a second", "Yardstick", "Soups that differ"], rows),
+    )
+
+
+def _in_parallel() -> Section:
+    title = "Soup search on two cores"
+    if usable_cores() < 2:
+        return Section(title, "Not measured: this machine has one core.")
+    import distributed
+
+    connect: Any = distributed.Client
+    runners = {f"{n} thread(s)": partial(_ours, PARALLEL_SOUPS, threads=n) for n in (1, 2)}
+    with ExitStack() as stack:
+        for n in (1, 2):
+            client = connect(n_workers=n, threads_per_worker=1, dashboard_address=None)
+            search(1000, ROOT, executor=stack.enter_context(client))
+            runners[f"{n} Dask worker(s)"] = partial(_ours, PARALLEL_SOUPS, executor=client)
+        best = race(runners, ROUNDS)
+    one, two, one_worker, two_workers = best.values()
+    return Section(
+        title,
+        f"{PARALLEL_SOUPS:,} Life soups, the best of {ROUNDS}, with the counts checked equal. The "
+        "Dask workers are already running, and share the machine with their scheduler.",
+        [
+            Figure("Soups, two threads against one", one / two, at_least=1.7),
+            Figure("Soups, two Dask workers against one", one_worker / two_workers, at_least=1.7),
+        ],
+        table(["On", "Soups a second"], [[on, number(PARALLEL_SOUPS / best[on])] for on in best]),
+    )
+
+
+def measure() -> list[Section]:
+    return [_against_the_yardstick(), _in_parallel()]
+
+
+if __name__ == "__main__":
+    for section in measure():
+        print(section.markdown())
