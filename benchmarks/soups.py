@@ -1,7 +1,7 @@
 """Soups a second: against apgsearch's engine, and on two threads or workers against one."""
 
 import subprocess
-from collections import Counter, defaultdict
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -17,6 +17,8 @@ from cellsim.life.analysis import analysers
 ROOT = "k_cellsim"
 # Each rule as lifelib spells it, and how many soups it is timed on.
 RULES = {"B3/S23": ("b3s23", 10_000), "B3/S2-i34q": ("b3s2-i34q", 3000)}
+# A common oscillator of B3/S2-i34q, on which the yardstick spends long and then gives up.
+BEYOND_THE_YARDSTICK = "xp160_3v"
 HIGHLIFE_SOUPS, PARALLEL_SOUPS, ROUNDS = 4000, 16_000, 3
 
 
@@ -26,29 +28,40 @@ def _ours(soups: int, **options: Any) -> tuple[float, Counter[str]]:
     return timed(lambda: search(soups, ROOT, **options).counts)
 
 
-def _theirs(program: Path, soups: int, found: dict[int, Counter[str]]) -> tuple[float, None]:
-    run = subprocess.run([program, ROOT, str(soups)], check=True, capture_output=True, text=True)
+def _theirs(program: Path, found: dict[str, Counter[str]]) -> tuple[float, None]:
+    """Run the seeds that are the keys of `found`, and fill it in."""
+    seeds = "\n".join(found)
+    run = subprocess.run([program], input=seeds, check=True, capture_output=True, text=True)
     seconds, *finds = run.stdout.splitlines()
-    found.clear()
-    for soup, code, count in map(str.split, finds):
-        found[int(soup)][code] = int(count)
+    for seed, code, count in map(str.split, finds):
+        found[seed][code] = int(count)
     return float(seconds), None
 
 
-def _disagreements(rule: str, soups: int, theirs: dict[int, Counter[str]]) -> int:
-    """Count the soups that differ, and stop unless running each of them on bears us out."""
-    ours = [Pattern.soup(f"{ROOT}{n}", rule=rule).census() for n in range(soups)]
-    if sum(ours, Counter()) != search(soups, ROOT, rule=rule).counts:
+def _require_right(seed: str, rule: str) -> None:
+    soup = Pattern.soup(seed, rule=rule)
+    later = [each.step(10**5 - each.generation).coords.tolist() for each in soup.objects()]
+    if sorted(cell for cells in later for cell in cells) != soup.step(10**5).coords.tolist():
+        raise SystemExit(f"our census of {seed} in {rule} is wrong")
+
+
+def _contest(rule: str, soups: int, program: Path) -> tuple[float, float, int]:
+    """Return our rate, the yardstick's, and the number of soups on which we differ."""
+    ours = {f"{ROOT}{n}": Pattern.soup(f"{ROOT}{n}", rule=rule).census() for n in range(soups)}
+    if sum(ours.values(), Counter()) != search(soups, ROOT, rule=rule).counts:
         raise SystemExit(f"the search of {rule} is not the sum of its soups")
-    differing = [n for n in range(soups) if ours[n] != theirs[n]]
+    theirs = {seed: Counter[str]() for seed in ours if BEYOND_THE_YARDSTICK not in ours[seed]}
+    runners = {
+        "ours": partial(_ours, soups, rule=rule, threads=1),
+        "theirs": partial(_theirs, program, theirs),
+    }
+    best = race(runners, ROUNDS, same=False)
+    differing = [seed for seed in theirs if ours[seed] != theirs[seed]]
     if len(differing) > soups // 100:
         raise SystemExit(f"{len(differing)} censuses of {rule} differ from the yardstick's")
-    for n in differing:
-        soup = Pattern.soup(f"{ROOT}{n}", rule=rule)
-        later = [each.step(10**5 - each.generation).coords.tolist() for each in soup.objects()]
-        if sorted(cell for cells in later for cell in cells) != soup.step(10**5).coords.tolist():
-            raise SystemExit(f"our census of {ROOT}{n} in {rule} is wrong")
-    return len(differing)
+    for seed in differing:
+        _require_right(seed, rule)
+    return soups / best["ours"], len(theirs) / best["theirs"], len(differing)
 
 
 def _against_the_yardstick() -> Section:
@@ -57,14 +70,11 @@ def _against_the_yardstick() -> Section:
         return Section(title, f"Not measured: {why}.")
     with ThreadPoolExecutor() as pool:
         programs = list(pool.map(soups_lifelib.yardstick, [name for name, _ in RULES.values()]))
-    rates, rows = {}, []
+    rates: dict[str, list[float]] = {}
+    rows = []
     for (rule, (_, soups)), program in zip(RULES.items(), programs, strict=True):
-        found: dict[int, Counter[str]] = defaultdict(Counter)
-        ours = partial(_ours, soups, rule=rule, threads=1)
-        theirs = partial(_theirs, program, soups, found)
-        best = race({"ours": ours, "theirs": theirs}, ROUNDS, same=False)
-        rates[rule] = soups / best["ours"], soups / best["theirs"]
-        differing = _disagreements(rule, soups, found)
+        our_rate, their_rate, differing = _contest(rule, soups, program)
+        rates[rule] = [our_rate, their_rate]
         rows.append([rule, f"{soups:,}", *map(number, rates[rule]), str(differing)])
     highlife = partial(_ours, HIGHLIFE_SOUPS, rule="B36/S23", threads=1)
     rate = HIGHLIFE_SOUPS / race({"ours": highlife}, 2)["ours"]
@@ -77,7 +87,8 @@ def _against_the_yardstick() -> Section:
         "(lifelib), compiled for the rule and for this CPU. It guesses when a soup has settled, "
         "and finds no lifespans. The censuses are compared soup by soup. Where they differ, our "
         "objects are checked against the soup run to generation 100,000; lifelib's shortcuts for "
-        "Life count a few still lifes as gliders.",
+        "Life count a few still lifes as gliders. In B3/S2-i34q the yardstick is spared the one "
+        "soup in twenty that leaves an oscillator of period 160, on which it is slow and gives up.",
         [
             Figure("Life soups a second, against the yardstick", life, at_least=1.5),
             Figure("B3/S2-i34q soups a second, against the yardstick", isotropic, at_least=1),

@@ -46,7 +46,7 @@ def yardstick(rule: str) -> Path:
         subprocess.run(
             [sys.executable, "-c", generate], cwd=folder, check=True, capture_output=True
         )
-        options = ["-O3", "-march=native", "-flto", "-std=c++11", "-w", f'-DRULE="{rule}"']
+        options = ["-O3", "-march=native", "-flto=auto", "-std=c++11", "-w", f'-DRULE="{rule}"']
         options += ["-DLIFE"] * (rule == "b3s23")
         subprocess.run(["g++", *options, f"-I{folder}/lifelib", _DRIVER, "-o", program], check=True)
     return program

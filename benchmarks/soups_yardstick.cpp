@@ -1,6 +1,7 @@
 // The yardstick: apgsearch's way of searching, on the C++ headers that python-lifelib ships.
 //
-//   yardstick ROOT SOUPS    prints the seconds taken, and then "number code count" for each find
+// It reads seeds from standard input. It prints the seconds taken, and then "seed code count" for
+// each find.
 //
 // RULE names the rule. With LIFE it uses the tiles, the glider removal and the shortcuts that
 // apgsearch has for Life, and without it those for isotropic rules. It spends nothing on naming
@@ -11,6 +12,8 @@
 
 #include <chrono>
 #include <cstdio>
+#include <iostream>
+#include <iterator>
 
 using Census = std::map<std::string, int64_t>;
 
@@ -88,15 +91,15 @@ public:
     }
 };
 
-int main(int, char **arguments) {
+int main() {
     apg::lifetree<uint32_t, 1> tree(100);
     apg::classifier classifier(&tree, RULE);
-    std::vector<Census> censuses(std::stoul(arguments[2]));
+    const std::vector<std::string> seeds(std::istream_iterator<std::string>(std::cin), {});
+    std::vector<Census> censuses;
     const auto start = std::chrono::steady_clock::now();
-    for (size_t n = 0; n < censuses.size(); n++)
-        censuses[n] = Soup(arguments[1] + std::to_string(n)).census(classifier);
+    for (const auto &seed : seeds) censuses.push_back(Soup(seed).census(classifier));
     std::printf("%f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    for (size_t n = 0; n < censuses.size(); n++)
+    for (size_t n = 0; n < seeds.size(); n++)
         for (const auto &find : censuses[n])
-            std::printf("%zu %s %ld\n", n, find.first.c_str(), (long)find.second);
+            std::printf("%s %s %ld\n", seeds[n].c_str(), find.first.c_str(), (long)find.second);
 }

@@ -10,8 +10,15 @@ class Outcome:
     Attributes:
         kind: On a board `"extinct"`, `"still"`, `"cycle"` or `"running"`. On a plane
             `"extinct"`, `"settled"` or `"running"`.
-        generation: The first generation of the cycle, or the one reached if still running.
-        period: The least period: 1 if extinct or still, and None if running.
+        generation: The first generation of the cycle, or the one reached if still running. On a
+            plane, the first from which the pattern is just its final objects.
+        period: The least period: 1 if extinct or still, and None if running. On a plane it is the
+            population's.
+
+    Example:
+        >>> from cellsim import Pattern, Plane
+        >>> Plane(Pattern.named("r-pentomino")).settle(10_000)
+        Outcome(kind='settled', generation=1103, period=1)
     """
 
     kind: str

@@ -143,3 +143,5 @@ def test_a_long_life_is_found_in_little_memory():
 def test_a_rule_beyond_the_proof_is_guessed():
     ship = Pattern.parse("x = 2, y = 2, rule = /2/3\n2B$2A!")
     assert Plane(ship).settle(0) == Outcome("settled", 0, 1)
+    wire = Pattern.from_array([[2, 1] + [3] * 20], rule="WireWorld")
+    assert Plane(wire).settle(1000).generation == 22

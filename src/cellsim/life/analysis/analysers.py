@@ -19,6 +19,7 @@ from cellsim.life.rule.program import compile_rule
 _MOST_KEPT_BYTES = 24 << 20
 
 
+@lru_cache(maxsize=64)
 def square_table(rule: Rule) -> bytes | None:
     """Return the table of a two-state rule on the 3×3 square without B0, and otherwise None."""
     family = family_of(rule)

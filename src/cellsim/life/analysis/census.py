@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cellsim._notebook import ShownInNotebook
 from cellsim._support.extras import needs
 from cellsim._support.files import PathLike, decode_text, replacing
 from cellsim._support.tables import write_csv
@@ -33,7 +34,7 @@ class _Samples(dict[str, list[str]]):
 
 
 @dataclass(frozen=True, repr=False)
-class Census:
+class Census(ShownInNotebook):
     """What `search` found in the soups `root + "0"`, `root + "1"`, and so on.
 
     Example:

@@ -1,11 +1,11 @@
 """Telling still lifes, oscillators and spaceships apart, by running them."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal
 
 from cellsim.errors import RuleError
 from cellsim.life.analysis import measures
@@ -48,18 +48,12 @@ class Identity:
     generation: int | None = None
     """The first generation of the cycle: the pattern's own, unless it had to settle first."""
 
-    # One generation of the cycle. It is no field, so it stays out of equality, repr and asdict.
-    _phase: ClassVar[Pattern | None] = None
+    # Gives a phase of the cycle. Being no field, it stays out of equality, repr and asdict.
+    _find_phase: ClassVar[Callable[[], Pattern] | None] = None
 
-    @classmethod
-    def _of(
-        cls, phase: Pattern, period: int, motion: tuple[int, int], code: str, generation: int
-    ) -> Self:
-        kind: Literal["still", "oscillator", "spaceship"]
-        kind = "spaceship" if any(motion) else "oscillator" if period > 1 else "still"
-        found = cls(kind, period, motion, code, generation)
-        object.__setattr__(found, "_phase", phase)
-        return found
+    @cached_property
+    def _phase(self) -> Pattern | None:
+        return self._find_phase() if self._find_phase else None
 
     def _cycle(self) -> Iterator[Pattern]:
         """Yield every phase, and then the first again."""
@@ -114,7 +108,9 @@ def identify(pattern: Pattern, limit: int) -> Identity:
         first_age, first_top, first_left = seen.setdefault(shape.digest(), (age, top, left))
         if first_age < age:
             motion = top - first_top, left - first_left
-            return _periodic(phase, age - first_age, motion, pattern.generation + first_age)
+            period = age - first_age
+            code = _code_of(phase, period, motion)
+            return _periodic(phase.replace, period, motion, code, pattern.generation + first_age)
     return Identity("unknown")
 
 
@@ -129,8 +125,12 @@ def _identify_listed(pattern: Pattern, limit: int) -> Identity | None:
     age, period, motion, coords, spelling = found
     if not len(coords):
         return _extinct(pattern.generation + age)
-    phase = pattern_of(coords, pattern.rule)
-    return _periodic(phase, period, motion, pattern.generation + age, spelling)
+    phase = partial(pattern_of, coords, pattern.rule)
+    if spelling:
+        code = f"x{prefix_of(period, motion, len(coords))}_{spelling}"
+    else:
+        code = _code_of(phase(), period, motion)
+    return _periodic(phase, period, motion, code, pattern.generation + age)
 
 
 def _phases(pattern: Pattern) -> Iterator[Pattern]:
@@ -144,16 +144,16 @@ def _extinct(generation: int) -> Identity:
     return Identity("extinct", 1, (0, 0), "xs0_0", generation)
 
 
-def _periodic(
-    phase: Pattern,
-    period: int,
-    motion: tuple[int, int],
-    generation: int,
-    spelling: str | None = None,
-) -> Identity:
+def _code_of(phase: Pattern, period: int, motion: tuple[int, int]) -> str:
     prefix = prefix_of(period, motion, phase.population)
-    if spelling:
-        code = f"x{prefix}_{spelling}"
-    else:
-        code = apgcode(prefix, phase.rule, islice(_phases(phase), period))
-    return Identity._of(phase, period, motion, code, generation)
+    return apgcode(prefix, phase.rule, islice(_phases(phase), period))
+
+
+def _periodic(
+    phase: Callable[[], Pattern], period: int, motion: tuple[int, int], code: str, generation: int
+) -> Identity:
+    kind: Literal["still", "oscillator", "spaceship"]
+    kind = "spaceship" if any(motion) else "oscillator" if period > 1 else "still"
+    found = Identity(kind, period, motion, code, generation)
+    object.__setattr__(found, "_find_phase", phase)
+    return found

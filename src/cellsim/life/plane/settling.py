@@ -30,8 +30,9 @@ class _Populations:
         engine.now = start
         self.engine, self.confirm = engine, confirm
         self.origin, self.span = start.generation, end - start.generation
-        self.populations = [survey.population(start.tree)]
-        self.cells_seen = self.populations[0]
+        # A rule table's states are counted apart, as WireWorld's population never changes.
+        self.populations = [survey.headcount(start.tree)]
+        self.cells_seen = survey.population(start.tree)
         # A heap of each period, under the earliest offset from which it may yet hold.
         self.candidates = [(0, period) for period in _PERIODS]
 
@@ -44,8 +45,8 @@ class _Populations:
             if len(populations) > self.span:
                 return None
             self.engine.advance(1)
-            populations.append(survey.population(self.engine.now.tree))
-            self.cells_seen += populations[-1]
+            populations.append(survey.headcount(self.engine.now.tree))
+            self.cells_seen += survey.population(self.engine.now.tree)
         return populations[offset]
 
     def may_be_settled(self) -> bool:

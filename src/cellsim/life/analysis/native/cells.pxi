@@ -236,9 +236,11 @@ cdef void link(
 
 cdef object as_array(const Buffer* cells):
     array = np.empty((cells.count, 2), np.int64)
-    cdef int64_t[:, ::1] view = array
+    cdef Py_buffer view
     if cells.count:
-        memcpy(&view[0, 0], cells.items, cells.count * sizeof(Cell))
+        PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+        memcpy(view.buf, cells.items, cells.count * sizeof(Cell))
+        PyBuffer_Release(&view)
     return array
 
 

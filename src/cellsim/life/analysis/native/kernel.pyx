@@ -4,6 +4,7 @@ An `Analyser` is for one thread at a time, and is of no more use once a call has
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, ceil, fabs, floor
 from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
