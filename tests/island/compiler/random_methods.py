@@ -131,6 +131,7 @@ RULES = {
         [p * q for p, q in zip(<list>, <list>)] ; [p + q for p, q in enumerate(<list>, <small>)]
         list(reversed(<list>)) ; [*<list>, <num>] ; (<list> or <list>) ; list(map(abs, <list>))
         [near.crowd(<name>) for near in here.neighbours().values()] ; list(filter(None, <list>))
+        [p - $int for p in range($int, 4)][:5]
         [p + q for p in range(<small>) for q in <pair>] ; list(here.params["rain"])
         [p.id for p in sorted(here.animals("rabbit"), key=lambda q: (q.n, -q.age))]
         [q for _, q in sorted(<dict>.items())] ; list(tuple(<list>)[1:]) ; list(GRID[<small> % 3])

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from enum import Enum
+from functools import partial
 from types import FunctionType, MemberDescriptorType, ModuleType
-from typing import Any
 
 from cellsim.island.animal import Animal
-from cellsim.island.compiler import arithmetic
+from cellsim.island.compiler import arithmetic, sequences
 from cellsim.island.compiler.arithmetic import Numeric, by_type, described
 from cellsim.island.compiler.code import Word, cannot
 from cellsim.island.compiler.comparing import type_of
 from cellsim.island.compiler.context import Context, stand_in_for
 from cellsim.island.compiler.outside import MISSING, changing_outside
+from cellsim.island.compiler.shapes import WAYS, is_direction
 from cellsim.island.compiler.values import (
     HERE,
     TAGS,
@@ -37,16 +38,9 @@ _OURS = (Animal, Location, Place, Enum, object)
 _HOOKS = ("__getattribute__", "__getattr__", "__setattr__")
 
 
-def _inherited(cls: type, name: str, beyond: type | None = None) -> Any:
-    bases = cls.__mro__
-    for base in bases[bases.index(beyond) + 1 :] if beyond in bases else bases:
-        if name in base.__dict__:
-            return base.__dict__[name]
-    return MISSING
-
-
 def class_attribute(c: Context, cls: type, name: str, beyond: type | None = None) -> Value:
-    return c.outside.read((cls, name, beyond), lambda: _inherited(cls, name, beyond))
+    bases = cls.__mro__[cls.__mro__.index(beyond) + 1 :] if beyond in cls.__mro__ else cls.__mro__
+    return c.outside.find(name, *((base, vars(base)) for base in bases))
 
 
 def _require_no_hooks(cls: type, hooks: tuple[str, ...]) -> None:
@@ -59,6 +53,9 @@ def _require_no_hooks(cls: type, hooks: tuple[str, ...]) -> None:
 def attribute(c: Context, owner: Value, name: str) -> Value:
     if name.startswith("__") and name not in ("__class__", "__name__"):
         raise cannot(f"the attribute {name}")
+    if name == "value" and is_direction(owner):
+        steps = literal(tuple(way.value for way in WAYS))
+        return sequences.item_within(c, steps, owner.words()[0])
     return c.split(owner, lambda one: by_type(c, one, lambda it: _attribute(c, it, name)))
 
 
@@ -80,7 +77,7 @@ def _attribute(c: Context, owner: Value, name: str) -> Value:
         case Known(detail=ModuleType() as module):
             if module.__name__.partition(".")[0] == "numpy" and name not in ("pi", "e", "inf"):
                 raise cannot("NumPy")
-            found = c.outside.read((module, name), lambda: vars(module).get(name, MISSING))
+            found = c.outside.find(name, (vars(module), vars(module)))
             if found == Known(MISSING):
                 raise cannot(f"{module.__name__}.{name}") if hasattr(module, name) else c.fail()
             return found
@@ -119,7 +116,7 @@ def _bound(c: Context, found: Value, owner: Value | None, cls: type, name: str) 
 
 def _of_class(c: Context, cls: type, name: str) -> Value:
     if name == "__name__":
-        return c.outside.read((cls, name), lambda: cls.__name__)
+        return c.outside.read((cls, name), partial(getattr, cls, name))
     if issubclass(cls, Enum) and name in cls.__members__:
         return Known(cls[name])
     found = class_attribute(c, cls, name)

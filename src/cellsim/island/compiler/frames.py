@@ -106,10 +106,7 @@ class Frame:
             thing = variables[name] if name in variables else builtins[name]
             found = thing if isinstance(thing, Value) else literal(thing)
         else:
-            found = c.outside.read(
-                (id(variables), name),
-                lambda: variables[name] if name in variables else builtins.get(name, MISSING),
-            )
+            found = c.outside.find(name, (variables, variables), (builtins, builtins))
         return c.fail() if found == Known(MISSING) and not is_prelude(function) else found
 
     def set(self, c: Context, name: str, value: Value) -> None:

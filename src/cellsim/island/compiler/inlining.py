@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 from collections.abc import Mapping, Sequence
+from functools import partial
 from types import FunctionType, MethodType
 
 from cellsim.island.compiler import library, sources
@@ -67,7 +68,7 @@ class Inliner(Context):
             raise cannot("NumPy" if module == "numpy" else f"{module}.{function.__name__}")
         if not is_prelude(function):
             # A notebook's autoreload puts new code into old functions.
-            self.outside.read((function, "code"), lambda: function.__code__)
+            self.outside.read((function, "code"), partial(getattr, function, "__code__"))
             self.file = self.file or function.__code__.co_filename
         if not (definition := sources.definition_of(function)):
             raise Refusal(
@@ -85,7 +86,9 @@ class Inliner(Context):
                 {name: literal(thing) for name, thing in (function.__kwdefaults__ or {}).items()},
             )
         else:
-            last = self.outside.read((function, "defaults"), lambda: function.__defaults__)
+            last = self.outside.read(
+                (function, "defaults"), partial(getattr, function, "__defaults__")
+            )
             by_name = {}
             if spec.kwonlyargs:
                 table = self.outside.read((function, "named"), lambda: function.__kwdefaults__)

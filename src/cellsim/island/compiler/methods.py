@@ -15,11 +15,10 @@ from cellsim.island.compiler.inlining import Inliner
 from cellsim.island.compiler.library.views import perhaps_animal
 from cellsim.island.compiler.optimise import optimised
 from cellsim.island.compiler.outside import Outside
-from cellsim.island.compiler.shapes import WAYS, Shapes
+from cellsim.island.compiler.shapes import WAYS, Shapes, is_direction
 from cellsim.island.compiler.values import (
     HERE,
     AnimalRef,
-    Either,
     Known,
     TraitsRef,
     Value,
@@ -84,7 +83,7 @@ def _called(c: Context, routine: Routine, slot: Word, first: Word, second: Word)
 
 
 def _way(c: Context, answer: Value) -> Word:
-    if isinstance(answer, Either) and all(option in _DIRECTIONS for option in answer.options):
+    if is_direction(answer):
         return answer.words()[0]
     return word_of(
         c.split(

@@ -6,8 +6,9 @@ Numbers become inputs, so a new number needs no compiling. Any other change does
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from cellsim.island.engine.model import Model
 
 Getter = Callable[["Model"], Any]
+Probe = Callable[[], Any]
 # What a getter returns for a name that is not there.
 MISSING = object()
 _DEEPEST = 12
@@ -45,11 +47,15 @@ class Reading:
     def again(self, model: Model) -> Reading:
         """Return this if nothing has changed, or else a new reading."""
         now = self.getter(model)
-        if now is self.seen and (not self._watched or self._untouched()):
+        if now is self.seen and self.untouched():
             return self
         return Reading(self.getter, self.index, self.fixed, now)
 
-    def _untouched(self) -> bool:
+    @property
+    def can_change(self) -> bool:
+        return bool(self._watched)
+
+    def untouched(self) -> bool:
         pairs = ((_contents(container), held) for container, held in self._watched)
         return all(
             len(now) == len(held) and all(map(operator.is_, now, held)) for now, held in pairs
@@ -72,12 +78,25 @@ class Reading:
         return Table(kind, Row(tuple, *pairs))
 
 
+class Watch:
+    """Tells in a few microseconds, as it must before each tick, whether to read anything again."""
+
+    def __init__(self, probes: Iterable[Probe], readings: Iterable[Reading]) -> None:
+        self._probes = list(probes)
+        self._seen = [probe() for probe in self._probes]
+        self._containers = [reading for reading in readings if reading.can_change]
+
+    def is_quiet(self) -> bool:
+        same = all(map(operator.is_, map(operator.call, self._probes), self._seen))
+        return same and all(reading.untouched() for reading in self._containers)
+
+
 class Outside:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.readings: list[Reading] = []
-        # The readings that can change while the model stays the same.
-        self.volatile: list[int] = []
+        # What can change while the model stays the same.
+        self.probes: dict[Hashable, Probe] = {}
         self._known: dict[Hashable, Reading] = {}
 
     def fact(self, key: Hashable, getter: Getter, *, fixed: bool = False) -> Value:
@@ -87,11 +106,18 @@ class Outside:
             self.readings.append(self._known[key])
         return self._known[key].value
 
-    def read(self, key: Hashable, getter: Callable[[], Any]) -> Value:
-        """Return something of the user's, such as a global. `getter` must not raise."""
-        if key not in self._known:
-            self.volatile.append(len(self.readings))
+    def read(self, key: Hashable, getter: Probe) -> Value:
+        """Return something of the user's, such as a closure's variable. `getter` must not raise."""
+        self.probes[key] = getter
         return self.fact(key, lambda _: getter())
+
+    def find(self, name: str, *homes: tuple[object, Mapping[str, Any]]) -> Value:
+        """Return a name's value in the first namespace that has it. Each comes with its owner."""
+        for owner, namespace in homes:
+            found = self.read((id(owner), name), partial(namespace.get, name, MISSING))
+            if name in namespace:
+                return found
+        return Known(MISSING)
 
 
 def changing_outside() -> Refusal:

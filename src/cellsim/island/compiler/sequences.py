@@ -239,7 +239,8 @@ def iterator(c: Context, items: Value) -> Value:
     """Do what `iter` does at once, and return what `each` can go on with."""
     if isinstance(items, Either | Unset):
         return c.split(items, lambda one: iterator(c, one))
-    if isinstance(items, DictRef | DictView):
+    mapping = items.parts[0] if isinstance(items, DictView) else items
+    if isinstance(mapping, DictRef) and c.shapes.rely_on(mapping.detail[1]).grows:
         size = length(c, items)
 
         def run(body: Body, changing: Names) -> None:
@@ -286,7 +287,8 @@ def each(c: Context, items: Value, body: Body, changing: Names = ()) -> None:
 def _count(
     c: Context, start: Word, stop: Word, body: Callable[[Word], object], changing: Names
 ) -> None:
-    counter, done = c.emit("move", start), Junction(c)
+    # Not a move, which might let the counter share the register of `start`.
+    counter, done = c.emit("add", start, ZERO), Junction(c)
     c.loop(lambda: body(c.fork(done, "next_number", counter, stop)), changing)
     done.merge()
 

@@ -46,6 +46,12 @@ def family(value: Value) -> Hashable:
     return (value,) if isinstance(value, Known) else (type(value), value.detail, len(value.parts))
 
 
+def is_direction(value: Value) -> bool:
+    """Return whether it is one of several directions, so that its tag says which."""
+    options = value.options if isinstance(value, Either) else [UNSET]
+    return all(isinstance(option.detail, Direction) for option in options)
+
+
 class Shapes:
     """What has been learnt of one method. If code was made on less, it is `stale`."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +10,7 @@ from cellsim.errors import ConfigError
 from cellsim.island.compiler.assemble import Assembly, bits
 from cellsim.island.compiler.code import Operation, Refusal
 from cellsim.island.compiler.methods import compile_method
-from cellsim.island.compiler.outside import Outside, Reading
+from cellsim.island.compiler.outside import Outside, Probe, Reading, Watch
 from cellsim.island.engine.vm.program import Program, operations
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class _Compiled:
     """One method: its program, or the reason that it has none, and what that depends on."""
 
     readings: list[Reading]
-    volatile: list[int]
+    probes: dict[Hashable, Probe]
     assembly: Assembly | None = None
     program: Program | None = None
     reason: str | None = None
@@ -78,9 +79,8 @@ def _compiled(routine: Routine, model: Model) -> _Compiled:
     try:
         assembly = compile_method(routine, outside, OPERATIONS)
     except Refusal as refusal:
-        # It may change its globals in every tick, so they are not watched.
-        return _Compiled(outside.readings, [], reason=str(refusal))
-    return _Compiled(outside.readings, outside.volatile, assembly).linked(model)
+        return _Compiled(outside.readings, {}, reason=str(refusal))
+    return _Compiled(outside.readings, outside.probes, assembly).linked(model)
 
 
 class Programs:
@@ -92,12 +92,14 @@ class Programs:
         known = earlier._by_method() if earlier else {}
         for routine in model.methods:
             if mode == "never":
-                method = _Compiled([], [], reason='compile is "never"')
+                method = _Compiled([], {}, reason='compile is "never"')
             elif old := known.get(_identity(routine)):
-                method = self._renewed(routine, old, range(len(old.readings))).linked(model)
+                method = self._renewed(routine, old)
+                method = method.linked(model) if method is old else method
             else:
                 method = _compiled(routine, model)
             self._methods.append(self._allowed(routine, method))
+        self._watch = self._new_watch()
 
     @property
     def reasons(self) -> dict[str, str | None]:
@@ -112,12 +114,20 @@ class Programs:
 
     def refresh(self) -> bool:
         """Catch up with the globals and the like that methods read. Return whether any changed."""
-        changed = False
-        for routine, old in zip(self._model.methods, self._methods, strict=True):
-            if (new := self._renewed(routine, old, old.volatile)) is not old:
-                self._methods[routine.index] = self._allowed(routine, new)
-                changed |= new.program is not old.program
-        return changed
+        if self._watch.is_quiet():
+            return False
+        before = self._methods
+        self._methods = [
+            self._allowed(routine, self._renewed(routine, old)) if old.program else old
+            for routine, old in zip(self._model.methods, before, strict=True)
+        ]
+        self._watch = self._new_watch()
+        return any(new is not old for new, old in zip(self._methods, before, strict=True))
+
+    def _new_watch(self) -> Watch:
+        compiled = [method for method in self._methods if method.program]
+        probes = {key: probe for method in compiled for key, probe in method.probes.items()}
+        return Watch(probes.values(), (one for method in compiled for one in method.readings))
 
     def for_model(self, model: Model) -> Programs:
         """Return the programs for other settings. New numbers alone need no compiling."""
@@ -130,22 +140,20 @@ class Programs:
         self._methods[routine.index] = (
             new
             if new.failures < PATIENCE
-            else _Compiled([], [], reason=_NEEDS_PYTHON, failures=PATIENCE)
+            else _Compiled([], {}, reason=_NEEDS_PYTHON, failures=PATIENCE)
         )
 
     def _by_method(self) -> dict[tuple[object, ...], _Compiled]:
         return dict(zip(map(_identity, self._model.methods), self._methods, strict=True))
 
-    def _renewed(self, routine: Routine, old: _Compiled, indexes: range | list[int]) -> _Compiled:
-        model, readings = self._model, old.readings
-        news = {at: now for at in indexes if (now := readings[at].again(model)) is not readings[at]}
-        if not news:
-            return old
-        if any(now.value != readings[at].value for at, now in news.items()):
-            return replace(_compiled(routine, model), failures=old.failures)
-        return replace(old, readings=[news.get(at, one) for at, one in enumerate(readings)]).linked(
-            model
-        )
+    def _renewed(self, routine: Routine, old: _Compiled) -> _Compiled:
+        readings = [reading.again(self._model) for reading in old.readings]
+        news = [
+            (now, was) for now, was in zip(readings, old.readings, strict=True) if now is not was
+        ]
+        if any(now.value != was.value for now, was in news):
+            return replace(_compiled(routine, self._model), failures=old.failures)
+        return replace(old, readings=readings).linked(self._model) if news else old
 
     def _allowed(self, routine: Routine, method: _Compiled) -> _Compiled:
         if self._mode == "always" and method.reason and method.failures < PATIENCE:

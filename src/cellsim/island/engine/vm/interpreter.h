@@ -16,7 +16,7 @@
 
 enum { PURE = 1, ENDS = 2, LOOKS_AROUND = 4, JUMPS = 8, GIVES_BIRTH = 16 };
 enum { HERE = -1, NOWHERE = -2 };
-enum { ARGUMENTS = 3, MOST_OPERANDS = 5, LIST_WORDS = 3 };
+enum { ARGUMENTS = 3, MOST_OPERANDS = 5, LIST_WORDS = 3, CONSTANTS_AT_ONCE = 8 };
 #define DEAD 0x80000000U
 
 typedef union {
@@ -182,7 +182,9 @@ static int interpret(const Program *program, Here *here, int64_t slot, int64_t f
     Heap heap = {(int64_t *)here->scratch + code->register_count, 0, code->heap_size};
     int64_t fuel = here->fuel, views = 0;
     I(0) = slot, I(1) = first, I(2) = second;
-    memcpy(registers + ARGUMENTS, code->constants, code->constant_count * sizeof(Word));
+    /* Copies of a fixed size need no call. The constants are padded, and the heap is longer. */
+    for (uint64_t i = 0; i < code->constant_count; i += CONSTANTS_AT_ONCE)
+        memcpy(registers + ARGUMENTS + i, code->constants + i, CONSTANTS_AT_ONCE * sizeof(Word));
 
 #if defined(__GNUC__) && !defined(CELLSIM_PLAIN_C)
     /* A jump at the end of each operation is predicted much better than one shared switch. */

@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint16_t, uint64_t, uintptr_t
 cdef extern from "interpreter.h":
     enum:
         PURE, ENDS, LOOKS_AROUND, JUMPS, GIVES_BIRTH
-        ARGUMENTS, MOST_OPERANDS, LIST_WORDS, OPERATION_COUNT
+        ARGUMENTS, MOST_OPERANDS, CONSTANTS_AT_ONCE, OPERATION_COUNT
 
     ctypedef struct Here:
         pass
@@ -86,18 +86,18 @@ cdef class Program:
         self.looks_around = marks & LOOKS_AROUND != 0
         self.jumps = marks & JUMPS != 0
         self.gives_birth = marks & GIVES_BIRTH != 0
-        # One more word gives even an empty array an address.
         self.instructions = packed
-        self.constants = array("q", [*constants, 0])
+        self.constants = array("q", [*constants, *[0] * CONSTANTS_AT_ONCE])
+        # One more word gives even an empty table an address.
         self.table = array("q", [*table, 0])
         self.code.program.run = interpret
         self.code.instructions = <const Instruction*>&self.instructions[0]
         self.code.constants = &self.constants[0]
-        self.code.constant_count = self.constants.shape[0] - 1
+        self.code.constant_count = self.constants.shape[0] - CONSTANTS_AT_ONCE
         self.code.table = &self.table[0]
         self.code.table_size = self.table.shape[0] - 1
         self.code.register_count = registers
-        self.code.heap_size = LIST_WORDS + <unsigned int>bounds.heap_words
+        self.code.heap_size = CONSTANTS_AT_ONCE + <uint64_t><unsigned int>bounds.heap_words
         self.code.locations_in_sight = bounds.locations if self.looks_around else 0
 
     @property

@@ -1,0 +1,205 @@
+"""Users' methods, compiled: python -m benchmarks.compiled."""
+
+import copy
+import runpy
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from benchmarks.island import MESA_HERDS, animal_ticks, mesa_ticking, ticking
+from benchmarks.report import Figure, Section, number, race, table, timed
+from cellsim import Direction, Island, IslandConfig, Location
+from cellsim.island.config import settings_of
+from cellsim.island.species import Rabbit
+
+MODELS = Path(__file__).parent.parent / "examples" / "models"
+WARM_TICKS = 60
+# Enough of each model to get it going, and for Python to take a few tenths of a second.
+GALLERY_TICKS = {"ants": 2, "epidemic": 3, "forest_fire": 3, "mesa_wolf_sheep": 40}
+
+
+class Idle(Rabbit):
+    def live(self, here: Location) -> None:
+        pass
+
+
+class Fleeing(Rabbit):
+    def choose_direction(self, here: Location) -> Direction:
+        places = {Direction.STAY: here, **here.neighbours()}
+        least = min(place.count("wolf") for place in places.values())
+        return here.rng.choice([way for way in places if places[way].count("wolf") == least])
+
+
+class Sick(Rabbit):
+    state = {"infected": False}  # noqa: RUF012
+
+    def live(self, here: Location) -> None:
+        if self.infected:
+            self.infected = not here.rng.chance(0.1)
+        else:
+            cases = sum(other.infected for other in here.animals("rabbit"))
+            self.infected = here.rng.chance(min(1, 0.001 + 0.005 * cases))
+
+
+RABBITS = {
+    "An empty `live` for rabbits": (Idle, 1.15),
+    "Rabbits that flee, looking at `neighbours()`": (Fleeing, 2),
+    "A disease that loops over `animals()`": (Sick, 4),
+}
+
+
+def model(name: str) -> dict[str, Any]:
+    return runpy.run_path(str(MODELS / f"{name}.py"))
+
+
+def started(found: dict[str, Any], config: IslandConfig, mode: str) -> Island:
+    """Return a model's island after the first tick, before which it sets itself up."""
+    island = Island(config.updated({"stop": "never"}), seed=1, threads=1, compile=mode)
+    island.run(1, before_tick=found.get("before_tick"))
+    return island
+
+
+def outcome(island: Island, ticks: int) -> tuple[float, object]:
+    seconds, history = timed(partial(island.run, ticks))
+    place = settings_of(island.config).place
+    layers = (
+        [name for base in place.__mro__ for name in vars(base).get("state", ())] if place else []
+    )
+    tables = [island.table(name).tobytes() for name in island.config.species]
+    return seconds, (history, tables, [island.grid(name).tobytes() for name in layers])
+
+
+def against_mesa() -> Section:
+    found = model("mesa_wolf_sheep")
+
+    def ours(config: IslandConfig) -> tuple[float, object]:
+        island = Island(config, seed=1, threads=1, compile="always")
+        found["before_tick"](island)
+        seconds, history = timed(partial(island.run, 10))
+        return seconds / animal_ticks(history), None
+
+    rows, figures = [], []
+    for sheep, wolves in MESA_HERDS:
+        counts = {"species.sheep.count": sheep, "species.wolf.count": wolves}
+        config = found["config"].updated({"width": 100, "height": 100, **counts})
+        race(
+            {
+                mode: partial(outcome, started(found, config, mode), 1)
+                for mode in ("always", "never")
+            },
+            1,
+        )
+        runners = {"cellsim": partial(ours, config), "Mesa": partial(mesa_ticking, sheep, wolves)}
+        best = race(runners, rounds=2, same=False)
+        herds = f"{sheep:,} sheep and {wolves:,} wolves"
+        rows.append([herds, *(number(1 / seconds) for seconds in best.values())])
+        figures.append(Figure(f"Against Mesa, {herds}", best["Mesa"] / best["cellsim"], 50))
+    return Section(
+        "Wolves and sheep, against Mesa",
+        "`examples/models/mesa_wolf_sheep.py` against the example that comes with Mesa, whose "
+        "rules it has: 100×100, the same starting numbers, ten ticks, one thread, in time for "
+        "each animal-tick. The two draw different random numbers, so our results are checked "
+        'against `compile="never"`.',
+        figures,
+        table(["Animal-ticks a second", "cellsim", "Mesa"], rows),
+    )
+
+
+def peak_memory() -> int:
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0])
+
+
+def memory_per_animal(cls: type[Rabbit] | None) -> float:
+    config = IslandConfig(height=60)
+    config = config.with_species(cls) if cls else config
+    Island(config.updated({"width": 2, "height": 2}), seed=1).run(2)
+    before = peak_memory()
+    history = Island(config, seed=1, threads=1).run(WARM_TICKS)
+    return (peak_memory() - before) / (animal_ticks(history) / WARM_TICKS)
+
+
+def on_the_default_island() -> Section:
+    def warm(config: IslandConfig, threads: int = 1) -> Island:
+        island = Island(config, seed=1, threads=threads, compile="always")
+        island.run(WARM_TICKS)
+        return island
+
+    default = IslandConfig()
+    configs = {name: default.with_species(cls) for name, (cls, _) in RABBITS.items()}
+    for config in configs.values():
+        small = config.updated({"width": 8, "height": 5})
+        twins = {mode: Island(small, seed=1, compile=mode) for mode in ("always", "never")}
+        race({mode: partial(outcome, island, 5) for mode, island in twins.items()}, rounds=1)
+    islands = {name: warm(config) for name, config in {"plain": default, **configs}.items()}
+    # A round is long enough to include the renewal of the spare state.
+    best = race({name: ticking(copy.copy(one), 25) for name, one in islands.items()}, 4, same=False)
+    figures = [
+        Figure(f"{name}, against the plain island", best[name] / best["plain"], at_most=most)
+        for name, (_, most) in RABBITS.items()
+    ]
+    fleeing = default.with_species(Fleeing)
+    threaded = race({str(count): ticking(warm(fleeing, count), 10) for count in (1, 2)}, rounds=12)
+    figures.append(
+        Figure("Fleeing rabbits, two threads against one", threaded["1"] / threaded["2"], 1.6)
+    )
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        plain, compiled = pool.map(memory_per_animal, [None, Fleeing])
+    figures.append(
+        Figure("Memory for each animal, against the plain island", compiled / plain, at_most=2)
+    )
+    return Section(
+        "Methods on the default island",
+        f"Time for each animal-tick after {WARM_TICKS} ticks, on one thread unless stated. Each "
+        'kind of rabbit is checked against `compile="never"` on 8×5. Memory is the rise in a '
+        "fresh process's peak, on 100×60, with fleeing rabbits.",
+        figures,
+    )
+
+
+def seconds_to_compile(name: str) -> float:
+    config = model(name)["config"]
+    makers: dict[str, Callable[[], Island]] = {
+        mode: partial(Island, config, seed=1, engine="python", compile=mode)
+        for mode in ("never", "always")
+    }
+    makers["never"]()
+    return timed(makers["always"])[0] - timed(makers["never"])[0]
+
+
+def gallery() -> Section:
+    figures, times = [], {}
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        for name in sorted(path.stem for path in MODELS.glob("*.py")):
+            found = model(name)
+            twins = {mode: started(found, found["config"], mode) for mode in ("always", "never")}
+            if not twins["always"].compilation:
+                continue
+            ticks = GALLERY_TICKS.get(name, 15)
+            best = race({mode: partial(outcome, one, ticks) for mode, one in twins.items()}, 2)
+            figures.append(
+                Figure(f"`{name}.py`, against Python", best["never"] / best["always"], 30)
+            )
+            times[name] = pool.submit(seconds_to_compile, name).result()
+    figures.append(
+        Figure("Compiling the slowest of them", max(times.values()), at_most=0.1, unit=" s")
+    )
+    return Section(
+        "The gallery",
+        'Each model in `examples/models/` that has methods, against itself with `compile="never"`, '
+        "on one thread, with histories, tables and grids checked equal. Compiling is timed in a "
+        "fresh process, so it includes reading the compiler's own prelude.",
+        figures,
+    )
+
+
+def measure() -> list[Section]:
+    return [against_mesa(), on_the_default_island(), gallery()]
+
+
+if __name__ == "__main__":
+    for section in measure():
+        print(section.markdown())
