@@ -1,5 +1,6 @@
 """Runs the same classes compiled and in Python."""
 
+import ast
 import itertools
 import linecache
 import textwrap
@@ -21,7 +22,8 @@ def defined(text):
     text, file = HEADER + textwrap.dedent(text), f"<cell {next(_SERIALS)}>"
     linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
     variables = {"__name__": "cell"}
-    exec(compile(text, file, "exec", dont_inherit=True), variables)
+    for statement in ast.parse(text).body:
+        exec(compile(ast.Module([statement], []), file, "exec"), variables)
     return variables
 
 

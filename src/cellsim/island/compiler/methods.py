@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from cellsim.island.compiler import arithmetic, attributes
-from cellsim.island.compiler.arithmetic import compare
 from cellsim.island.compiler.assemble import Assembly, assembled
 from cellsim.island.compiler.code import Constant, Operations, Refusal, Register, Word, cannot
 from cellsim.island.compiler.context import Context
@@ -68,18 +67,11 @@ def _called(c: Context, routine: Routine, slot: Word, first: Word, second: Word)
     if name not in ("reproduce", "choose_distance"):
         return Constant(0)
 
-    def checked(one: Value) -> Value:
-        count = whole(arithmetic.as_index(c, arithmetic.not_bool(c, one)))
-        trait = "capacity" if name == "reproduce" else "speed"
-        most = whole(word_of(attributes.attribute(c, TraitsRef(kind), trait)))
-        c.need(compare(c, "le", number(0 if name == "reproduce" else 1), count))
-        return c.choose(
-            compare(c, "le", count, most),
-            lambda: count,
-            (lambda: most) if name == "reproduce" else c.fail,
-        )
-
-    return word_of(c.split(answer, checked))
+    # The interpreter fails on an answer that is out of range.
+    count = c.split(answer, lambda one: whole(arithmetic.as_index(c, arithmetic.not_bool(c, one))))
+    if name == "reproduce":
+        count = c.apply(min, count, attributes.attribute(c, TraitsRef(kind), "capacity"))
+    return word_of(count)
 
 
 def _way(c: Context, answer: Value) -> Word:

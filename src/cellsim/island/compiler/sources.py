@@ -10,12 +10,16 @@ import warnings
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
 
+from cellsim._support.lock import Lock
+
 Definition = ast.FunctionDef | ast.Lambda
 
 # Reading these would end in a reason about lines that the user has never seen.
 NOT_THE_USERS = (sys.stdlib_module_names | {"numpy"}) - {"__main__"}
 _MOST_OFFERED = 256
 _offered: dict[str, None] = {}
+# Python 3.11 cannot make syntax trees on two threads at once.
+_LOCK = Lock()
 
 
 def text_of(function: FunctionType) -> str | None:
@@ -45,9 +49,10 @@ def yields(definition: Definition) -> bool:
 
 def _find(function: FunctionType) -> tuple[str, Definition] | None:
     code = function.__code__
-    for text in _texts(function):
-        if text and (definition := _definition(text, code)):
-            return text, definition
+    with _LOCK:
+        for text in _texts(function):
+            if text and (definition := _definition(text, code)):
+                return text, definition
     return None
 
 

@@ -12,6 +12,7 @@ from cellsim.island.compiler.code import Operation, Refusal
 from cellsim.island.compiler.methods import compile_method
 from cellsim.island.compiler.outside import Outside, Probe, Reading, Watch
 from cellsim.island.engine.vm.program import Program, operations
+from cellsim.island.location import Direction
 
 if TYPE_CHECKING:
     from cellsim.island.engine.model import Model
@@ -39,9 +40,19 @@ class Bounds(NamedTuple):
     causes: int
     locations: int
     heap_words: int
+    # The least and the most that the method may answer.
+    answers: tuple[int, int] = (0, 0)
 
     @classmethod
-    def of(cls, model: Model) -> Bounds:
+    def of(cls, model: Model, routine: Routine) -> Bounds:
+        answers = {}
+        if routine.kind:
+            traits = routine.kind.traits
+            answers = {
+                "choose_direction": (0, len(Direction) - 1),
+                "reproduce": (0, traits.capacity),
+                "choose_distance": (1, traits.speed),
+            }
         crowd = sum(kind.traits.capacity for kind in model.kinds)
         return cls(
             tuple(kind.word_count for kind in model.kinds),
@@ -50,6 +61,7 @@ class Bounds(NamedTuple):
             len(model.kinds) + len(model.words),
             model.locations,
             min(2**18 + 32 * crowd, 2**23),
+            answers.get(routine.name, (0, 0)),
         )
 
 
@@ -64,13 +76,15 @@ class _Compiled:
     reason: str | None = None
     failures: int = 0
 
-    def linked(self, model: Model) -> _Compiled:
+    def linked(self, model: Model, routine: Routine) -> _Compiled:
         if not (code := self.assembly):
             return self
         constants, table = (
             [bits(w, self.readings) for w in ws] for ws in (code.constants, code.table)
         )
-        program = Program(code.instructions, constants, table, code.registers, Bounds.of(model))
+        program = Program(
+            code.instructions, constants, table, code.registers, Bounds.of(model, routine)
+        )
         return replace(self, program=program)
 
 
@@ -80,7 +94,7 @@ def _compiled(routine: Routine, model: Model) -> _Compiled:
         assembly = compile_method(routine, outside, OPERATIONS)
     except Refusal as refusal:
         return _Compiled(outside.readings, {}, reason=str(refusal))
-    return _Compiled(outside.readings, outside.probes, assembly).linked(model)
+    return _Compiled(outside.readings, outside.probes, assembly).linked(model, routine)
 
 
 class Programs:
@@ -95,7 +109,7 @@ class Programs:
                 method = _Compiled([], {}, reason='compile is "never"')
             elif old := known.get(_identity(routine)):
                 method = self._renewed(routine, old)
-                method = method.linked(model) if method is old else method
+                method = method.linked(model, routine) if method is old else method
             else:
                 method = _compiled(routine, model)
             self._methods.append(self._allowed(routine, method))
@@ -153,7 +167,7 @@ class Programs:
         ]
         if any(now.value != was.value for now, was in news):
             return replace(_compiled(routine, self._model), failures=old.failures)
-        return replace(old, readings=readings).linked(self._model) if news else old
+        return replace(old, readings=readings).linked(self._model, routine) if news else old
 
     def _allowed(self, routine: Routine, method: _Compiled) -> _Compiled:
         if self._mode == "always" and method.reason and method.failures < PATIENCE:

@@ -35,6 +35,8 @@ typedef struct {
     uint64_t constant_count, table_size, register_count, heap_size;
     /* Other locations' numbers are kept only for a program that looks around. */
     uint64_t locations_in_sight;
+    /* The kernel trusts an answer to be within these. */
+    int64_t least, most;
 } Code;
 
 typedef struct {

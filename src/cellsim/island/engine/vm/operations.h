@@ -16,7 +16,7 @@
  * nothing and fails only where Python would not raise.
  */
 
-OP(answer, "i", ENDS, *answer = I(A); DONE)
+OP(answer, "i", ENDS, NEED(I(A) >= code->least && I(A) <= code->most); *answer = I(A); DONE)
 OP(fail, "", ENDS, NEED(0))
 OP(jump, "t", ENDS, JUMP(A))
 OP(unless, "it", 0, if (!I(A)) JUMP(B))

@@ -25,6 +25,7 @@ cdef extern from "interpreter.h":
         const int64_t* constants
         const int64_t* table
         uint64_t constant_count, table_size, register_count, heap_size, locations_in_sight
+        int64_t least, most
 
     ctypedef struct Operation:
         const char* name
@@ -99,6 +100,7 @@ cdef class Program:
         self.code.register_count = registers
         self.code.heap_size = CONSTANTS_AT_ONCE + <uint64_t><unsigned int>bounds.heap_words
         self.code.locations_in_sight = bounds.locations if self.looks_around else 0
+        self.code.least, self.code.most = bounds.answers
 
     @property
     def address(self):

@@ -1,0 +1,178 @@
+"""Globals, class attributes and settings that change, and where a method's source comes from."""
+
+import importlib
+import linecache
+import subprocess
+import sys
+from unittest import mock
+
+import pytest
+
+import cellsim
+from cellsim import ConfigError, Island
+from cellsim.island.engine import vm
+
+from .both_ways import HEADER, defined, small_island, snapshot
+
+READER = """
+RATE, TABLE, ON = 1, {"a": [1, 2]}, True
+def helper(extra=0): return 1 + extra
+def made(cell):
+    class Reader(Rabbit):
+        state = {"x": 0.0}
+        bonus = 1
+        def live(self, here):
+            self.x += RATE + sum(TABLE["a"]) + self.bonus + helper() + cell + abs(ON)
+            self.x += here.params["rate"] + here.params["rain"][-1] + self.traits.litter
+    def set_cell(value):
+        nonlocal cell
+        cell = value
+    return Reader, set_cell
+Reader, set_cell = made(1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "compiles"),
+    [
+        ("RATE = 5", False),
+        ("TABLE['a'][0] = 7", False),
+        ("Reader.bonus = 3", False),
+        ("set_cell(9)", False),
+        ("helper.__defaults__ = (4,)", False),
+        ("island.update({'params.rate': 0.9, 'species.rabbit.litter': 1})", False),
+        ("island.update({'params.rain': [0.0, 0.0, 0, 0.0, 7.5]})", False),
+        ("RATE = 0.5", True),
+        ("ON = False", True),
+        ("TABLE['a'].append(3)", True),
+        ("def helper(): return 8", True),
+        ("helper.__code__ = (lambda extra: 8).__code__", True),
+        ("def abs(x): return 8", True),
+        ("Reader.live = lambda self, here: setattr(self, 'x', 1)", True),
+        ("island.update({'params.rain': [7]})", True),
+    ],
+)
+def test_a_change_between_ticks_is_seen_and_numbers_need_no_compiling(change, compiles):
+    def run(mode, change):
+        variables = defined(
+            READER + f"def change(island):\n    global RATE, ON, helper, abs\n    {change}\n"
+        )
+        island = Island(small_island().with_species(variables["Reader"]), seed=1, compile=mode)
+        island.step()
+        with mock.patch.object(vm, "compile_method", wraps=vm.compile_method) as compiler:
+            variables["change"](island)
+            island.run(2)
+        return snapshot(island), compiler.called
+
+    assert run("always", change) == (run("never", change)[0], compiles)
+    assert run("never", change) != run("never", "pass")
+
+
+def test_a_method_in_python_may_change_what_a_compiled_one_reads():
+    def run(mode):
+        variables = defined("""
+            CALLS = [0]
+            class Counter(Wolf):
+                def count(self, here): CALLS[0] += 1
+            class Reader(Rabbit):
+                state = {"x": 0}
+                def read(self, here): self.x = 2 * self.x + CALLS[0]
+        """)
+        config = small_island(schedule=["rabbit.read", "wolf.count", "rabbit.read"])
+        island = Island(
+            config.with_species(variables["Counter"], variables["Reader"]), seed=1, compile=mode
+        )
+        island.run(3)
+        return snapshot(island), island.compilation["Reader.read"]
+
+    assert run("auto") == (run("never")[0], None)
+
+
+AGEING = (
+    HEADER
+    + """
+def step(): return math.floor(2.5)
+class Ageing(Rabbit):
+    state = {"x": 0}
+    live = lambda self, here: setattr(self, "x", max([1], key=lambda n: n) + (lambda: step())())
+"""
+)
+CHECK = """
+import cellsim
+config = cellsim.IslandConfig(width=2, height=2, only=["rabbit"], ticks=2).with_species(Ageing)
+def measure(island):
+    return {"x": island.table("rabbit")["x"].max(), "left": any(island.compilation.values())}
+def check(**options):
+    island = cellsim.Island(config, seed=1, compile="always")
+    island.run(1)
+    assert measure(island) == {"x": 3, "left": False}
+    runs = cellsim.sweep(config, replicates=2, measure=measure, compile="always", **options).runs
+    assert [list(run.history.measures["x"]) for run in runs] == [[0, 3, 3]] * 2
+    assert not any(any(run.history.measures["left"]) for run in runs)
+    print("compiled")
+"""
+
+
+def test_a_script_compiles_and_so_do_its_workers(tmp_path):
+    script = tmp_path / "study.py"
+    script.write_text(AGEING + CHECK + "if __name__ == '__main__':\n    check()\n")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
+    assert done.stdout.strip() == "compiled", done.stderr
+
+
+NOTEBOOK = """
+import sys
+from IPython.core.interactiveshell import InteractiveShell
+shell = InteractiveShell.instance()
+for cell in sys.argv[1:]:
+    shell.run_cell(cell, store_history=True).raise_error()
+"""
+
+
+def test_a_notebook_cell_compiles_and_so_do_its_workers(tmp_path, monkeypatch):
+    pytest.importorskip("IPython")
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    command = [sys.executable, "-c", NOTEBOOK, "%env A=1\n" + AGEING, CHECK, "check()"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.stdout.strip().endswith("compiled"), done.stdout + done.stderr
+
+
+def test_local_workers_compile_a_cell_that_has_no_file(capsys):
+    defined(AGEING + CHECK)["check"]()
+    assert capsys.readouterr().out == "compiled\n"
+
+
+def test_workers_on_dask_compile_a_cell_that_has_no_file(capsys, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 1, "host": "127.0.0.1", "local_directory": str(tmp_path)}
+    options |= {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        defined(AGEING + CHECK)["check"](executor=client)
+    assert capsys.readouterr().out == "compiled\n"
+
+
+def test_a_method_with_no_source_stays_in_python():
+    variables = {}
+    exec(AGEING.replace("2.5", "2.25"), variables)
+    reasons = Island(small_island().with_species(variables["Ageing"])).compilation
+    assert "cannot be found" in reasons["Ageing.live"]
+
+
+def test_a_file_that_was_edited_after_its_import_is_not_believed(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    file = tmp_path / "edited_species.py"
+    file.write_text(AGEING.replace("2.5", "4.5"))
+    module = importlib.import_module("edited_species")
+    try:
+        file.write_text(AGEING.replace("2.5", "60.5"))
+        with pytest.raises(ConfigError, match="source of step .* changed"):
+            Island(small_island().with_species(module.Ageing), compile="always")
+        assert linecache.getlines(str(file))
+        file.write_text(AGEING.replace("2.5", "700.5"))
+        config = small_island().with_species(importlib.reload(module).Ageing)
+        island = cellsim.Island(config, seed=1, compile="always")
+        island.step()
+        assert island.table("rabbit")["x"].max() == 701
+    finally:
+        del sys.modules["edited_species"]

@@ -1,0 +1,291 @@
+"""What compiles, what is refused and why, and what is left to Python as it runs."""
+
+import random
+import textwrap
+
+import pytest
+
+from cellsim import ConfigError, Island
+
+from .both_ways import assert_compiled_equally, defined, outcome, small_island
+
+AROUND = """
+import collections, dataclasses, enum, operator, random, types
+import numpy as np
+from operator import attrgetter
+
+class Mood(enum.Enum):
+    CALM, WILD = 1, 2
+
+@dataclasses.dataclass
+class Tuning:
+    gain: float = 1.5
+    def scaled(self, x): return self.gain * x
+
+TUNING, SPACE = Tuning(), types.SimpleNamespace(cost=2)
+POINT = collections.namedtuple("Point", "x y")(3, 4)
+RASTER = [[row * col for col in range(30)] for row in range(30)]
+NAMES = {n: n * 0.5 for n in range(40)}
+SEEN, ARRAY, DEBUG = [], np.ones(3), False
+
+def total(*numbers, **weights): return sum(numbers) * weights.get("by", 1)
+def factorial(n): return n * factorial(n - 1) if n else 1
+def counting():
+    yield 1
+
+class Mixin:
+    @classmethod
+    def label(cls): return len(cls.__name__)
+    def live(self, here): self.y = 7
+
+class Subject(Mixin, Rabbit):
+    state = {"x": 0.0, "y": 0}
+"""
+FIRST_LINE = len(AROUND.splitlines()) + 5
+
+
+def living(body):
+    text = "    def live(self, here):\n" + textwrap.indent(textwrap.dedent(body).strip(), " " * 8)
+    return small_island().with_species(defined(AROUND + text + "\n")["Subject"])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "super().live(here); super(Subject, self).live(here); Mixin.live(self, here)",
+        "self.x = TUNING.scaled(self.age) + SPACE.cost + POINT.y + self.label() + np.pi",
+        "mood = Mood.WILD if self.id % 2 else Mood.CALM; self.y = mood.value + (mood is Mood.CALM)",
+        "self.y = RASTER[self.id % 30][here.rng.integers(30)] + NAMES[self.id % 40]",
+        "self.y = total(1, self.age, by=2) + total(*(2, 3))",
+        "self.y = max(here.animals('rabbit'), key=attrgetter('id')).id",
+        "self.y = min([(3, 1), (2, self.age)], key=operator.itemgetter(0))[1]",
+        "self.y = sum(other is not self for other in here.animals('rabbit'))",
+        "self.y = here.terrain in {'water', 'marsh'} or here.terrain.startswith('x')",
+        "self.y = sum(here.count(name) for name in self.traits.diet)",
+        "self.y = sum(way.value[0] for way in Direction if way.name != 'NORTH')",
+        "import math; from math import sqrt as root; self.x = root(2) * math.tau",
+        "if DEBUG: print(self)",
+        "if self.age > 99: raise ValueError(f'{self} is too old')",
+        "for key in ('x', 'y'): setattr(self, key, getattr(self, key) + 1)",
+        "self.x = min(float('inf'), self.age) + (self.age < 10**18)",
+        "first = self.id % 3\nfor n in range(first, 5): self.y += n * first",
+        "xs = [1, 2, 3]\nxs.remove(2); xs.extend(xs); del xs[0]; self.y = xs.index(1) + len(xs)",
+        "xs = ys = [1]\nys += [2.5]\nself.x = xs[-1] + (xs is ys)",
+        "xs = [1]\nfor x in xs:\n    if x < 5: xs.append(x + 1)\nself.y = len(xs)",
+        "grid = [[0] * 2 for _ in range(2)]; grid[1][0] = self.age; self.y = sum(map(sum, grid))",
+        """
+        groups = {}
+        for other in here.animals("rabbit") + here.animals("wolf"):
+            groups.setdefault((other.name, other.age % 2), []).append(other)
+        self.y = max(len(group) for group in groups.values())
+        """,
+        """
+        best = None
+        for way, near in here.neighbours().items():
+            if best is None or near.mass() > best.mass():
+                best = near
+        self.y = [near is best for near in here.neighbours().values()].count(True) + best.col
+        """,
+        """
+        draws = (here.rng.random() for _ in range(3))
+        self.x = here.rng.random() - next(draws)
+        """,
+        """
+        for _ in range(300):
+            self.y += len([n for n in range(400)])
+        """,
+        """
+        for other in here.animals("rabbit"):
+            if other != self and other.age == self.age:
+                other.die()
+            self.y += 1
+        """,
+    ],
+)
+def test_natural_code_compiles(body):
+    assert_compiled_equally(living(body))
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("print(f'{self}')", "print cannot"),
+        ("SEEN.append(self.id)", "changing something outside"),
+        ("TUNING.gain = 2", "changing something outside"),
+        ("global DEBUG; DEBUG = True", "changing something outside"),
+        ("self.x = np.sqrt(2)", "NumPy"),
+        ("self.x = ARRAY[0]", "NumPy"),
+        ("self.x = random.random()", "random cannot"),
+        ("self.y = len({self.age, 2})", "a set"),
+        ("self.y = len(f'{self.age}')", "building a string"),
+        ("self.y = len(self.name + 's')", "building a string"),
+        ("try: pass\nfinally: pass", "try cannot"),
+        ("with np.errstate(): pass", "with cannot"),
+        ("self.y = sum(counting())", "yield"),
+        ("self.y = (n := 1 if self.id < 0 else 2) and (self.id < 0 and (m := 1)) and m", "m may"),
+        ("g = (n for n in (1, 2)); self.y = sum(g) + sum(g)", "used once"),
+        ("self.y = self.id * 2**70 % 5", "63 bits"),
+    ],
+)
+def test_the_rest_stays_in_python_with_its_line_and_reason(body, reason):
+    config = living(body)
+    island = Island(config, seed=1)
+    (found,) = island.compilation.values()
+    assert reason in found
+    assert found.startswith(f"line {FIRST_LINE}: ") or reason == "63 bits"
+    island.step()
+    with pytest.raises(ConfigError, match=f"Subject.live.*{reason}"):
+        Island(config, compile="always")
+
+
+def test_recursion_is_refused():
+    assert "recursion" in Island(living("self.y = factorial(self.age)")).compilation["Subject.live"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "self.x = 1 / (here.tick - 2)",
+        "self.x = [1, 2][here.tick]",
+        "self.x = {1: 2}[here.tick]",
+        "self.x = math.sqrt(1 - here.tick)",
+        "self.x = 10.0 ** (200 * here.tick)",
+        "self.x = 1e308 * here.tick",
+        "self.z = 1",
+        "self.x = self.ages",
+        "self.x = missing",
+        "self.x = here.params['absent']",
+        "self.x = here.pick('bear').age",
+        "self.x = max([])",
+        "a, b = [1] * (here.tick + 1)",
+        "d = {1: 1}\nfor key in d: d[key + 1] = 1",
+        "self.y = [p for p in zip([1], [1, 2], strict=True)][0][0]",
+        "here.rng.chance(here.tick)",
+        "here.rng.chance(self.age >= 0)",
+        "here.rng.integers(2.0)",
+        "here.rng.choice([1, 2], weights=[0, 0])",
+        "here.count('rabit')",
+        "here.at(0, 0).animals('rabbit')",
+        "here.at(0, 0).rng",
+        "here.set_mass('plant', 1e9)",
+        "self.stomach = 100",
+        "self.age = -1",
+        "self.move_by(10**10, 0)",
+        "self.kill(self)",
+        "self.die(); self.die()",
+        "self.die(); self.give_birth()",
+        "self.die('not a word!')",
+        "self.graze()",
+        "total(by=1, **{'by': 2}) if 0 else self.label(1)",
+        "assert here.tick < 2, 'too late'",
+    ],
+)
+def test_an_error_is_pythons_own_and_leaves_the_island_as_it_was(body):
+    config = living(body)
+    expected = outcome(config, "never")
+    assert expected[1] and "The island is as it was" in expected[1][2][0]
+    assert outcome(config, "always") == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "self.y = (self.id + 3) ** 50 % 7",
+        "self.y = (2**62 + self.id) * 4 % 7",
+        "self.x = (2**53 + 1 + self.id) / 3",
+        "self.y = 2**53 + 1 + 2 * self.id == float(2**53 + 2 * self.id)",
+        "self.y = 3; self.y = self.y * 2**52 * 3 % 1001",
+        "nan = math.inf * self.x; self.y = nan in [nan]",
+        "self.y = len([0] * 300_000 * (self.id == 0))",
+    ],
+)
+def test_what_the_kernel_cannot_do_is_done_in_python(body):
+    config = living(body)
+    found = outcome(config, "always")
+    assert found[:2] == outcome(config, "never")[:2] and found[1] is None
+    assert found[2] > 0
+
+
+def test_a_method_that_keeps_needing_python_is_left_there():
+    island = Island(living("self.y = (self.id + 3) ** 50 % 7"), seed=1)
+    assert island.compilation == {"Subject.live": None}
+    island.run(4)
+    assert "kept needing Python" in island.compilation["Subject.live"]
+
+
+def awkward_floats(count):
+    rng = random.Random(1)
+    halves = [0.5, 1.5, 2.5, -0.5, 0.125, 2.675, 1.005, 0.045, -1.15, 1e-320, 0.1, 0.3, 6.0, -0.0]
+    return halves + [rng.uniform(-1, 1) * 10 ** rng.randint(-6, 8) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "a // (b + 1e-9)",
+        "a % (b or 1)",
+        "a // 0.1",
+        "round(a)",
+        "round(a, 2)",
+        "round(a, n % 7)",
+        "math.hypot(a, b)",
+        "a ** (n % 5)",
+        "(abs(a) + 1e-9) ** math.sin(b)",
+        "a * b + a",
+        "sum([a, b, n, -a, 0.1, True])",
+        "int(a) // (int(b) or 3) + int(a) % (int(b) or -3)",
+        "math.floor(a) + 3 * math.ceil(b)",
+        "math.log(abs(a) + 2, abs(b) + 2) + math.radians(a)",
+    ],
+)
+def test_arithmetic_is_pythons_to_the_last_bit(expression):
+    numbers = awkward_floats(400)
+    variables = defined(f"""
+        NUMBERS = {numbers}
+        class Sums(Herbivore):
+            traits = Traits(capacity=1000, count={len(numbers)})
+            state = {{"x": 0.0}}
+            def work(self, here):
+                n = self.id % len(NUMBERS)
+                a, b = NUMBERS[n], NUMBERS[n - 1]
+                self.x = {expression}
+    """)
+    config = small_island(map=["."], only=[], schedule=["sums.work"])
+    assert_compiled_equally(config.with_species(variables["Sums"]), ticks=1)
+
+
+@pytest.mark.parametrize(
+    "methods",
+    [
+        "def eat(self, here): super().eat(here)",
+        "def hunt(self, prey): return prey.id % 3 and super().hunt(prey)",
+        "def graze(self, plant='plant'): return super().graze(plant) * (self.id % 2)",
+        "def eat(self, here):\n    for prey in here.animals('rabbit')[:2]: self.hunt(prey)",
+        "def eat(self, here): self.stomach = min(self.graze(), 1)",
+        "def reproduce(self, here, mate): return 100 if mate.id % 2 else 0",
+        "def choose_distance(self, here): return self.traits.speed",
+    ],
+)
+@pytest.mark.parametrize("chance", [0, 0.5])
+def test_the_released_methods_compile(methods, chance):
+    wolf = defined("class Own(Wolf):\n" + textwrap.indent(methods, "    "))["Own"]
+    diet = {"species.wolf.diet": {"plant": 0.7, "rabbit": chance, "wolf": 0.2}}
+    assert_compiled_equally(small_island().updated(diet).with_species(wolf), ticks=6)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "def reproduce(self, here, mate): return True",
+        "def reproduce(self, here, mate): return -1",
+        "def reproduce(self, here, mate): return 1 if self.id < 0 else 1.0",
+        "def choose_distance(self, here): return 0",
+        "def choose_distance(self, here): return 3",
+        "def choose_direction(self, here): return None if self.id % 2 else Direction.EAST",
+    ],
+)
+def test_an_impossible_answer_is_the_same_error(method):
+    config = small_island().with_species(defined(f"class Own(Rabbit):\n    {method}")["Own"])
+    expected = outcome(config, "never")
+    assert "it must return" in expected[1][1]
+    assert outcome(config, "always") == expected

@@ -1,0 +1,151 @@
+"""The checker, and the interpreter under programs that no compiler would write."""
+
+import random
+import signal
+import traceback
+from unittest import mock
+
+import pytest
+
+from cellsim import Island
+from cellsim.island.engine.vm import OPERATIONS, Bounds, Program, Programs
+
+from ...compiler.both_ways import assert_compiled_equally, defined, small_island, snapshot
+
+BOUNDS = Bounds(columns=(2, 4), plants=1, place_columns=0, causes=3, locations=6, heap_words=64)
+
+
+@pytest.mark.parametrize(
+    "instructions",
+    [
+        [],
+        [("move", 0, 1)],
+        [("unless", 0, 0)],
+        [("jump", 1)],
+        [("jump", -1)],
+        [("answer", 8)],
+        [("answer",)],
+        [("answer", 0, 0)],
+        [("leap", 0)],
+        [("animals", 0, 2), ("fail",)],
+        [("state", 0, 0, 2, 0), ("fail",)],
+        [("mass", 0, 1, 0), ("fail",)],
+        [("place", 0, 0, 0), ("fail",)],
+        [("kill", 0, 0, 3), ("fail",)],
+        [("shorten", 0, 1 << 16), ("fail",)],
+    ],
+)
+def test_the_checker_refuses_what_could_reach_outside(instructions):
+    with pytest.raises(ValueError):
+        Program(instructions, [], [], 8, BOUNDS)
+
+
+def test_the_checker_needs_room_for_the_constants():
+    assert Program([("state", 0, 1, 3, 0), ("fail",)], [0] * 5, [], 8, BOUNDS).scratch_bytes > 512
+    with pytest.raises(ValueError, match="too few registers"):
+        Program([("fail",)], [0] * 6, [], 8, BOUNDS)
+
+
+def unruly_program(rng, bounds):
+    words = [0, 1, 2, 3, -1, -2, 5, 60, 2**31, 2**32 + 1, 2**62, 2**63 - 1, -(2**63), 0x3FE << 52]
+    registers, size = 3 + len(words), rng.randint(1, 6)
+    limits = {"k": len(bounds.columns), "c": min(bounds.columns), "p": bounds.plants, "n": 4}
+    limits |= {"q": bounds.place_columns, "w": bounds.causes}
+    heap = ["new_list", "push", "store", "load", "next", "release", "position", "find", "animals"]
+    instructions = [("new_list", 1), ("push", 1, 4), ("neighbours", 2, 7)][: rng.randint(0, 3)]
+    for _ in range(size):
+        name = rng.choice(heap if rng.random() < 0.3 else list(OPERATIONS))
+        operands = [
+            len(instructions) + 1
+            if letter == "t"
+            else rng.randrange(limits.get(letter, rng.choice([8, registers])))
+            for letter in OPERATIONS[name].operands
+        ]
+        instructions.append((name, *operands))
+    return Program(
+        [*instructions, ("answer", rng.choice([3, 3, 3, 7]))], words, [1, 2], registers, bounds
+    )
+
+
+def test_no_checked_program_can_crash_or_unbalance_an_island():
+    """This is for the sanitizers above all."""
+    variables = defined("""
+        class Ground(Place):
+            state = {"x": 0}
+        class Any(Rabbit):
+            def eat(self, here): pass
+    """)
+    config = small_island().with_species(variables["Any"])
+    config, rng, finished = config.with_place(variables["Ground"]), random.Random(1), 0
+    config = config.updated({"schedule": ["rabbit.eat", "breed"]})
+    current = []
+
+    def refresh(programs):
+        bounds = Bounds.of(programs._model, programs._model.methods[0])
+        current[:] = [unruly_program(rng, bounds._replace(heap_words=40))]
+        return True
+
+    with (
+        mock.patch.object(Programs, "refresh", refresh),
+        mock.patch.object(Programs, "of", lambda *_: current[0] if current else None),
+        mock.patch.object(Programs, "gave_up") as gave_up,
+    ):
+        for seed in range(20):
+            island = Island(config, seed=seed)
+            for _ in range(60):
+                island.step()
+                finished += 1
+            counts = island.counts()
+            assert all(len(island.table(name)) == counts[name] for name in ("rabbit", "wolf"))
+    assert 100 < gave_up.call_count < finished - 100
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+@pytest.mark.parametrize("threads", [1, 2])
+def test_an_endless_loop_yields_to_ctrl_c(threads):
+    variables = defined("""
+        class Stuck(Rabbit):
+            def live(self, here):
+                self.age += 1
+                while here.tick == 3:
+                    pass
+    """)
+    config = small_island().with_species(variables["Stuck"])
+    island = Island(config, seed=1, threads=threads, compile="always")
+    island.run(2)
+    before, usual = snapshot(island), signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            island.step()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, usual)
+    assert snapshot(island) == before
+
+
+def test_an_error_has_the_users_traceback():
+    variables = defined("""
+        class Rash(Rabbit):
+            def live(self, here):
+                self.age = 6 // (3 - here.tick)
+    """)
+    island = Island(small_island().with_species(variables["Rash"]), seed=1, compile="always")
+    with pytest.raises(ZeroDivisionError) as caught:
+        island.run(5)
+    assert traceback.extract_tb(caught.tb)[-1].line == "self.age = 6 // (3 - here.tick)"
+    assert island.tick == 2
+
+
+@pytest.mark.parametrize("edges", ["sea", "wrap"])
+def test_threads_share_programs(edges):
+    variables = defined("""
+        class Roamer(Rabbit):
+            def live(self, here):
+                crowds = {way: near.count("rabbit") for way, near in here.neighbours().items()}
+                self.move_by(*min(crowds, key=crowds.get).value)
+                if here.rng.chance(0.2):
+                    self.give_birth()
+    """)
+    config = small_island(map=["." * 9] * 7, edges=edges).with_species(variables["Roamer"])
+    assert_compiled_equally(config, ticks=8, threads=3)
