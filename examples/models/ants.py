@@ -56,6 +56,7 @@ config = IslandConfig(
     height=61,
     ticks=600,
     only=[],
+    plants={"plant": {"capacity": 0}},
     schedule=["ant.forage", "soil.diffuse"],
     params={"ants": 100, "nest": [30, 30], "spread": 0.03, "fading": 0.05},
 )

@@ -26,6 +26,7 @@ config = IslandConfig(
     width=1,
     height=1,
     only=[],
+    plants={"plant": {"capacity": 0}},
     schedule=["person.meet", "person.progress"],
     params={"contacts": 0.5, "recovery": 0.25, "first_cases": 20},
 ).with_species(Person)

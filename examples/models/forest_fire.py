@@ -19,7 +19,12 @@ class Stand(Place):
 
 
 config = IslandConfig(
-    width=100, height=100, only=[], schedule=["stand.burn"], params={"density": 0.6}
+    width=100,
+    height=100,
+    only=[],
+    plants={"plant": {"capacity": 0}},
+    schedule=["stand.burn"],
+    params={"density": 0.6},
 ).with_place(Stand)
 
 

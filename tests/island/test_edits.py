@@ -145,6 +145,9 @@ def test_set_state_changes_only_those_animals_and_not_their_order():
         (lambda i: i.set_grid("clock", np.ma.masked_equal(CODES, 2)), "masked"),
         (lambda i: i.set_grid("clok", 0), "did you mean 'clock'"),
         (lambda i: i.set_grid("rabbit", 0), "at=counts"),
+        (lambda i: i.add("rabbit", np.nonzero(np.eye(2))), "np.argwhere"),
+        (lambda i: i.set_grid(CODES, "clock"), "a name and then values"),
+        (lambda i: i.grid(CODES), "unknown species"),
         (lambda i: i.grid("clok"), "did you mean 'clock'"),
         (lambda i: i.update({"map": [[7]]}), "width and height cannot change"),
         (lambda i: i.update({"only": ["rabbit", "fox"]}), "species cannot change, as 'fox'"),
@@ -225,6 +228,19 @@ def test_founding_asks_for_the_memory_that_it_takes(monkeypatch):
 def test_a_species_of_defaults_breeds():
     history = Island(small(only=["vole"], species={"vole": Traits(density=9)}), seed=1).run(30)
     assert history.born["vole"].any()
+
+
+@pytest.mark.parametrize("start", [{"density": 9}, {"count": 100}])
+def test_starting_numbers_do_not_stand_in_the_way_of_an_update(start, tmp_path):
+    island = Island(small(only=["deer"], species={"deer": start}), seed=1)
+    island.remove("deer")
+    with pytest.raises(ConfigError, match="only 24 fit"):
+        island.update({"species.deer": {"capacity": 2, "count": 25}})
+    island.update({"species.deer.capacity": 2})
+    assert Island(island.config).counts() == {"deer": 24}
+    island.update({"terrain.land.passable_by": []})
+    island.save(tmp_path / "a")
+    assert Island.load(tmp_path / "a").config == island.config
 
 
 def rabbit(**members):

@@ -20,7 +20,7 @@ from cellsim.errors import ConfigError
 from cellsim.island import checkpoint
 from cellsim.island.animal import Animal
 from cellsim.island.clock import Clock
-from cellsim.island.config import IslandConfig, ground, settings_of
+from cellsim.island.config import IslandConfig, ground, settings_of, updated_in_mid_run
 from cellsim.island.config.traps import traps
 from cellsim.island.engine import driver, edits
 from cellsim.island.engine.edits import arguments
@@ -235,19 +235,19 @@ class Island(ShownInNotebook):
         """
         with self._engine.lock():
             state, model = self._state, self._model
-            others = [*model.place.state, "terrain"]
+            known = [*model.kind_named, *model.plant_named, *model.place.state, "terrain"]
+            left_out = settings_of(model.config).species
+            if not isinstance(name, str) or (name not in known and name not in left_out):
+                raise ConfigError(unknown("species or plant", name, known))
             values: NDArray[Any]
-            if isinstance(name, str) and name in model.plant_named:
+            if name in model.plant_named:
                 values = state.masses[:, model.plant(name).index] / MILLIGRAMS
-            elif name not in others or name in model.kind_named:
-                if isinstance(name, str) and name not in settings_of(model.config).species:
-                    known = [*model.kind_named, *model.plant_named, *others]
-                    raise ConfigError(unknown("species or plant", name, known))
-                values = state.herds[model.kind(name, plants=True).index].counts().astype(np.int64)
-            elif name == "terrain":
+            elif name in model.place.state:
+                values = state.places[:, model.place.columns[name]].copy()
+            elif name == "terrain" and name not in model.kind_named:
                 values = np.array(ground.codes_of(model.config.terrain), np.int64)[model.terrain]
             else:
-                values = state.places[:, model.place.columns[name]].copy()
+                values = state.herds[model.kind(name).index].counts().astype(np.int64)
             return values.reshape(model.height, model.width)
 
     def table(self, name: str) -> NDArray[np.void]:
@@ -277,7 +277,7 @@ class Island(ShownInNotebook):
         """
         with self._engine.lock():
             old = self.config
-            new = old.updated(changes)
+            new = updated_in_mid_run(old, changes)
             edits.check_shape(old, new)
             model = Model(new)
             edits.check_fit(self._state, model)
@@ -296,18 +296,18 @@ class Island(ShownInNotebook):
         """
         with self._editing() as state:
             model = state.model
-            if name in (known := [*model.plant_named, *model.place.state]):
-                if name in model.plant_named:
-                    edits.set_masses(state, name, arguments.grid_in(model, name, values, 0))
-                else:
-                    state.places[:, model.place.columns[name]] = arguments.grid_in(
-                        model, name, values
-                    )
-            elif name in list(model.kind_named):
+            if not isinstance(name, str):
+                raise ConfigError(f"set_grid takes a name and then values, not {shown(name)} first")
+            if name in model.plant_named:
+                edits.set_masses(state, name, arguments.grid_in(model, name, values, 0))
+            elif name in model.place.state:
+                state.places[:, model.place.columns[name]] = arguments.grid_in(model, name, values)
+            elif name in model.kind_named:
                 raise ConfigError(f"{name!r} is a species; use add({name!r}, at=counts) and remove")
             elif name == "terrain":
                 raise ConfigError('to change the terrain, use island.update({"map": codes})')
             else:
+                known = [*model.plant_named, *model.place.state]
                 raise ConfigError(unknown("plant or state", name, known))
 
     def set_state(self, name: str, ids: Iterable[int] | int, **values: ArrayLike) -> None:

@@ -281,5 +281,11 @@ def config_of(chosen: Settings) -> IslandConfig:
     return IslandConfig._of(chosen)
 
 
+def updated_in_mid_run(config: IslandConfig, changes: Mapping[str, Any]) -> IslandConfig:
+    """Like `updated`, but the starting numbers, which have done their work, give way."""
+    old = settings_of(config)
+    return config_of(settings.with_fitting_founders(old, settings.changed(old, _nested(changes))))
+
+
 def preset_names() -> list[str]:
     return sorted(path.stem for path in _PRESETS.glob("*.toml"))

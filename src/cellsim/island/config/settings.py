@@ -117,7 +117,7 @@ def _edges(value: Any) -> str:
 
 
 def _schedule(value: Any) -> tuple[str, ...]:
-    steps = value.split(",") if isinstance(value, str) else value
+    steps = [step for step in value.split(",") if step.strip()] if isinstance(value, str) else value
     if not isinstance(steps, Sequence) or not all(isinstance(step, str) for step in steps):
         raise ConfigError(
             f'schedule must be a list of names, as ["grow", "sheep.feed"], not {shown(value)}'
@@ -368,6 +368,21 @@ def _check_species(settings: Settings, name: str, traits: Traits) -> None:
             f"species.{name}.diet offers more food in one location than 64 bits can count; "
             "lower its meal, or the capacities of its foods"
         )
+
+
+def with_fitting_founders(old: Settings, new: Settings) -> Settings:
+    """Lower any starting number that was not changed and no longer fits."""
+    species = dict(new.species)
+    for name in new.taking_part():
+        traits = new.species[name]
+        before, habitat = old.species.get(name, Traits()), new.habitat(name)
+        if (traits.count, traits.density) != (before.count, before.density):
+            continue
+        if traits.count is not None and traits.count > habitat * traits.capacity:
+            species[name] = replace(traits, count=habitat * traits.capacity)
+        elif traits.count is None and (habitat == 0 or traits.density > traits.capacity):
+            species[name] = replace(traits, density=traits.capacity if habitat else 0)
+    return replace(new, species=species)
 
 
 def check(settings: Settings) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy
 
+from cellsim._native.machine cimport prefetch
 from cellsim.island.engine._kernels.herd cimport Arena, Block, Herd
 
 
@@ -96,6 +97,9 @@ def rows_by_id(Herd herd, int64_t width, bint eats, double milligrams):
             continue
         row, col = location // width, location % width
         for slot in range(block.start, block.start + block.size):
+            words = &rows[ranks[min(done + 24, count - 1)], 0]
+            prefetch(words)
+            prefetch(words + 4 + states)
             words = &rows[ranks[done], 0]
             done += 1
             words[0], words[1], words[2], words[3] = arena.words[slot], row, col, arena.ages[slot]

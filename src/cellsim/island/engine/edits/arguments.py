@@ -49,6 +49,11 @@ def _listed(values: Any) -> Any:
 
 def targets_of(model: Model, at: Any) -> range | tuple[Integers, Integers]:
     """Return a region to spread animals over, or else locations and a count for each."""
+    if isinstance(at, tuple) and len(at) == 2 and all(getattr(part, "ndim", 0) for part in at):
+        raise ConfigError(
+            "at is two arrays, which could be rows and columns, or two positions; give a list of "
+            "positions, such as np.argwhere(mask), or the mask itself"
+        )
     listed, shape = _listed(at), (model.height, model.width)
     try:
         array = np.asarray(listed)
