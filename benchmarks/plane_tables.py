@@ -13,16 +13,16 @@ from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import Plane
 
 GOLLY = Path("/usr/share/golly")
-# One file from each kind in Golly's collection, and the power of two generations that it runs for.
+# Files from Golly's collection, and the power of two generations that it runs for.
 FILES = {
     "WireWorld/primes.mc": 20,
-    "Loops/Langtons-Loops.rle": 22,
+    "Loops/Langtons-Loops.rle": 21,
     "Loops/Evoloop.rle": 13,
     "Self-Rep/Devore/Devore-rep.rle": 22,
-    "Self-Rep/Banks/Banks-IV-constructor.rle.gz": 18,
+    "Self-Rep/Codd/Goucher-replicator.mc.gz": 19,
     "Turmites/WormTrails.rle": 19,
     "Patersons-Worms/worm-1042015.rle": 20,
-    "Other-Rules/HPP-demo.rle": 9,
+    "Other-Rules/golly-ants.rle": 27,
 }
 OURS, PEER = "cellsim", "bgolly RuleLoader"
 ROUNDS = 2
