@@ -248,3 +248,10 @@ def test_golly_agrees(tmp_path, spelling, engine):
         np.testing.assert_array_equal(
             plane.to_pattern().to_array(), Pattern.parse(cells).to_array()
         )
+
+
+def test_cells_that_stand_still_once_under_a_flashing_background_are_no_cycle():
+    # Against a dead background a lone cell dies and all else is born, so it still differs.
+    start = Pattern.from_coords([(0, 0)], rule="B01/S", grid="P0,1")
+    assert start.step(1) == start
+    assert start.step(2).population == start.step(1000).population == 0
