@@ -68,6 +68,33 @@ def test_a_change_between_ticks_is_seen_and_numbers_need_no_compiling(change, co
     assert run("never", change) != run("never", "pass")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "compiles"),
+    [
+        ("RATE, TABLE, ON = 1,", "RATE, TABLE, ON = 4,", False),
+        ("made(1)", "made(2)", False),
+        ("made(1)", "made(0.5)", True),
+        ("1 + extra", "2 + extra", True),
+        ("Reader, set_cell =", "abs = math.exp\nReader, set_cell =", True),
+        ('{"x": 0.0}', '{"w": 0, "x": 0.0}', True),
+    ],
+)
+def test_a_copy_of_the_classes_is_compiled_again_only_if_it_differs(old, new, compiles):
+    def run(text, mode):
+        variables = defined(text)
+        config = small_island(params={"rate": len(text), "rain": [1]})
+        island = Island(config.with_species(variables["Reader"]), seed=1, compile=mode)
+        island.step()
+        variables["RATE"] += 1
+        island.step()
+        return snapshot(island)
+
+    first, text = run(READER, "always"), READER.replace(old, new)
+    with mock.patch.object(vm, "compile_method", wraps=vm.compile_method) as compiler:
+        assert run(text, "always") == run(text, "never") != first
+    assert compiler.called == compiles
+
+
 def test_a_method_in_python_may_change_what_a_compiled_one_reads():
     def run(mode):
         variables = defined("""

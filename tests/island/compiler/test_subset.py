@@ -65,6 +65,7 @@ def living(body):
         "self.y = sum(way.value[0] for way in Direction if way.name != 'NORTH')",
         "import math; from math import sqrt as root; self.x = root(2) * math.tau",
         "if DEBUG: print(self)",
+        "for it in (self, here.pick('wolf')): self.y += getattr(it, 'y', 5) + hasattr(it, 'age')",
         "if self.age > 99: raise ValueError(f'{self} is too old')",
         "for key in ('x', 'y'): setattr(self, key, getattr(self, key) + 1)",
         "self.x = min(float('inf'), self.age) + (self.age < 10**18)",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from enum import Enum
-from functools import partial
 from types import FunctionType, MemberDescriptorType, ModuleType
 
 from cellsim.island.animal import Animal
@@ -12,10 +11,11 @@ from cellsim.island.compiler.arithmetic import Numeric, by_type, described
 from cellsim.island.compiler.code import Word, cannot
 from cellsim.island.compiler.comparing import type_of
 from cellsim.island.compiler.context import Context, stand_in_for
-from cellsim.island.compiler.outside import MISSING, changing_outside
+from cellsim.island.compiler.outside import MISSING, as_attribute, changing_outside, in_instance
 from cellsim.island.compiler.shapes import WAYS, is_direction
 from cellsim.island.compiler.values import (
     HERE,
+    NONE,
     TAGS,
     AnimalRef,
     Bound,
@@ -40,7 +40,7 @@ _HOOKS = ("__getattribute__", "__getattr__", "__setattr__")
 
 def class_attribute(c: Context, cls: type, name: str, beyond: type | None = None) -> Value:
     bases = cls.__mro__[cls.__mro__.index(beyond) + 1 :] if beyond in cls.__mro__ else cls.__mro__
-    return c.outside.find(name, *((base, vars(base)) for base in bases))
+    return c.outside.find(name, *bases)
 
 
 def _require_no_hooks(cls: type, hooks: tuple[str, ...]) -> None:
@@ -77,7 +77,7 @@ def _attribute(c: Context, owner: Value, name: str) -> Value:
         case Known(detail=ModuleType() as module):
             if module.__name__.partition(".")[0] == "numpy" and name not in ("pi", "e", "inf"):
                 raise cannot("NumPy")
-            found = c.outside.find(name, (vars(module), vars(module)))
+            found = c.outside.find(name, vars(module))
             if found == Known(MISSING):
                 raise cannot(f"{module.__name__}.{name}") if hasattr(module, name) else c.fail()
             return found
@@ -116,7 +116,7 @@ def _bound(c: Context, found: Value, owner: Value | None, cls: type, name: str) 
 
 def _of_class(c: Context, cls: type, name: str) -> Value:
     if name == "__name__":
-        return c.outside.read((cls, name), partial(getattr, cls, name))
+        return c.outside.read(as_attribute, cls, name)
     if issubclass(cls, Enum) and name in cls.__members__:
         return Known(cls[name])
     found = class_attribute(c, cls, name)
@@ -130,17 +130,17 @@ def _of_object(c: Context, owner: Value, name: str) -> Value:
     if isinstance(thing, Enum) and name in ("name", "value") and name not in vars(cls):
         if name == "value" and _is_frozen(thing.value):
             return literal(thing.value)
-        return c.outside.read((id(thing), name), lambda: getattr(thing, name))
+        return c.outside.read(as_attribute, thing, name)
     if arithmetic.is_numpy(cls):
         raise cannot("NumPy")
     _require_no_hooks(cls, _HOOKS[:2])
     found = class_attribute(c, cls, name)
     descriptor = found.detail if isinstance(found, Known) else None
     if isinstance(descriptor, MemberDescriptorType) or name in getattr(cls, "_fields", ()):
-        found = c.outside.read((id(thing), name), lambda: getattr(thing, name, MISSING))
+        found = c.outside.read(as_attribute, thing, name)
         return c.fail() if found == Known(MISSING) else found
     if not hasattr(type(descriptor), "__set__") and hasattr(thing, "__dict__"):
-        own = c.outside.read((id(thing), name), lambda: vars(thing).get(name, MISSING))
+        own = c.outside.read(in_instance, thing, name)
         if own != Known(MISSING):
             return own
     if descriptor is MISSING and hasattr(thing, name):
@@ -172,6 +172,18 @@ def _of_view(c: Context, view: Value, name: str) -> Value:
         return Number(float, c.emit(operation, *operands))
     real = c.emit(f"{operation}_mixed", *operands)
     return Mixed.of(real, c.emit("tag_of", real, TAGS.index(bool if type(first) is bool else int)))
+
+
+def lacks(c: Context, owner: Value, name: str) -> bool:
+    """Return whether an animal, a location or None is sure to have no such attribute."""
+    if owner == NONE:
+        return not hasattr(None, name)
+    if not isinstance(owner, AnimalRef | LocationRef):
+        raise cannot("asking whether anything but an animal or a location has an attribute")
+    kind = c.model.kinds[owner.detail] if isinstance(owner, AnimalRef) else c.model.place
+    _require_no_hooks(kind.cls, _HOOKS)
+    own = ("name", "traits", "_here", "_kind", "_slot") if isinstance(owner, AnimalRef) else ()
+    return name not in (*own, *kind.state) and class_attribute(c, kind.cls, name) == Known(MISSING)
 
 
 def require_here(c: Context, location: Value) -> None:

@@ -6,12 +6,11 @@ import ast
 import functools
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from types import CellType, FunctionType
-from typing import Any
+from types import FunctionType
 
 from cellsim.island.compiler.code import Refusal
 from cellsim.island.compiler.context import Context
-from cellsim.island.compiler.outside import MISSING, changing_outside
+from cellsim.island.compiler.outside import MISSING, changing_outside, in_cell
 from cellsim.island.compiler.values import Known, Value, literal
 
 
@@ -48,13 +47,6 @@ def names_declared(kind: type[ast.Global | ast.Nonlocal], *nodes: ast.AST) -> fr
 
 def is_prelude(function: FunctionType) -> bool:
     return str(function.__globals__.get("__name__")).startswith(f"{__package__}.")
-
-
-def _held(cell: CellType) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return MISSING
 
 
 @dataclass(eq=False)
@@ -101,12 +93,12 @@ class Frame:
         variables, builtins = function.__globals__, function.__builtins__
         if name in free and function.__closure__ and not self._is_global(name):
             cell = function.__closure__[free.index(name)]
-            found = c.outside.read(id(cell), lambda: _held(cell))
+            found = c.outside.read(in_cell, cell)
         elif is_prelude(function):
             thing = variables[name] if name in variables else builtins[name]
             found = thing if isinstance(thing, Value) else literal(thing)
         else:
-            found = c.outside.find(name, (variables, variables), (builtins, builtins))
+            found = c.outside.find(name, variables, builtins)
         return c.fail() if found == Known(MISSING) and not is_prelude(function) else found
 
     def set(self, c: Context, name: str, value: Value) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import inspect
 from collections.abc import Mapping, Sequence
-from functools import partial
 from types import FunctionType, MethodType
 
 from cellsim.island.compiler import library, sources
@@ -15,7 +14,7 @@ from cellsim.island.compiler.comparing import require_plain
 from cellsim.island.compiler.context import Context, Primitive, stand_in_for
 from cellsim.island.compiler.expressions import Inner
 from cellsim.island.compiler.frames import Frame, is_prelude, names_declared, names_set
-from cellsim.island.compiler.outside import Outside
+from cellsim.island.compiler.outside import Outside, as_attribute
 from cellsim.island.compiler.shapes import Shapes
 from cellsim.island.compiler.sources import Definition
 from cellsim.island.compiler.statements import Statements
@@ -68,7 +67,7 @@ class Inliner(Context):
             raise cannot("NumPy" if module == "numpy" else f"{module}.{function.__name__}")
         if not is_prelude(function):
             # A notebook's autoreload puts new code into old functions.
-            self.outside.read((function, "code"), partial(getattr, function, "__code__"))
+            self.outside.read(as_attribute, function, "__code__")
             self.file = self.file or function.__code__.co_filename
         if not (definition := sources.definition_of(function)):
             raise Refusal(
@@ -86,12 +85,10 @@ class Inliner(Context):
                 {name: literal(thing) for name, thing in (function.__kwdefaults__ or {}).items()},
             )
         else:
-            last = self.outside.read(
-                (function, "defaults"), partial(getattr, function, "__defaults__")
-            )
+            last = self.outside.read(as_attribute, function, "__defaults__")
             by_name = {}
             if spec.kwonlyargs:
-                table = self.outside.read((function, "named"), lambda: function.__kwdefaults__)
+                table = self.outside.read(as_attribute, function, "__kwdefaults__")
                 pairs = table.parts[0].parts if table.parts else ()
                 by_name = {one.parts[0].detail: one.parts[1] for one in pairs}
         names = [name.arg for name in (*spec.posonlyargs, *spec.args)]

@@ -6,11 +6,11 @@ Numbers become inputs, so a new number needs no compiling. Any other change does
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cellsim._support.values import FrozenMap
 from cellsim.island.compiler.code import Input, Refusal
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Getter = Callable[["Model"], Any]
 Probe = Callable[[], Any]
+Look = Callable[[Any, str], Probe]
 # What a getter returns for a name that is not there.
 MISSING = object()
 _DEEPEST = 12
@@ -28,6 +29,48 @@ _DEEPEST = 12
 
 def _contents(container: Any) -> Collection[Any]:
     return container if isinstance(container, list) else [*container, *container.values()]
+
+
+def in_namespace(holder: Any, name: str) -> Probe:
+    namespace = holder if isinstance(holder, dict) else vars(holder)
+    return partial(namespace.get, name, MISSING)
+
+
+def as_attribute(holder: Any, name: str) -> Probe:
+    return partial(getattr, holder, name, MISSING)
+
+
+def in_instance(holder: Any, name: str) -> Probe:
+    return lambda: vars(holder).get(name, MISSING)
+
+
+def in_cell(holder: Any, name: str) -> Probe:
+    def held() -> Any:
+        try:
+            return holder.cell_contents
+        except ValueError:
+            return MISSING
+
+    return held
+
+
+class Origin(NamedTuple):
+    """Where something of the user's is kept, and which of the functions above looks there."""
+
+    look: Look
+    holder: Any
+    name: str
+
+    @property
+    def key(self) -> Hashable:
+        return self.look, id(self.holder), self.name
+
+    def probe(self) -> Probe:
+        return self.look(self.holder, self.name)
+
+    def reading(self, index: int) -> Reading:
+        probe = self.probe()
+        return Reading(lambda _: probe(), index, False, probe(), self)
 
 
 @dataclass
@@ -38,6 +81,8 @@ class Reading:
     index: int
     fixed: bool
     seen: Any
+    # None for what only a new model can change.
+    origin: Origin | None = None
 
     def __post_init__(self) -> None:
         self.numbers: list[float] = []
@@ -49,7 +94,7 @@ class Reading:
         now = self.getter(model)
         if now is self.seen and self.untouched():
             return self
-        return Reading(self.getter, self.index, self.fixed, now)
+        return Reading(self.getter, self.index, self.fixed, now, self.origin)
 
     @property
     def can_change(self) -> bool:
@@ -81,8 +126,9 @@ class Reading:
 class Watch:
     """Tells in a few microseconds, as it must before each tick, whether to read anything again."""
 
-    def __init__(self, probes: Iterable[Probe], readings: Iterable[Reading]) -> None:
-        self._probes = list(probes)
+    def __init__(self, readings: Collection[Reading]) -> None:
+        origins = {one.origin.key: one.origin for one in readings if one.origin}
+        self._probes = [origin.probe() for origin in origins.values()]
         self._seen = [probe() for probe in self._probes]
         self._containers = [reading for reading in readings if reading.can_change]
 
@@ -95,29 +141,29 @@ class Outside:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.readings: list[Reading] = []
-        # What can change while the model stays the same.
-        self.probes: dict[Hashable, Probe] = {}
         self._known: dict[Hashable, Reading] = {}
 
     def fact(self, key: Hashable, getter: Getter, *, fixed: bool = False) -> Value:
         """Return something of the model's. The same key must mean the same thing."""
         if key not in self._known:
-            self._known[key] = Reading(getter, len(self.readings), fixed, getter(self.model))
-            self.readings.append(self._known[key])
+            self._keep(key, Reading(getter, len(self.readings), fixed, getter(self.model)))
         return self._known[key].value
 
-    def read(self, key: Hashable, getter: Probe) -> Value:
-        """Return something of the user's, such as a closure's variable. `getter` must not raise."""
-        self.probes[key] = getter
-        return self.fact(key, lambda _: getter())
+    def read(self, look: Look, holder: object, name: str = "") -> Value:
+        """Return something of the user's."""
+        origin = Origin(look, holder, name)
+        if origin.key not in self._known:
+            self._keep(origin.key, origin.reading(len(self.readings)))
+        return self._known[origin.key].value
 
-    def find(self, name: str, *homes: tuple[object, Mapping[str, Any]]) -> Value:
-        """Return a name's value in the first namespace that has it. Each comes with its owner."""
-        for owner, namespace in homes:
-            found = self.read((id(owner), name), partial(namespace.get, name, MISSING))
-            if name in namespace:
-                return found
-        return Known(MISSING)
+    def find(self, name: str, *holders: object) -> Value:
+        """Return a name's value in the first of these classes or dicts that has it."""
+        found = (self.read(in_namespace, holder, name) for holder in holders)
+        return next((one for one in found if one.detail is not MISSING), Known(MISSING))
+
+    def _keep(self, key: Hashable, reading: Reading) -> None:
+        self._known[key] = reading
+        self.readings.append(reading)
 
 
 def changing_outside() -> Refusal:

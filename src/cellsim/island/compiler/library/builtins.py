@@ -130,9 +130,16 @@ def _name_in(c: Context, name: Value) -> str:
 
 @primitive(getattr)
 def getattr_(c: Context, owner: Value, name: Value, /, *default: Value) -> Value:
-    if default:
-        raise cannot("getattr with a default")
+    if len(default) > 1:
+        c.fail()
+    if default and attributes.lacks(c, owner, _name_in(c, name)):
+        return default[0]
     return attributes.attribute(c, owner, _name_in(c, name))
+
+
+@stands_for(hasattr)
+def hasattr_(owner: Any, name: Any, /) -> Any:
+    return getattr(owner, name, ABSENT) is not ABSENT
 
 
 @primitive(setattr, splits=2)

@@ -35,6 +35,7 @@ from cellsim.island.compiler.values import (
     whole,
     word_of,
 )
+from cellsim.island.config import settings_of
 from cellsim.island.location import COMPASS, Location
 from cellsim.island.rng import Rng
 from cellsim.island.traits import LONGEST_LIFE, MILLIGRAMS
@@ -60,11 +61,10 @@ def _species(c: Context, name: Value) -> int | None:
     """Return a species' number, or None if `only` has left it out."""
     if kind := c.model.kind_named.get(_text(c, name)):
         return kind.index
-    try:
-        c.model.require_left_out(name.detail, plants=False)
-    except ConfigError:
-        c.fail()
-    return None
+    known = c.outside.fact(
+        ("left out", name), lambda m: name.detail in settings_of(m.config).species
+    )
+    return None if known == literal(True) else c.fail()
 
 
 def _plant(c: Context, name: Value) -> int:

@@ -6,11 +6,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from cellsim._support.lock import Lock
 from cellsim.errors import ConfigError
+from cellsim.island.compiler import copies
 from cellsim.island.compiler.assemble import Assembly, bits
 from cellsim.island.compiler.code import Operation, Refusal
 from cellsim.island.compiler.methods import compile_method
-from cellsim.island.compiler.outside import Outside, Probe, Reading, Watch
+from cellsim.island.compiler.outside import Outside, Reading, Watch
 from cellsim.island.engine.vm.program import Program, operations
 from cellsim.island.location import Direction
 
@@ -70,7 +72,6 @@ class _Compiled:
     """One method: its program, or the reason that it has none, and what that depends on."""
 
     readings: list[Reading]
-    probes: dict[Hashable, Probe]
     assembly: Assembly | None = None
     program: Program | None = None
     reason: str | None = None
@@ -93,8 +94,29 @@ def _compiled(routine: Routine, model: Model) -> _Compiled:
     try:
         assembly = compile_method(routine, outside, OPERATIONS)
     except Refusal as refusal:
-        return _Compiled(outside.readings, {}, reason=str(refusal))
-    return _Compiled(outside.readings, outside.probes, assembly).linked(model, routine)
+        return _Compiled(outside.readings, reason=str(refusal))
+    return _Compiled(outside.readings, assembly).linked(model, routine)
+
+
+# The latest methods to be compiled, each with its model's classes.
+_RECENT: dict[Hashable, tuple[list[type], _Compiled]] = {}
+_MOST_RECENT = 64
+_RECENT_LOCK = Lock()
+
+
+def _recalled_or_compiled(routine: Routine, model: Model) -> _Compiled:
+    """A sweep makes many islands from copies of the same classes."""
+    key = routine.label, routine.kind and routine.kind.index, copies.layout_of(model)
+    classes, old = _RECENT.get(key, ([], None))
+    if old and (readings := copies.read_again(old.readings, classes, model)) is not None:
+        return replace(old, readings=readings).linked(model, routine)
+    method = _compiled(routine, model)
+    with _RECENT_LOCK:
+        if method.program:
+            _RECENT[key] = copies.classes_of(model), method
+        if len(_RECENT) > _MOST_RECENT:
+            del _RECENT[next(iter(_RECENT))]
+    return method
 
 
 class Programs:
@@ -106,12 +128,12 @@ class Programs:
         known = earlier._by_method() if earlier else {}
         for routine in model.methods:
             if mode == "never":
-                method = _Compiled([], {}, reason='compile is "never"')
+                method = _Compiled([], reason='compile is "never"')
             elif old := known.get(_identity(routine)):
                 method = self._renewed(routine, old)
                 method = method.linked(model, routine) if method is old else method
             else:
-                method = _compiled(routine, model)
+                method = _recalled_or_compiled(routine, model)
             self._methods.append(self._allowed(routine, method))
         self._watch = self._new_watch()
 
@@ -140,8 +162,7 @@ class Programs:
 
     def _new_watch(self) -> Watch:
         compiled = [method for method in self._methods if method.program]
-        probes = {key: probe for method in compiled for key, probe in method.probes.items()}
-        return Watch(probes.values(), (one for method in compiled for one in method.readings))
+        return Watch([one for method in compiled for one in method.readings])
 
     def for_model(self, model: Model) -> Programs:
         """Return the programs for other settings. New numbers alone need no compiling."""
@@ -154,7 +175,7 @@ class Programs:
         self._methods[routine.index] = (
             new
             if new.failures < PATIENCE
-            else _Compiled([], {}, reason=_NEEDS_PYTHON, failures=PATIENCE)
+            else _Compiled([], reason=_NEEDS_PYTHON, failures=PATIENCE)
         )
 
     def _by_method(self) -> dict[tuple[object, ...], _Compiled]:

@@ -1,0 +1,106 @@
+"""Lets code that was compiled for some classes serve for copies of them.
+
+Each run of a sweep has copies of its own. They are alike if every reading, made again from the
+copy of what it was made from, finds the copy of what it found.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+from cellsim.island.compiler.outside import Reading
+from cellsim.island.compiler.values import Known, Number, Value
+
+if TYPE_CHECKING:
+    from cellsim.island.engine.model import Model
+
+# What the compiler takes from an object of each type without making a reading of it.
+_PARTS = {
+    FunctionType: ("__globals__", "__builtins__"),
+    MethodType: ("__func__", "__self__"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    property: ("fget",),
+}
+
+
+class _Copies:
+    def __init__(self) -> None:
+        self._of: dict[int, Any] = {}
+        self._taken: set[int] = set()
+
+    def of(self, thing: Any) -> Any:
+        return self._of.get(id(thing), thing)
+
+    def pair(self, old: Any, new: Any) -> bool:
+        """Take one object for the copy of another, if it can be."""
+        if isinstance(old, str | CodeType):
+            return type(new) is type(old) and bool(old == new)
+        if id(old) in self._of or id(new) in self._taken:
+            return id(old) in self._of and self._of[id(old)] is new
+        self._of[id(old)] = new
+        self._taken.add(id(new))
+        if old is new:
+            return True
+        if isinstance(old, Enum | ModuleType) or not self.pair(type(old), type(new)):
+            return False
+        if isinstance(old, type):
+            same = vars(old).keys() == vars(new).keys() and type(old).__name__ in (
+                "type",
+                "ABCMeta",
+            )
+            return same and self.pair_all(old.__mro__, new.__mro__)
+        if isinstance(old, FunctionType) and not self.pair_all(
+            old.__closure__ or (), new.__closure__ or ()
+        ):
+            return False
+        if type(old) in _PARTS:
+            return all(
+                self.pair(getattr(old, name), getattr(new, name)) for name in _PARTS[type(old)]
+            )
+        # Any other built-in object, such as `abs`, stands only for itself.
+        return type(old).__name__ in ("dict", "cell") or not callable(old)
+
+    def pair_all(self, olds: Iterable[Any], news: Iterable[Any]) -> bool:
+        olds, news = list(olds), list(news)
+        return len(olds) == len(news) and all(map(self.pair, olds, news))
+
+    def alike(self, old: Value, new: Value) -> bool:
+        if type(old) is not type(new) or isinstance(old, Number):
+            return old == new
+        if isinstance(old, Known):
+            return self.pair(old.detail, new.detail)
+        same = (old.detail, len(old.parts)) == (new.detail, len(new.parts))
+        return same and all(map(self.alike, old.parts, new.parts))
+
+
+def classes_of(model: Model) -> list[type]:
+    return [model.place.cls, *(kind.cls for kind in model.kinds)]
+
+
+def layout_of(model: Model) -> tuple[Any, ...]:
+    """Return all that the compiler takes from a model without making a reading of it."""
+    states = [
+        [(key, type(first)) for key, first in one.state.items()]
+        for one in (model.place, *model.kinds)
+    ]
+    species = [(kind.name, kind.overrides) for kind in model.kinds]
+    return tuple(map(tuple, states)), tuple(species), tuple(model.plant_named)
+
+
+def read_again(readings: list[Reading], classes: list[type], model: Model) -> list[Reading] | None:
+    """Return the same readings of a model of the same layout, or None if its code would differ."""
+    copies, made = _Copies(), []
+    if not copies.pair_all(classes, classes_of(model)):
+        return None
+    for old in readings:
+        if old.origin:
+            made.append(old.origin._replace(holder=copies.of(old.origin.holder)).reading(old.index))
+        else:
+            made.append(old.again(model))
+        if not copies.alike(old.value, made[-1].value):
+            return None
+    return made
