@@ -31,7 +31,7 @@ _ANIMALS_PER_BLOCK = 12
 # What a compiled method costs, in built-in ticks of an animal.
 _ANIMALS_PER_CALL = 4
 # Ctrl-C may have to wait for this much work to be done again.
-SPARE_SECONDS = 0.2
+SPARE_SECONDS = 0.25
 
 
 class Kernel:
@@ -40,6 +40,7 @@ class Kernel:
         self.ticker = Ticker(model, chosen_backend())
         self._most_threads, self._chooses_threads = resolve_threads(threads), threads is None
         self._slack = 2
+        self._outlook: Outlook | None = None
         self._spare: State | None = None
         self._spare_age = 0.0
         # The tick to go back to, while the state is between two.
@@ -188,15 +189,16 @@ class Kernel:
     def _run_pass(self, state: State, ledger: Ledger, one: Pass) -> None:
         ticker, threads = self.ticker, self._threads_for(state, one)
         in_tick = one.steps[0].stage is not Stage.welcome
-        tick, outlook, call, finished = state.tick + in_tick, None, None, False
-        if one.looks_around:
-            counts = np.array([herd.counts() for herd in state.herds], np.int32)
-            outlook = Outlook(counts, state.masses.copy(), state.places.copy())
-            if one.in_python:
-                call = Caller(self._model, tick, outlook, in_tick=in_tick).call_routine
+        tick, call, finished = state.tick + in_tick, None, False
+        if one.looks_around and self._outlook is None:
+            counts = np.empty((len(state.herds), self._model.locations), np.int32)
+            self._outlook = Outlook(counts, state.masses.copy(), state.places.copy())
+            ticker.keep_outlook(self._outlook)
+        if one.in_python and self._outlook:
+            call = Caller(self._model, tick, self._outlook, in_tick=in_tick).call_routine
         try:
             try:
-                ticker.begin(state, ledger, one, tick, threads, self._slack, outlook, call)
+                ticker.begin(state, ledger, one, tick, threads, self._slack, call)
             except MemoryError:
                 # Most of what is reserved is never touched, but `ulimit -v` counts it all.
                 raise LimitError(

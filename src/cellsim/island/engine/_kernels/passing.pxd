@@ -15,6 +15,7 @@ from cellsim.island.engine._kernels.world cimport (
 
 
 cdef inline int take_turns(Worker* worker, Step* step, int64_t location) except -1 nogil:
+    # Returns whether there was anyone.
     cdef Block* block = &step.kind.arena.blocks[location]
     cdef int64_t i, count = block.size
     if count == 0:
@@ -29,7 +30,7 @@ cdef inline int take_turns(Worker* worker, Step* step, int64_t location) except 
             worker.here.eater_slot = worker.turns[i]
             call(worker, step.routine, worker.turns[i], -1, -1)
     worker.here.eater_kind = -1
-    return 0
+    return 1
 
 
 cdef inline int run_step(
@@ -43,7 +44,8 @@ cdef inline int run_step(
         worker.here.stream = branch(step.key, location)
         call(worker, step.routine, -1, -1, -1)
     elif step.stage == SPECIES_STEP:
-        take_turns(worker, step, location)
+        if not take_turns(worker, step, location) and not world.departs:
+            return 0
     elif world.species_alive == 0:
         return 0
     else:

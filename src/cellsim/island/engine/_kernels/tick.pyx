@@ -25,6 +25,7 @@ from cellsim.island.engine._kernels.world cimport (
     ADMITTING, AGE_STEP, BEARING, BORN, BREED_STEP, BREEDING, CAUSES, EAT_STEP, EATING,
     GROW_STEP, LIVING, MOST_WORDS, MOVE_STEP, MOVING, PAIRING, PLACE_STEP, SPECIES_STEP,
     WELCOME_STEP, Food, Group, Here, Kind, PlantKind, Program, Road, Step, Stretch, Worker, World,
+    next_occupied,
 )
 
 from cellsim.island.config.classes import Method
@@ -143,6 +144,7 @@ cdef class Ticker:
     cdef int64_t* admissions  # pairs of species and band
     cdef int64_t admission_count  # negative until they are planned
     cdef list tables
+    cdef list causes, rows  # for each column of a tally, its name and its row of a ledger
     cdef dict buffers
     cdef list herds
     cdef object model, state, outlook, ledger, call
@@ -159,7 +161,7 @@ cdef class Ticker:
         cdef int method
         self.backend, self.run_chunk = backend, runner_for(backend)
         weave(&self.sieve, wide=backend == BACKEND_AVX512)
-        self.tables, self.buffers, self.site = [], {}, KernelSite()
+        self.tables, self.causes, self.buffers, self.site = [], [], {}, KernelSite()
         world.width, world.height, world.locations = model.width, model.height, model.locations
         world.terrain = <uint8_t*>self._table(model.terrain, np.uint8)
         world.species, world.plants = len(model.kinds), len(model.plants)
@@ -249,9 +251,7 @@ cdef class Ticker:
         cdef int64_t slots = min(animals + animals // 2 + spare, every_block)
         return slots + min(3 * animals + spare, every_block) if kind.travels else slots
 
-    def begin(
-        self, state, ledger, plan, int64_t tick, int64_t threads, int64_t slack, outlook, call
-    ):
+    def begin(self, state, ledger, plan, int64_t tick, int64_t threads, int64_t slack, call):
         """Take hold of a state for one pass, and find the memory that it needs.
 
         `call` answers the methods, if the plan has no programs for them.
@@ -259,7 +259,7 @@ cdef class Ticker:
         cdef World* world = &self.world
         cdef Here* here = &self.here
         self.state, self.herds, self.ledger, self.events = state, state.herds, ledger, ledger.events
-        self.outlook, self.call, self.threads, self.grows = outlook, call, threads, plan.grows
+        self.call, self.threads, self.grows = call, threads, plan.grows
         world.masses = here.masses = <int64_t*>address(state.masses)
         world.next_id, here.places, here.tick = state.next_id, <double*>address(state.places), tick
         world.departs, world.jumps, world.opens_tick = plan.departs, plan.jumps, plan.opens_tick
@@ -267,10 +267,6 @@ cdef class Ticker:
         world.programs = NULL
         if call is None:
             world.programs = <const Program**><uintptr_t>address(plan.addresses)
-        if outlook is not None:
-            here.counts_before = <int32_t*>address(outlook.counts)
-            here.masses_before = <int64_t*>address(outlook.masses)
-            here.places_before = <double*>address(outlook.places)
         world.chunk_size = (world.locations - 1) // (threads * CHUNKS_PER_THREAD) + 1
         if threads == 1:
             # Claiming the road a piece at a time brings a crowded island's blocks into the cache.
@@ -280,6 +276,33 @@ cdef class Ticker:
         self.admission_count, self.next_task, world.stopped = -1, 0, 0
         self._take_steps(plan.steps, state.tick_key())
         self._seat_workers(self._take_herds(), plan.scratch_bytes)
+        if plan.looks_around:
+            self._look_out()
+
+    cdef int _look_out(self) except -1:
+        cdef World* world = &self.world
+        cdef Here* here = &self.here
+        cdef int64_t i, location
+        cdef Block* blocks
+        cdef int32_t* counts
+        memset(<void*>here.counts_before, 0, 4 * world.species * world.locations)
+        memcpy(<void*>here.masses_before, here.masses, 8 * world.locations * world.plants)
+        memcpy(<void*>here.places_before, here.places, 8 * world.locations * here.place_columns)
+        for i in range(world.species_alive):
+            blocks = world.alive[i].arena.blocks
+            counts = <int32_t*>here.counts_before + world.alive[i].index * world.locations
+            location = next_occupied(world, 0, world.locations)
+            while location < world.locations:
+                counts[location] = blocks[location].living
+                location = next_occupied(world, location + 1, world.locations)
+        return 0
+
+    def keep_outlook(self, outlook):
+        """Take the arrays that each pass which looks around will fill."""
+        self.outlook = outlook
+        self.here.counts_before = <int32_t*>address(outlook.counts)
+        self.here.masses_before = <int64_t*>address(outlook.masses)
+        self.here.places_before = <double*>address(outlook.places)
 
     cdef int _take_steps(self, steps, uint64_t tick_key) except -1:
         cdef Step* step = self.world.steps
@@ -502,8 +525,11 @@ cdef class Ticker:
             self.advance(0)
             self.plan_admissions()
         self.admit(0)
-        causes = ["", "starved", "aged", *self.model.kind_named, *self.model.words]
-        rows = [*FIRST_ROWS, *[EATEN] * self.world.species, *[REMOVED] * len(self.model.words)]
+        if len(self.causes) != <int>CAUSES + self.world.species + len(self.model.words):
+            self.causes = ["", "starved", "aged", *self.model.kind_named, *self.model.words]
+            self.rows = [*FIRST_ROWS, *[EATEN] * self.world.species]
+            self.rows += [REMOVED] * len(self.model.words)
+        cdef list causes = self.causes, rows = self.rows
         cdef dict deaths = <dict>self.ledger.deaths
         for i in range(self.world.species_alive):
             kind = self.world.alive[i]
@@ -523,7 +549,7 @@ cdef class Ticker:
 
     def release(self, bint finished):
         """Let go of the state that `begin` took."""
-        self.herds = self.state = self.outlook = self.ledger = self.call = None
+        self.herds = self.state = self.ledger = self.call = None
         if not finished:
             self.world.occupied = NULL
             self.buffers.pop(JUMPS, None)
