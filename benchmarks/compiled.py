@@ -9,7 +9,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from benchmarks.island import MESA_HERDS, animal_ticks, mesa_ticking, ticking
+from benchmarks.island import animal_ticks, ticking
 from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import Direction, Island, IslandConfig, Location
 from cellsim.island.config import settings_of
@@ -17,6 +17,8 @@ from cellsim.island.species import Rabbit
 
 MODELS = Path(__file__).parent.parent / "examples" / "models"
 WARM_TICKS = 60
+# Sheep and wolves at the start. Mesa also counts its grass, so it does best when crowded.
+MESA_HERDS = [(100, 50), (2_500, 1_250), (10_000, 2_500)]
 # Enough of each model to get it going, and for Python to take a few tenths of a second.
 GALLERY_TICKS = {"ants": 2, "epidemic": 3, "forest_fire": 3, "mesa_wolf_sheep": 40}
 
@@ -70,6 +72,20 @@ def outcome(island: Island, ticks: int) -> tuple[float, object]:
     )
     tables = [island.table(name).tobytes() for name in island.config.species]
     return seconds, (history, tables, [island.grid(name).tobytes() for name in layers])
+
+
+def mesa_ticking(sheep: int, wolves: int) -> tuple[float, object]:
+    from mesa.examples.advanced.wolf_sheep import agents
+    from mesa.examples.advanced.wolf_sheep.model import WolfSheep
+    from mesa.experimental.devs import ABMSimulator
+
+    simulator = ABMSimulator()
+    theirs = WolfSheep(100, 100, sheep, wolves, seed=1, simulator=simulator)
+    seconds, animals = 0.0, 0
+    for _ in range(10):
+        animals += sum(len(theirs.agents_by_type[kind]) for kind in (agents.Sheep, agents.Wolf))
+        seconds += timed(partial(simulator.run_for, 1))[0]
+    return seconds / animals, None
 
 
 def against_mesa() -> Section:

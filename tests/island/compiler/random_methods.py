@@ -186,6 +186,9 @@ RULES = {
         def g(p, q=<num>):\\n\\tnonlocal u\\n\\tu = <num>\\n\\treturn p - q\\nself.see(g(<num>))
         if (p := <perhaps>) and p != self and here.rng.chance(0.2):\\n\\tself.kill(p)
         if here.rng.chance(0.1):\\n\\tself.die(<cause>)\\n\\t<return> ; assert <bool> or self.id % 9
+        self.see($dict.pop(<small>, <num>)) ; self.see(pow(<int>, <small>, <nonzero>))
+        for p in zip(*<dict>.items()):\\n\\tself.see(p[0]) ; self.see(math.comb(<small>, <small>))
+        $num, $num = (p + <num> for p in (<list> + [1, 2])[:2])
         p, *$list = [<num>, *<list>]\\nself.see(p)
     """,
     "cause": '"cold" ; "removed" == ("heat" if <bool> else "cold")',

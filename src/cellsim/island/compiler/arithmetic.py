@@ -8,6 +8,7 @@ from collections.abc import Callable
 from cellsim.island.compiler.code import Constant, Input, Word, cannot
 from cellsim.island.compiler.context import Context
 from cellsim.island.compiler.values import TAGS, Known, Mixed, Number, Value, number, whole
+from cellsim.island.location import Direction
 
 Numeric = Number | Mixed
 INT_TAG, FLOAT_TAG = Constant(TAGS.index(int)), Constant(TAGS.index(float))
@@ -17,7 +18,7 @@ _BITWISE = ("and_", "or_", "xor", "lshift", "rshift")
 def require_number(c: Context, value: Value) -> Numeric:
     if isinstance(value, Numeric):
         return value
-    if isinstance(value, Known) and not isinstance(value.detail, str | None):
+    if isinstance(value, Known) and not isinstance(value.detail, str | Direction | None):
         raise cannot(f"using {described(value.detail)} as a number")
     return c.fail()
 

@@ -25,6 +25,8 @@ class Context(Flow, ABC):
         # That of the method itself.
         self.file: str | None = None
         self.table: list[Word] = []
+        # How many places that take a key out of a dict have been compiled.
+        self.removals = 0
         self.spans: dict[Value, Span | None] = {}
 
     @abstractmethod

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast
 
 from cellsim.island.compiler import attributes, comparing, mappings, operators, sequences
 from cellsim.island.compiler.code import Refusal, cannot
@@ -15,6 +15,7 @@ from cellsim.island.compiler.comparing import NO, flag, truth
 from cellsim.island.compiler.context import Context, stand_in_for
 from cellsim.island.compiler.flow import DeadEnd, Junction
 from cellsim.island.compiler.frames import Frame, is_prelude, names_set
+from cellsim.island.compiler.library.builtins import unzipped
 from cellsim.island.compiler.sequences import Body, Names
 from cellsim.island.compiler.sources import Definition
 from cellsim.island.compiler.values import (
@@ -318,6 +319,13 @@ class Expressions:
                 raise cannot("super() outside the body of a method")
             owner = self.frame.get(c, self.frame.first_parameter)
             return c.split(owner, lambda one: Super(self.frame.get(c, "__class__").detail, one))
+        if (
+            function == Known(zip)
+            and not node.keywords
+            and [type(n) for n in node.args] == [ast.Starred]
+        ):
+            rows = self.passing(cast(ast.Starred, node.args[0]).value)
+            return c.apply(zip, *rows.parts) if isinstance(rows, Row) else c.apply(unzipped, rows)
         c.require_callable(function)
         callee = function.parts[0] if isinstance(function, Bound) else function
         only_reads = isinstance(callee, Known) and stand_in_for(callee.detail) is not callee.detail

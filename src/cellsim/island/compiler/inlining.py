@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 from collections.abc import Mapping, Sequence
+from enum import EnumType
 from types import FunctionType, MethodType
 
 from cellsim.island.compiler import library, sources
@@ -20,8 +21,6 @@ from cellsim.island.compiler.sources import Definition
 from cellsim.island.compiler.statements import Statements
 from cellsim.island.compiler.values import Bound, Closure, Known, Row, Table, Value, literal, pair
 
-__all__ = ["Inliner", "library"]
-
 # A function may be within itself without recursion, as in f(f(x) for x in xs).
 MOST_NESTED = 2
 _LAZY = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -34,7 +33,9 @@ class Inliner(Context):
 
     def require_callable(self, function: Value) -> None:
         thing = stand_in_for(function.detail) if isinstance(function, Known) else None
-        if callable(thing) and not isinstance(thing, Primitive | FunctionType | MethodType):
+        if callable(thing) and not isinstance(
+            thing, Primitive | FunctionType | MethodType | EnumType
+        ):
             name = getattr(thing, "__name__", None)
             raise cannot("NumPy" if is_numpy(thing) else name or f"calling {described(thing)}")
 
@@ -52,6 +53,8 @@ class Inliner(Context):
         thing = stand_in_for(function.detail) if isinstance(function, Known) else None
         if isinstance(thing, Primitive):
             return thing.compile(self, args, named)
+        if isinstance(thing, EnumType):
+            return self.call(Known(library.builtins.member), [function, *args], named)
         if isinstance(thing, MethodType):
             return self.call(Known(thing.__func__), [Known(thing.__self__), *args], named)
         if not isinstance(thing, FunctionType):

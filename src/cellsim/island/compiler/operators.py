@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from types import UnionType
 
 from cellsim.island.compiler import arithmetic, comparing, mappings, sequences
 from cellsim.island.compiler.arithmetic import Numeric
@@ -73,7 +74,7 @@ def binary(
         ):
             return c.apply(containers.merged, a if in_place else c.apply(dict, a), b)
         if name == "or_" and all(_is_class(one) for one in (a, b)):
-            raise cannot("a union of classes, unlike a tuple of them,")
+            return c.fail() if a == b == NONE else Known(a.detail | b.detail)
         for one in (a, b):
             if isinstance(one, Known) and type(one.detail) is str:
                 raise cannot("building a string")
@@ -88,7 +89,7 @@ def binary(
 
 
 def _is_class(value: Value) -> bool:
-    return isinstance(value, Known) and isinstance(value.detail, type | None)
+    return isinstance(value, Known) and isinstance(value.detail, type | UnionType | None)
 
 
 def comparison(c: Context, sign: ast.cmpop, left: Value, right: Value) -> Word:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from enum import EnumType
 from functools import reduce
 
@@ -179,6 +179,14 @@ def length(c: Context, value: Value) -> Word:
 def item_at(c: Context, items: Value, index: Value) -> Value:
     if isinstance(items, ListRef):
         return load(c, items, position_at(c, items, index))
+    if (
+        isinstance(items, Known)
+        and isinstance(items.detail, EnumType)
+        and isinstance(index, Known)
+        and type(index.detail) is str
+    ):
+        member = items.detail.__members__.get(index.detail)
+        return c.fail() if member is None else Known(member)
     if not isinstance(items, Row | Span | Range):
         raise not_for(c, items, "an item of")
     at, size = whole(as_index(c, index)), whole(length(c, items))
@@ -239,8 +247,7 @@ def iterator(c: Context, items: Value) -> Value:
     """Do what `iter` does at once, and return what `each` can go on with."""
     if isinstance(items, Either | Unset):
         return c.split(items, lambda one: iterator(c, one))
-    mapping = items.parts[0] if isinstance(items, DictView) else items
-    if isinstance(mapping, DictRef) and c.shapes.rely_on(mapping.detail[1]).grows:
+    if may_grow(c, items):
         size = length(c, items)
 
         def run(body: Body, changing: Names) -> None:
@@ -293,15 +300,31 @@ def _count(
     done.merge()
 
 
+def may_grow(c: Context, items: Value) -> bool:
+    """Return whether it is a dict, or a view of one, whose keys may change."""
+    mapping = items.parts[0] if isinstance(items, DictView) else items
+    return isinstance(mapping, DictRef) and c.shapes.rely_on(mapping.detail[1]).grows
+
+
+@contextmanager
+def going_over(c: Context, *groups: Value) -> Iterator[None]:
+    """A key taken out and another put in leave a dict's size alone, and its loop in doubt."""
+    before = c.removals
+    try:
+        yield
+    finally:
+        if c.removals > before and any(may_grow(c, items) for items in groups):
+            raise cannot("removing a key within a loop over a dict, unlike one over list(dict),")
+
+
 def each_position(
     c: Context, items: ListRef, body: Callable[[Value, Word], object], changing: Names = ()
 ) -> None:
     counter, done = c.emit("move", ZERO), Junction(c)
-    may_grow = c.shapes.rely_on(items.detail[1]).grows
-    size = length(c, items) if may_grow else ZERO
+    size = length(c, items) if may_grow(c, items) else None
 
     def turn() -> None:
-        if may_grow:
+        if size:
             c.need(c.emit("eq", size, length(c, items)))
         shape, width = layout(c, items)
         first = c.fork(done, "next", word_of(items), counter, width)
@@ -309,7 +332,7 @@ def each_position(
             c.fail()
         body(load(c, items, counter, first), counter)
 
-    with suppress(DeadEnd):
+    with suppress(DeadEnd), going_over(c, items):
         c.loop(turn, changing)
     done.merge()
 
@@ -320,12 +343,32 @@ def listed(c: Context, items: Value, kind: type = list) -> ListRef:
     return made
 
 
+def _drawn(c: Context, items: Value, count: int) -> Value:
+    """Unpack an iterator into a row, so that each item keeps its own shape."""
+    so_far = object()
+    c.variables[so_far] = Row(tuple, number(0), *[UNSET] * count)
+
+    def take(item: Value) -> None:
+        at, *taken = c.variables[so_far].parts
+        index = whole(word_of(at))
+        c.need(compare(c, "lt", index, number(count)))
+        for place, old in enumerate(taken):
+            is_here = compare(c, "eq", index, number(place))
+            taken[place] = c.choose(is_here, lambda: item, lambda: old)  # noqa: B023
+        c.variables[so_far] = Row(tuple, calculate(c, "add", index, number(1)), *taken)
+
+    each(c, items, take, [so_far])
+    at, *taken = c.variables.pop(so_far).parts
+    c.need(compare(c, "eq", whole(word_of(at)), number(count)))
+    return Row(tuple, *taken)
+
+
 def unpacked(c: Context, items: Value, count: int) -> tuple[Value, ...]:
     """Return exactly so many items."""
 
     def of(one: Value) -> Value:
         if isinstance(one, Lazy | Known):
-            one = listed(c, one)
+            return _drawn(c, one, count)
         c.need(compare(c, "eq", whole(length(c, one)), number(count)))
         return Row(tuple, *(item_within(c, one, Constant(at)) for at in range(count)))
 

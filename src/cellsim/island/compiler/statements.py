@@ -13,8 +13,9 @@ from cellsim.island.compiler.context import Context
 from cellsim.island.compiler.expressions import Expressions
 from cellsim.island.compiler.flow import DeadEnd, Junction
 from cellsim.island.compiler.frames import Frame, names_set
+from cellsim.island.compiler.library import containers
 from cellsim.island.compiler.sources import Definition
-from cellsim.island.compiler.values import NONE, DictRef, Known, Value
+from cellsim.island.compiler.values import NONE, Known, Value
 
 
 class Statements(Expressions):
@@ -110,12 +111,9 @@ class Statements(Expressions):
                 self.frame.get(self.c, target.id)
                 del self.c.variables[home, target.id]
                 continue
-            owner = self.value(target.value) if isinstance(target, ast.Subscript) else NONE
-            if not isinstance(target, ast.Subscript) or any(
-                isinstance(one, DictRef) for one in owner.within()
-            ):
-                raise cannot("del of anything but a variable or an item of a list")
-            self.c.apply(list.pop, owner, self.value(target.slice))
+            if not isinstance(target, ast.Subscript):
+                raise cannot("del of anything but a variable or an item")
+            self.c.apply(containers.delete, self.value(target.value), self.value(target.slice))
 
     # Loops.
 

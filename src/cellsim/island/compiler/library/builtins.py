@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from contextlib import suppress
+from types import UnionType
 from typing import Any
 
 from cellsim.island.compiler import arithmetic, attributes, comparing, sequences
@@ -16,10 +17,12 @@ from cellsim.island.compiler.library.basics import ABSENT, NOT_YET, index, is_it
 from cellsim.island.compiler.sequences import Body, Names
 from cellsim.island.compiler.values import (
     NONE,
+    UNSET,
     DictRef,
     DictView,
     Known,
     Lazy,
+    ListRef,
     Mixed,
     Number,
     Range,
@@ -97,7 +100,29 @@ def divmod_(a: Any, b: Any, /) -> Any:
 
 @stands_for(pow)
 def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
-    return base**exp if mod is None else index(index(base) ** index(exp)) % index(mod)
+    if mod is None:
+        return base**exp
+    base, exp, mod = index(base), index(exp), index(mod)
+    need(exp >= 0)
+    result = 1 % mod
+    while exp:
+        base %= mod
+        result, base, exp = result * base % mod if exp & 1 else result, base * base, exp >> 1
+    return result
+
+
+@stands_for(float.is_integer)
+def is_integer(x: Any, /) -> Any:
+    need(isinstance(x, float))
+    return math.isfinite(x) and x % 1 == 0
+
+
+def member(members: Any, value: Any, /) -> Any:
+    """Stands for a call of an enum."""
+    for one in members:
+        if one.value == value:
+            return one
+    raise ValueError
 
 
 # Types and attributes.
@@ -111,7 +136,9 @@ def type_(c: Context, value: Value, /) -> Value:
 @primitive(isinstance)
 def isinstance_(c: Context, value: Value, classes: Value, /) -> Value:
     wanted = classes.parts if isinstance(classes, Row) and classes.detail is tuple else (classes,)
-    if not all(isinstance(one, Known) and isinstance(one.detail, type) for one in wanted):
+    if not all(
+        isinstance(one, Known) and isinstance(one.detail, type | UnionType) for one in wanted
+    ):
         raise cannot("isinstance of anything but a class or a tuple of them")
     bases = tuple(one.detail for one in wanted)
     return by_type(c, value, lambda one: literal(issubclass(comparing.type_of(c, one), bases)))
@@ -209,9 +236,16 @@ def enumerate_(iterable: Any, start: Any = 0) -> Any:
     return ((count := count + 1, item) for item in iterable)
 
 
+@primitive()
+def _steady_length(c: Context, items: Value) -> Value:
+    if sequences.may_grow(c, items):
+        raise cannot("reversed of a dict that changes")
+    return whole(sequences.length(c, items))
+
+
 @stands_for(reversed)
 def reversed_(items: Any, /) -> Any:
-    size = len(items)
+    size = _steady_length(items)
     return (need(len(items) == size) or nth(items, at) for at in range(size - 1, -1, -1))
 
 
@@ -263,7 +297,7 @@ def _zipped(c: Context, strict: Value, first: Value, *others: Value) -> Value:
             return NONE
 
         done = Junction(c)
-        with suppress(DeadEnd):
+        with suppress(DeadEnd), sequences.going_over(c, *others):
             sequences.each(c, first, turn, [*changing, short])
             done.leave(c.choose(word_of(strict), check, lambda: NONE))
         with suppress(DeadEnd):
@@ -273,6 +307,30 @@ def _zipped(c: Context, strict: Value, first: Value, *others: Value) -> Value:
         done.merge()
 
     return sequences.lazy(c, run)
+
+
+def unzipped(rows: Any) -> Any:
+    """Stands for zip(*rows)."""
+    rows = list(rows)
+    return iter_(_columns(rows) if rows else ())
+
+
+@primitive()
+def _columns(c: Context, rows: Value) -> Value:
+    assert isinstance(rows, ListRef)
+    shape, position, columns = sequences.layout(c, rows)[0], c.position, []
+    if not isinstance(shape, Row):
+        raise c.fail() if shape == UNSET else cannot("zip(*rows) of rows that differ in length")
+    for at in range(len(shape.parts)):
+        c.position = position, at
+        columns.append(sequences.new_list(c, tuple))
+
+    def deal(row: Value) -> None:
+        for column, item in zip(columns, row.parts, strict=True):
+            sequences.append(c, column, item)
+
+    sequences.each(c, rows, deal)
+    return Row(tuple, *columns)
 
 
 @stands_for(any)

@@ -80,10 +80,13 @@ def insert(items: Any, at: Any, item: Any, /) -> None:
 
 
 @stands_for(list.index, tuple.index)
-def index_of(items: Any, wanted: Any, /, *bounds: Any) -> int:
-    need(not bounds)
+def index_of(items: Any, wanted: Any, start: Any = 0, stop: Any = 2**40, /) -> int:
+    first, last = (
+        _within(index(start), len(items), 0, len(items)),
+        _within(index(stop), len(items), 0, len(items)),
+    )
     for at, item in enumerate(items):
-        if same(item, wanted):
+        if first <= at < last and same(item, wanted):
             return at
     raise ValueError
 
@@ -202,6 +205,35 @@ def setdefault(mapping: Any, key: Any, default: Any = None, /) -> Any:
     if key not in mapping:
         mapping[key] = default
     return mapping[key]
+
+
+@primitive()
+def _pairs_to_cut(c: Context, mapping: Value) -> Value:
+    own = sequences.writable(c, mapping)
+    c.removals += 1
+    c.shapes.widen(own.detail[1], grows=True)
+    return ListRef((list, own.detail[1]), *own.parts) if isinstance(own, DictRef) else c.fail()
+
+
+@stands_for(dict.pop)
+def pop_key(mapping: Any, key: Any, default: Any = ABSENT, /) -> Any:
+    if key in mapping:
+        at = index_of(list(mapping), key)
+        return pop(_pairs_to_cut(mapping), at)[1]
+    need(default is not ABSENT)
+    return default
+
+
+def delete(items: Any, key: Any) -> None:
+    if is_mapping(items):
+        pop_key(items, key)
+    else:
+        pop(items, key)
+
+
+@stands_for(vars(dict)["fromkeys"])
+def from_keys(keys: Any, value: Any = None, /) -> Any:
+    return {key: value for key in keys}  # noqa: C420
 
 
 @stands_for(dict.update)

@@ -99,6 +99,21 @@ def gcd(*numbers: Any) -> Any:
     return common
 
 
+@stands_for(math.factorial)
+def factorial(n: Any, /) -> Any:
+    need(index(n) >= 0)
+    return prod(range(2, n + 1))
+
+
+@stands_for(math.comb)
+def comb(n: Any, k: Any, /) -> Any:
+    n, k, ways = index(n), index(k), 1
+    need(n >= 0 and k >= 0)
+    for taken in range(min(k, n - k)):
+        ways = ways * (n - taken) // (taken + 1)
+    return ways if k <= n else 0
+
+
 @stands_for(math.isqrt)
 def isqrt(n: Any, /) -> Any:
     root = int(math.sqrt(index(n)))
