@@ -34,7 +34,15 @@ class _UnlessState:
         return self._method.__get__(animal, cls)
 
 
+_DEEDS: set[str] = set()
+
+
+def _bases_before(cls: type, base: type) -> list[type]:
+    return [one for one in cls.__mro__[: cls.__mro__.index(base)] if one is not Animal]
+
+
 def _unless_state(method: F) -> F:
+    _DEEDS.add(method.__name__)
     return cast("F", _UnlessState(method))
 
 
@@ -71,6 +79,11 @@ class Animal(ABC):
         super().__init_subclass__(**options)
         if not hasattr(cls, "name") and hasattr(cls, "traits"):
             cls.name = cls.__name__.lower()
+        # A mixin that is listed last keeps its own helpers, whatever deeds have their names.
+        for base in cls.__mro__[cls.__mro__.index(Animal) + 1 :]:
+            for name in vars(base).keys() & _DEEDS:
+                if not any(name in vars(before) for before in _bases_before(cls, base)):
+                    setattr(cls, name, vars(base)[name])
 
     def __init__(self) -> None:
         raise TypeError("animals are made by an island; use island.add(name, at=(row, col))")

@@ -183,6 +183,25 @@ def test_a_state_keeps_its_meaning_under_the_name_of_a_deed(make):
     assert table["kill"].tolist() == [7]
 
 
+def test_a_helper_keeps_its_meaning_in_a_mixin_that_is_listed_last(make):
+    class Tally:
+        def kill(self, times):
+            self.kills += times
+
+    class Counted(Herbivore, Tally):
+        traits = Traits(count=1)
+        state = {"kills": 0}
+
+        def live(self, here):
+            self.kill(3)
+
+    island = make(
+        IslandConfig(width=1, height=1, only=[], schedule=["counted.live"]).with_species(Counted)
+    )
+    island.run(1)
+    assert island.table("counted")["kills"].tolist() == [3]
+
+
 def test_a_sparse_island_equals_the_reference_through_edits():
     config = IslandConfig(width=12, height=9, only=["wolf", "rabbit"], stop="never")
     config = config.updated({"species.wolf.count": 6, "species.rabbit.count": 60})

@@ -6,6 +6,7 @@ import numpy as np
 from cellsim._support.memory import require_memory
 from cellsim.errors import LimitError
 
+cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_Occurred
@@ -73,6 +74,10 @@ cdef void* address(array) except NULL:
     return start
 
 
+include "describing.pxi"
+include "reserving.pxi"
+
+
 cdef int64_t ask(
     Worker* worker, int64_t routine, int64_t slot, int64_t first, int64_t second
 ) except -1 with gil:
@@ -131,125 +136,24 @@ cdef int run_chunk "run_chunk"(void* world, void* worker, int64_t chunk) except 
     return pass_over(<World*>world, <Worker*>worker, chunk)
 
 
-cdef class Ticker:
-    """A model in the kernel's terms, and the working memory that its ticks reuse."""
-
+cdef class Ticker(Workspace):
     cdef readonly int backend
-    cdef World world
     cdef ChunkRunner run_chunk
-    cdef Sieve sieve
-    cdef Worker* workers
-    cdef int64_t threads
     cdef int64_t next_task
-    cdef int64_t* admissions  # pairs of species and band
     cdef int64_t admission_count  # negative until they are planned
-    cdef list tables
     cdef list causes, rows  # for each column of a tally, its name and its row of a ledger
-    cdef dict buffers
-    cdef list herds
-    cdef object model, state, outlook, ledger, call
-    cdef Here here  # what every worker's starts as
-    cdef int64_t[:, ::1] events
-    cdef bint grows
-    cdef int64_t row  # the length of a species' tally
+    cdef object state, outlook, ledger, call
     cdef KernelSite site
 
     def __init__(self, model, int backend):
-        cdef World* world = &self.world
-        cdef Here* here = &self.here
-        cdef Kind* kind
-        cdef int method
+        Description.__init__(self, model)
         self.backend, self.run_chunk = backend, runner_for(backend)
         weave(&self.sieve, wide=backend == BACKEND_AVX512)
-        self.tables, self.causes, self.buffers, self.site = [], [], {}, KernelSite()
-        world.width, world.height, world.locations = model.width, model.height, model.locations
-        world.terrain = <uint8_t*>self._table(model.terrain, np.uint8)
-        world.species, world.plants = len(model.kinds), len(model.plants)
-        world.kinds = <Kind*>self._zeros(world.species * sizeof(Kind))
-        world.alive = <Kind**>self._zeros(world.species * sizeof(Kind*))
-        world.plant_kinds = <PlantKind*>self._zeros(world.plants * sizeof(PlantKind))
-        world.ids_per_location = model.ids_per_location
-        world.wraps, world.ticker, world.ask, world.fail = model.wraps, <void*>self, ask, fail
-        world.extend_arena, world.extend_road = extend_arena, extend_road
-        world.steps = <Step*>self._zeros((len(model.steps) + 1) * sizeof(Step))
-        world.counts_births = (
-            len(model.methods) or sum([step.stage == BREED_STEP for step in model.steps]) > 1
-        )
-        self.model, self.row = model, <int>CAUSES + world.species
-        self.row += MOST_WORDS if model.methods else 0
-        for source in model.kinds:
-            self._describe(&world.kinds[<int64_t>source.index], source)
-        for routine in model.methods:
-            if routine.kind is not None and routine.name in routine.kind.overrides:
-                kind, method = &world.kinds[<int64_t>routine.kind.index], Method[routine.name]
-                kind.overrides |= 1 << method
-                kind.routines[method] = routine.index
-        for index, plant in enumerate(model.plants):
-            world.plant_kinds[<int64_t>index] = PlantKind(
-                plant.weight,
-                <int64_t*>self._table(plant.most, np.int64),
-                <int64_t*>self._table(plant.growth, np.int64),
-            )
-        here.width, here.height, here.locations = world.width, world.height, world.locations
-        here.species, here.plants, here.wraps = world.species, world.plants, world.wraps
-        here.terrain, here.place_columns = world.terrain, len(model.place.state)
-        here.arenas = <Arena**>self._zeros(world.species * sizeof(Arena*))
-        here.eater_kind, here.fuel, here.breathe = -1, TANK, breathe
-        offer_deeds(here)
-
-    cdef void* _table(self, values, dtype) except NULL:
-        self.tables.append(np.ascontiguousarray(values, dtype))
-        return address(self.tables[len(self.tables) - 1])
-
-    cdef void* _zeros(self, int64_t size) except NULL:
-        return self._table(np.zeros(size + 1, np.uint8), np.uint8)
-
-    cdef int _describe(self, Kind* kind, source) except -1:
-        traits = source.traits
-        kind.index, kind.first_id = source.index, source.first_id
-        kind.meal, kind.burn = source.meal, source.burn
-        kind.capacity, kind.speed, kind.pack_size = traits.capacity, traits.speed, traits.pack_size
-        kind.litter, kind.nests = traits.litter, traits.nests
-        kind.lifespan, kind.maturity = traits.lifespan, traits.maturity
-        kind.breed_chance = threshold_of(traits.breed_chance)
-        kind.move_chance = threshold_of(traits.move_chance)
-        kind.slot_limit, kind.tally = source.slot_limit, kind.index * self.row
-        kind.newborn = <int64_t*>self._table(source.newborn, np.int64)
-        if not all(source.passable):
-            kind.passable = <uint8_t*>self._table(source.passable, np.uint8)
-        kind.foods = len(source.diet)
-        kind.diet = <Food*>self._zeros(max(kind.foods, 2) * sizeof(Food))
-        for place, food in enumerate(source.diet):
-            kind.diet[<int64_t>place] = Food(
-                food.index, food.weight, food.portion, food.index == source.index,
-                threshold_of(food.chance),
-            )
-        return 0
-
-    cdef char* _buffer(self, int64_t key, int64_t size) except NULL:
-        # Uninitialised, and kept from tick to tick. Most of it is for a worst case, and untouched.
-        # NumPy would ask for huge pages, and the gaps would then take memory too.
-        buffer = self.buffers.get(key)
-        if buffer is None or len(buffer) < size + PADDING:
-            self.buffers[key] = buffer = None
-            require_memory(size // 4, "moving this many animals", "use a smaller island")
-            self.buffers[key] = buffer = PyBytes_FromStringAndSize(
-                NULL, size + size // 4 + PADDING
-            )
-        return <char*>address(buffer)
-
-    cdef int64_t _most_young(self, Kind* kind, int64_t population) noexcept:
-        cdef int64_t places = min(population // 2, self.world.locations)
-        cdef int64_t pairs = min(population // 2, places * kind.nests)
-        return min(pairs * kind.litter, places * kind.capacity)
-
-    cdef int64_t _most_growth(self, Kind* kind, int64_t animals) noexcept:
-        # A block may move once for births. It may move again for arrivals, and then keeps room
-        # for those who left it too. Each time it takes half as much again as it needs, plus 2.
-        cdef int64_t spare = 2 * min(animals, self.world.locations)
-        cdef int64_t every_block = self.world.locations * kind.arena.most
-        cdef int64_t slots = min(animals + animals // 2 + spare, every_block)
-        return slots + min(3 * animals + spare, every_block) if kind.travels else slots
+        self.causes, self.buffers, self.site = [], {}, KernelSite()
+        self.world.ticker, self.world.ask, self.world.fail = <void*>self, ask, fail
+        self.world.extend_arena, self.world.extend_road = extend_arena, extend_road
+        self.here.eater_kind, self.here.fuel, self.here.breathe = -1, TANK, breathe
+        offer_deeds(&self.here)
 
     def begin(self, state, ledger, plan, int64_t tick, int64_t threads, int64_t slack, call):
         """Take hold of a state for one pass, and find the memory that it needs.
@@ -304,157 +208,9 @@ cdef class Ticker:
         self.here.masses_before = <int64_t*>address(outlook.masses)
         self.here.places_before = <double*>address(outlook.places)
 
-    cdef int _take_steps(self, steps, uint64_t tick_key) except -1:
-        cdef Step* step = self.world.steps
-        cdef uint64_t key
-        self.world.step_count, self.world.skips = len(steps), True
-        self.world.eats = self.world.grows_plants = False
-        for source in steps:
-            step.stage, step.calls = source.stage, len(source.routines)
-            step.sweeps, step.after_eating = source.sweeps, source.after_eating
-            step.first_id = source.first_id
-            key = source.key(tick_key) if source.path else tick_key
-            # Who jumps while eating breeds by the food that stood where it lands.
-            if step.stage == PLACE_STEP or (step.stage == EAT_STEP and self.world.jumps):
-                self.world.skips = False
-            if step.stage == GROW_STEP:
-                self.world.grows_plants = True
-            elif step.stage == EAT_STEP:
-                self.world.eats = True
-                self._give_keys(EATING, key)
-            elif step.stage == BREED_STEP or step.stage == WELCOME_STEP:
-                self._give_keys(PAIRING, key)
-                self._give_keys(BREEDING, key)
-                self._give_keys(BEARING, key)
-            elif step.stage == AGE_STEP:
-                self._give_keys(LIVING, key)
-            elif step.stage == MOVE_STEP:
-                self._give_keys(MOVING, key)
-            elif step.stage == SPECIES_STEP or step.stage == PLACE_STEP:
-                routine = source.routines[0]
-                step.routine, step.eats = routine.index, routine.name == "eat"
-                index = 0 if routine.kind is None else routine.kind.index
-                step.kind = self.world.kinds + <int64_t>index
-                step.key = branch(branch(key, LIVING), index)
-            step += 1
-        if self.world.departs:
-            self._give_keys(ADMITTING, source.admitting_key(tick_key))
-        return 0
-
-    cdef void _give_keys(self, int purpose, uint64_t key) noexcept:
-        cdef int64_t index
-        for index in range(self.world.species):
-            self.world.kinds[index].keys[purpose] = branch(branch(key, purpose), index)
-
-    cdef int64_t _slots_in_use(self, int64_t index) except -1:
-        # At most: those who have died in this tick may still have theirs.
-        cdef int64_t event, slots = (<Herd>self.herds[index]).population
-        for event in range(1, self.events.shape[0]):
-            slots += self.events[event, index]
-        return slots
-
-    cdef int64_t _take_herds(self) except -1:
-        # Returns the length of a worker's lists.
-        cdef World* world = &self.world
-        cdef Herd herd
-        cdef Kind* kind
-        cdef int64_t index, animals, everyone = 0, slots = PADDING
-        world.species_alive = 0
-        for index in range(world.species):
-            herd, kind = self.herds[index], &world.kinds[index]
-            kind.arena = self.here.arenas[index] = &herd.arena
-            animals = self._slots_in_use(index)
-            if animals == 0:
-                continue
-            world.alive[world.species_alive] = kind
-            world.species_alive += 1
-            if self.grows or world.jumps:
-                # Births stop at the limit, and arrivals may follow them twice before a sweep.
-                herd.allow(kind.slot_limit + 2 * kind.capacity)
-            everyone += animals
-            kind.typical = animals // world.locations
-            kind.travels = world.departs and (kind.speed or world.jumps)
-            animals += self._most_young(kind, animals)
-            herd.reserve(self._most_growth(kind, animals * world.slack))
-            kind.scratch = slots
-            slots += OVERRUN + (herd.arena.most if self.grows else min(animals, herd.arena.most))
-            if kind.travels:
-                # `open_roads` may allow for young a second time.
-                animals += self._most_young(kind, animals) + world.chunks * SPARE_PLACES
-                self._pave(kind, animals * world.slack)
-        world.crowded = everyone > 4 * world.locations
-        if everyone > world.locations:
-            world.occupied = NULL
-        elif world.occupied == NULL:
-            self._find_occupied()
-        return slots
-
-    cdef int _find_occupied(self) except -1:
-        cdef World* world = &self.world
-        cdef uint8_t* occupied = <uint8_t*>self._buffer(-7, world.locations)
-        cdef Block* block
-        cdef int64_t i, location
-        memset(occupied, 0, world.locations)
-        for i in range(world.species_alive):
-            for location in range(world.locations):
-                block = &world.alive[i].arena.blocks[location]
-                # A visit clears what an earlier tick left in the others.
-                if block.size or block.began or block.born:
-                    occupied[location] = 1
-        world.occupied = occupied
-        return 0
-
     def forget_occupied(self):
         """Note that animals have come or gone by some other way than a pass."""
         self.world.occupied = NULL
-
-    cdef int _seat_workers(self, int64_t slots, int64_t scratch_bytes) except -1:
-        cdef int64_t i, species = self.world.species, foods = species + self.world.plants
-        cdef int64_t numbers = species * self.row + 2 * foods + 2
-        cdef int64_t size = 8 * numbers + species * sizeof(Group) + PADDING
-        cdef char* memory = self._buffer(-1, self.threads * size)
-        cdef int32_t* lists = <int32_t*>self._buffer(-4, 16 * slots * self.threads)
-        cdef int64_t* jumps = NULL
-        cdef Worker* worker
-        scratch_bytes = (scratch_bytes // PADDING + 1) * PADDING
-        cdef char* scratch = self._buffer(-5, self.threads * scratch_bytes)
-        memset(memory, 0, self.threads * size)
-        self.workers = <Worker*>self._buffer(-2, self.threads * sizeof(Worker))
-        self.admissions = <int64_t*>self._buffer(-3, 16 * species * self.threads)
-        if self.world.jumps:
-            if len(self.buffers.get(JUMPS, ())) < 2 * slots * self.threads:
-                self.buffers[JUMPS] = np.zeros(4 * slots * self.threads, np.int64)
-            jumps = <int64_t*>address(self.buffers[JUMPS])
-        for i in range(self.threads):
-            worker = &self.workers[i]
-            worker.here, worker.world, worker.sieve = self.here, &self.world, &self.sieve
-            worker.here.scratch = scratch + i * scratch_bytes
-            worker.short_of_room, worker.hears_signals = False, i == 0
-            worker.rounds = worker.lines_listed = worker.lines_fetched = 0
-            worker.tally = <int64_t*>(memory + i * size)
-            worker.present = worker.tally + species * self.row
-            worker.odds = worker.present + foods
-            worker.groups = <Group*>(worker.tally + numbers)
-            worker.turns = lists + 4 * i * slots
-            worker.slots = lists + (4 * i + 1) * slots
-            worker.targets = lists + (4 * i + 2) * slots
-            worker.flags = <uint8_t*>(lists + (4 * i + 3) * slots)
-            worker.jumps = jumps + 2 * i * slots if jumps else <int64_t*>lists
-        return 0
-
-    cdef int _pave(self, Kind* kind, int64_t walkers) except -1:
-        if walkers >= INT32_MAX:
-            raise LimitError("a species that moves is limited to about 2 billion animals")
-        cdef int64_t chunks = self.world.chunks, width = kind.arena.columns + 1
-        cdef int64_t size = (chunks + self.threads) * sizeof(Stretch) + walkers * (8 * width + 4)
-        kind.road.chunks = <Stretch*>self._buffer(2 * kind.index, size)
-        kind.road.refused = kind.road.chunks + chunks
-        kind.road.records = <int64_t*>(kind.road.refused + self.threads)
-        kind.road.targets = <int32_t*>(kind.road.records + walkers * width)
-        kind.road.queue = <int64_t*>self._buffer(2 * kind.index + 1, 24 * walkers)
-        kind.road.length = walkers
-        kind.road.used = kind.road.queued = kind.road.bands_done = 0
-        return 0
 
     def stop(self):
         """Make every thread give up soon. The state is then of no use."""
@@ -493,12 +249,6 @@ cdef class Ticker:
                 self.admissions[2 * self.admission_count] = i
                 self.admissions[2 * self.admission_count + 1] = band
                 self.admission_count += 1
-
-    cdef int _reserve_again(self, Kind* kind) except -1:
-        cdef int64_t thread, animals = self._slots_in_use(kind.index)
-        for thread in range(self.threads):
-            animals += self.workers[thread].tally[kind.tally + <int>BORN]
-        return (<Herd>self.herds[kind.index]).reserve(self._most_growth(kind, animals))
 
     def admit(self, int64_t thread):
         """Do admitting tasks until none is left. Threads call this together."""
