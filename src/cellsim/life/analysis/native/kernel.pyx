@@ -57,6 +57,7 @@ cdef struct Find:
 
 
 @cython.final
+@cython.auto_pickle(False)
 cdef class Analyser:
     """A pattern in the arena, the pieces of the latest proof, and all the shapes met so far."""
 
