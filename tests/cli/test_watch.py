@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 from rich.cells import cell_len
@@ -16,27 +17,30 @@ from rich.console import Console
 
 from cellsim import Board, ConfigError, Island, IslandConfig, Pattern, Plane
 from cellsim.cli import watch_island, watch_life
-from cellsim.cli.watch_screen import Screen
+from cellsim.cli.life_news import Scout
+from cellsim.cli.watch_screen import Screen, posix_key, windows_key
+from cellsim.render.camera import Camera
 
 GLIDER = Pattern.named("glider")
 ENTER, LEAVE, SHOW_CURSOR = "\x1b[?1049h", "\x1b[?1049l", "\x1b[?25h"
 SMALL_ISLAND = ["island", "--set", "width=4", "--set", "height=3", "--seed", "1"]
 
 
-def frame(draw, width=80, height=24, encoding="utf-8", title=""):
+def frame(draw, width=80, height=24, encoding="utf-8", title="", colours=None):
     stream = io.TextIOWrapper(io.BytesIO(), encoding, newline="")
-    screen = Screen(Console(file=stream, width=width, height=height, force_terminal=True))
+    options = {"force_terminal": True, "color_system": colours, "no_color": False}
+    screen = Screen(Console(file=stream, width=width, height=height, **options))
     screen.show(title, "status", draw(screen))
     written = stream.buffer.getvalue().decode(encoding)
     return re.sub(r"\x1b\[[?\d;]*[mhlH]", "", written).split("\n")
 
 
 def life(world):
-    return lambda s: watch_life.draw(world, watch_life.Camera(), s.room, s.unicode)[0]
+    return lambda s: watch_life.draw(world, Camera(), s.room, s.unicode)[0]
 
 
-def island_view(island):
-    return lambda s: watch_island.draw(island, island.run(0), s.room, s.unicode)
+def island_view(island, layer=None):
+    return lambda s: watch_island.draw(island, island.run(0), s, layer)
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +54,10 @@ def test_every_frame_fills_the_window_exactly(island, width, height, encoding):
     brain = Board.random(30, rule="Brian's Brain", seed=1)
     brain.step(2)
     worlds = [Plane(), Plane(GLIDER), brain, *(Board.random(n, seed=1) for n in (1, 9, 70, 900))]
-    for draw in [*map(life, worlds), island_view(island)]:
-        lines = frame(draw, width, height, encoding, title="生命 " * 40)
-        assert [cell_len(line) for line in lines] == [width] * height
+    for draw in [*map(life, worlds), *(island_view(island, name) for name in (None, "wolf"))]:
+        for colours in (None, "256"):
+            lines = frame(draw, width, height, encoding, "生命 " * 40, colours)
+            assert [cell_len(line) for line in lines] == [width] * height
 
 
 @pytest.mark.parametrize(
@@ -67,9 +72,9 @@ def test_cells_are_as_large_as_the_window_allows(shape, expected):
 
 
 def test_the_camera_moves_only_when_the_cells_leave_the_picture():
-    plane, camera, views = Plane(GLIDER), watch_life.Camera(), set()
+    plane, camera, views = Plane(GLIDER), Camera(), set()
     for _ in range(200):
-        top, left, bottom, right = view = camera.aim(plane, (20, 78))
+        top, left, bottom, right = view = camera.aim(plane, (40, 78))
         cells = plane.bounds
         assert top <= cells[0] < cells[2] <= bottom
         assert left <= cells[1] < cells[3] <= right
@@ -78,9 +83,64 @@ def test_the_camera_moves_only_when_the_cells_leave_the_picture():
     assert len(views) == 3
 
 
+def test_the_camera_lets_gliders_escape():
+    plane, camera = Plane(Pattern.named("r-pentomino")), Camera()
+    plane.step(5000)
+    top, _, bottom, _ = camera.aim(plane, (20, 39))
+    assert bottom - top == 80
+
+
+def test_the_camera_zooms_and_pans_within_a_board():
+    board, camera = Board(100), Camera()
+    assert camera.aim(board, (10, 10)) == (0, 0, 100, 100)
+    camera.zoom(2)
+    assert camera.aim(board, (10, 10)) == (30, 30, 70, 70)
+    camera.nudge(1, -99)
+    assert camera.aim(board, (10, 10)) == (35, 0, 75, 40)
+    camera.zoom(9, about=(35, 20))
+    assert camera.aim(board, (10, 10)) == (35, 15, 45, 25)
+    camera.zoom(-9)
+    assert (camera.aim(board, (10, 10)), camera.steered) == ((0, 0, 100, 100), False)
+
+
+@pytest.mark.parametrize(
+    ("world", "generation", "news"),
+    [
+        (Plane(Pattern.named("diehard")), 130, "died out since generation 130"),
+        (Plane(Pattern.named("r-pentomino")), 1103, "settled since generation 1,103"),
+        (Board.from_pattern(GLIDER, shape=5), 7, "still since generation 7"),
+    ],
+)
+def test_the_scout_tells_when_a_run_has_ended_and_not_before(monkeypatch, world, generation, news):
+    monkeypatch.setattr("cellsim.cli.life_news.time", SimpleNamespace(monotonic=lambda: 0))
+    world = world.copy()
+    scout = Scout(world)
+    world.step(generation - 1)
+    assert scout.news() == ""
+    world.step()
+    assert scout.news() == news
+
+
+@pytest.mark.parametrize(
+    ("read", "sent", "key"),
+    [
+        (windows_key, "\xe0Q", ""),
+        (windows_key, "\xe0H", "up"),
+        (windows_key, "q", "q"),
+        (posix_key, "\x1bOQ", ""),
+        (posix_key, "\x1b[1;5D", "left"),
+        (posix_key, "\x1b[6~", ""),
+        (posix_key, "\x1b", ""),
+    ],
+)
+def test_a_key_is_read_whole(read, sent, key):
+    letters = io.StringIO(sent)
+    assert (read(lambda: letters.read(1)), letters.read()) == (key, "")
+
+
 def test_a_title_stays_text():
     lines = frame(life(Board(3)), title="[red]:dog:[/]\x1b[2J\nx")
-    assert lines[0].rstrip() == "[red]:dog:[/]?[2J x  status"
+    assert lines[0].rstrip() == r"[red]:dog:[/]\x1b[2J x  status"
 
 
 def test_the_map_stands_beside_aligned_statistics(island):
@@ -199,5 +259,27 @@ def test_the_view_follows_the_window_as_it_is_resized(terminal):
 def test_with_the_output_piped_the_view_goes_to_standard_error(terminal):
     terminal.run("life", "blinker", "--steps", "3", "--json", stdout=subprocess.PIPE)
     assert terminal.finish()[0] == 0
-    assert re.findall(r"generation (\d)", terminal.text) == list("0123")
+    assert re.findall(r"generation (\d)  pop", terminal.text) == list("0123")
     assert json.load(terminal.process.stdout)["generation"] == 3
+
+
+def test_a_random_board_fills_the_terminal_and_says_when_it_has_died(terminal):
+    terminal.run("life", "random", "--rule", "B/S")
+    terminal.expect("died out since generation 1")
+    terminal.expect(re.escape(LEAVE), "q")
+    assert "a board of 78x40" in terminal.finish()[1]
+
+
+def test_keys_zoom_and_pan(terminal):
+    terminal.run("life", "block")
+    terminal.expect("m {36,38}████")
+    terminal.expect("m {44,46}████", "\x1b[D")
+    terminal.expect("1:4", "ooo")
+    terminal.expect("m {36,38}████", "f")
+
+
+def test_a_key_goes_through_the_layers(terminal):
+    terminal.run(*SMALL_ISLAND, "--set", "tick_seconds=0.05")
+    terminal.expect("q quit")
+    terminal.expect("map of wolf", "l")
+    terminal.expect("map of leaders", "kk")

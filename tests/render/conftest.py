@@ -16,5 +16,5 @@ def meadow():
     island = Island(config, seed=1)
     for at in ((0, 0), (0, 1), (1, 0), (1, 1), (1, 2)):
         island.add("caterpillar", at, 500)
-    island.add("wolf", (1, 1))
+    island.add("wolf", (1, 1), stomach=8)
     return island

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cellsim import Board, ConfigError, Island, IslandConfig, LimitError, Pattern, Plane, render
+from cellsim.render import framing
 
 Image = pytest.importorskip("PIL.Image")
 ImageSequence = pytest.importorskip("PIL.ImageSequence")
@@ -97,3 +98,67 @@ def test_a_failure_leaves_the_old_file(tmp_path, options, error, message):
 def test_the_name_must_say_gif(tmp_path):
     with pytest.raises(ConfigError, match=r"end the name in \.gif"):
         render.animate(GLIDER, tmp_path / "film.mp4")
+
+
+def test_a_whole_period_does_not_show_its_first_frame_twice(tmp_path):
+    pulsar = Pattern.named("pulsar")
+    assert [len(film(pulsar, tmp_path, steps=n, size=17)) for n in (2, 3, 4, 6)] == [3, 3, 5, 6]
+
+
+@pytest.mark.parametrize("name", ["glider", "lwss"])
+@pytest.mark.parametrize("on_torus", [False, True])
+def test_a_followed_ship_stays_in_a_small_picture_and_loops(tmp_path, name, on_torus):
+    ship = Pattern.named(name)
+    x = Board.from_pattern(ship, shape=16, edges="wrap") if on_torus else ship
+    frames = film(x, tmp_path, steps=80, follow=True)
+    assert len(frames) == 80
+    assert max(frames[0].shape) <= 11 * 24
+    for generation, frame in enumerate(frames):
+        assert (frame[..., 0] == 0).sum() == 24**2 * ship.step(generation).population
+        assert np.array_equal(frame, frames[generation % 4])
+
+
+def test_a_view_stands_still_unless_it_is_to_follow(tmp_path):
+    view = -1, -1, (6, 9)
+    for x in (GLIDER, GLIDER.replace(grid="T40,40")):
+        still, moving = (film(x, tmp_path, steps=12, view=view, follow=f) for f in (False, True))
+        assert np.array_equal(still[-1], render.pixels(GLIDER.step(12), view=view))
+        assert np.array_equal(moving[8], still[0])
+
+
+@pytest.mark.parametrize("steps", [1200, 10**6])
+def test_escaping_gliders_leave_the_picture(steps):
+    start = Pattern.named("r-pentomino")
+    top, left, bottom, right = framing.shot_of(
+        Plane(start), [0] + [steps // 100] * 100, None, False
+    ).bounds
+    shape = bottom - top, right - left
+    assert max(shape) < 150
+    assert start.step(steps).crop(top, left, shape).population == 116 - 6 * 5
+
+
+def test_ships_that_are_to_collide_are_in_the_first_frame():
+    both = Pattern.named("block").shift(60, 60) | GLIDER
+    assert framing.shot_of(Plane(both), [0] + [10] * 40, None, False).bounds[:2] == (-1, -1)
+
+
+@pytest.mark.parametrize(
+    ("rule", "options"),
+    [
+        ("WireWorld", {"lines": True}),
+        ("Bugs", {"size": 11}),
+        ("/2/256", {"lines": True}),
+        ("Life", {"size": 11, "ages": True}),
+    ],
+)
+def test_a_frame_has_exactly_the_pictures_colours(tmp_path, rule, options):
+    board = Board.random(30, seed=1, rule=rule)
+    board.track_ages = True
+    last = film(board, tmp_path, steps=5, **options)[-1]
+    board.step(5)
+    assert np.array_equal(last, render.pixels(board, **options))
+
+
+def test_an_island_has_no_camera(tmp_path, meadow):
+    with pytest.raises(ConfigError, match="drawn whole"):
+        render.animate(meadow, tmp_path / "film.gif", follow=True)

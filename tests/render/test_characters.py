@@ -43,8 +43,24 @@ def test_a_pattern_may_span_all_of_int64():
 
 
 def test_the_map_shows_the_most_over_represented_species(meadow):
-    assert render.text(meadow) == "🐛🐛🌿\n🐛🐺🐛"
-    assert render.text(meadow, emoji=False) == 'CC"\nCWC'
+    assert render.text(meadow) == "🐛🐛🌊\n🐛🐺🐛"
+    assert render.text(meadow, emoji=False) == "CC~\nCWC"
+    assert render.text(meadow, layer="leaders") == "🐛🐛🌿\n🐛🐺🐛"
+
+
+def test_the_river_shows_though_ducks_are_all_over_it():
+    island = Island(IslandConfig.preset("river"), seed=1)
+    drawn = render.text(island, emoji=False)
+    assert [c == "~" for c in drawn] == [c == "~" for c in "\n".join(island.config.map)]
+
+
+def test_a_lone_animal_shows_on_ground_that_few_may_enter():
+    cliff = {"cliff": {"symbol": "^", "passable_by": ["goat"]}}
+    species = {"goat": {"count": 0}, "wolf": {"count": 0}}
+    config = IslandConfig(map=["^^^^^."], terrain=cliff, only=list(species), species=species)
+    island = Island(config, seed=1)
+    island.add("goat", (0, 1))
+    assert render.text(island, emoji=False) == '#G###"'
 
 
 def test_layers(meadow):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from cellsim import Board, ConfigError, Island, IslandConfig, render, sweep
+from cellsim import Board, ConfigError, Island, IslandConfig, Pattern, render, search, sweep
 from cellsim.island import SweepResults, SweepRun
 from cellsim.render.charts import save_chart
 
@@ -113,3 +113,63 @@ def test_bad_arguments(tmp_path):
         render.plot(sweep_of())
     with pytest.raises(ConfigError, match=r"\.png, \.svg"):
         save_chart(history(), tmp_path / "chart.doc")
+
+
+def test_the_food_web_has_an_arrow_up_from_each_prey_to_its_killer():
+    run = Island(IslandConfig(width=4, height=4), seed=1).run(10)
+    figure = render.plot(run, kind="web")
+    figure.savefig(io.BytesIO())
+    (panel,) = figure.axes
+    assert {arrow.get_label() for arrow in panel.patches} == {
+        f"{prey} to {killer}: {deaths.sum():,}"
+        for prey, causes in run.causes.items()
+        for killer, deaths in causes.items()
+        if killer in run.population
+    }
+    height = {text.get_text(): text.get_position()[1] for text in panel.texts}
+    assert height["caterpillar"] < height["mouse"] < height["fox"]
+    assert height["deer"] < height["wolf"]
+
+
+def test_the_causes_of_death_are_stacked_up_to_all_the_deaths():
+    run = history(ticks=20)
+    figure = render.plot(run, kind="causes", names="rabbit")
+    bands = {band.get_label(): band.get_data() for band in figure.axes[0].patches}
+    assert legend_of(figure) == list(bands) == list(run.causes["rabbit"])
+    assert np.array_equal(bands["wolf"].values - bands["wolf"].baseline, run.eaten["rabbit"][1:])
+    assert np.array_equal([*bands.values()][-1].values, sum(run.causes["rabbit"].values())[1:])
+
+
+@pytest.mark.parametrize("kind", ["web", "causes"])
+def test_a_run_with_no_deaths_still_draws(meadow, kind):
+    assert render.plot(meadow.run(0), kind=kind)._repr_png_().startswith(b"\x89PNG")
+
+
+def test_an_islands_layers_get_their_scales(meadow):
+    figure = render.plot(meadow, names=["caterpillar", "terrain"])
+    figure.savefig(io.BytesIO())
+    amounts, scale, terrain = figure.axes
+    assert (amounts.get_title(), scale.get_ylim()) == ("caterpillar", (0, 500))
+    assert [text.get_text() for text in terrain.get_legend().get_texts()] == ["land", "river"]
+    assert len(render.plot(meadow).axes[0].get_legend().get_texts()) == 3
+
+
+def test_a_census_is_a_sheet_of_objects():
+    counts = Pattern.named("r-pentomino").census()
+    panels = render.plot(counts).axes
+    assert [panel.get_title() for panel in panels[:2]] == ["block\n8", "glider\n6"]
+    assert len(panels) == len(counts)
+    census = search(20, root="k_a", threads=1)
+    (panel,) = render.plot(census, names="beehive").axes
+    assert panel.get_title() == f"beehive\n{census.counts['xs6_696']}"
+    with pytest.raises(ConfigError, match="did you mean 'beehive'"):
+        render.plot(census, names="beehiv")
+
+
+def test_options_that_do_not_apply(meadow):
+    with pytest.raises(ConfigError, match="did you mean 'causes'"):
+        render.plot(history(), kind="cause")
+    with pytest.raises(ConfigError, match="draws one History"):
+        render.plot(meadow, kind="web")
+    with pytest.raises(ConfigError, match="only curves"):
+        render.plot(history(), kind="web", log=True)

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellsim import Board, ConfigError, LimitError, Pattern, Plane, render
-from cellsim.life.board import engine
+from cellsim import Board, ConfigError, LimitError, Pattern, Plane, Rule, render
 from cellsim.render import sampling
 
 WHITE, BLACK = [255] * 3, [0] * 3
@@ -74,10 +73,9 @@ def test_only_a_board_has_ages():
 
 @given(st.integers(1, 70), st.integers(1, 70), st.integers(2, 20), st.integers(0, 99))
 def test_each_subject_counts_the_cells_of_each_block(monkeypatch, rows, cols, block, seed):
-    monkeypatch.setattr(engine, "BLOCK_CELLS", 300)
     monkeypatch.setattr(sampling, "_CELLS_AT_ONCE", 500)
     cells = np.random.default_rng(seed).integers(3, size=(rows, cols))
-    view = sampling.View(0, 0, rows, cols, block)
+    view = sampling.Blocks(0, 0, rows, cols, block)
     expected = [
         [np.count_nonzero(cells[r : r + block, c : c + block]) for c in range(0, cols, block)]
         for r in range(0, rows, block)
@@ -85,7 +83,7 @@ def test_each_subject_counts_the_cells_of_each_block(monkeypatch, rows, cols, bl
     pattern = Pattern.from_array(cells, rule="/2/3")
     assert sampling._board_counts(Board.from_array(cells, rule="/2/3"), view).tolist() == expected
     assert sampling._pattern_counts(pattern, view).tolist() == expected
-    assert np.array_equal(sampling.shades(Plane(pattern), view), sampling.shades(pattern, view))
+    assert np.array_equal(*(sampling.shades(x, view, 256) for x in (Plane(pattern), pattern)))
 
 
 def test_a_fuller_board_is_darker_and_a_full_one_black_to_its_edges():
@@ -121,8 +119,8 @@ def test_a_picture_too_large_for_memory_is_refused():
         render.pixels(Board(2), size=10**7)
 
 
-def test_the_island_is_in_the_colours_of_its_legend(meadow):
-    picture, keys = render.pixels(meadow, size=3), render.legend(meadow)
+def test_the_leaders_are_in_the_colours_of_its_legend(meadow):
+    picture, keys = render.pixels(meadow, size=3, layer="leaders"), render.legend(meadow)
     assert colour(picture, 0, 0) == keys["caterpillar"].colour
     assert colour(picture, 1, 1) == keys["wolf"].colour
     assert colour(picture, 0, 2) == keys["plant"].colour
@@ -145,3 +143,59 @@ def test_the_image_is_the_same_picture(meadow):
 
 def test_a_size_may_be_an_array_as_a_shape_may():
     assert render.pixels(Board((2, 4)), size=np.array([10, 40])).shape == (10, 20, 3)
+
+
+@given(st.integers(-30, 30), st.integers(-30, 30), st.integers(1, 40), st.integers(1, 40))
+def test_a_view_shows_the_same_cells_of_every_subject(top, left, rows, cols):
+    board = Board.random((17, 23), seed=1, rule="/2/3")
+    board.step()
+    pattern = Pattern.from_array(board.to_array(), rule=board.rule)
+    view = top, left, (rows, cols)
+    cells = np.pad(board.to_array(), 80)[80 + top :, 80 + left :][:rows, :cols]
+    part = Board.from_array(cells, rule=board.rule)
+    for x in (board, pattern, Plane(pattern)):
+        assert render.text(x, view=view) == render.text(part)
+        assert np.array_equal(render.pixels(x, view=view), render.pixels(part))
+    for x in (board, pattern):
+        shrunk = render.pixels(x, view=view, size=7) < 255
+        assert np.array_equal(shrunk, render.pixels(part, size=7) < 255)
+    board.track_ages = part.track_ages = True
+    for size in (None, 7):
+        aged = render.pixels(board, view=view, ages=True, size=size)
+        assert np.array_equal(aged, render.pixels(part, ages=True, size=size))
+
+
+def test_a_view_may_be_very_far_or_very_wide():
+    plane = Plane(Pattern.named("glider"))
+    plane.step(4 * 10**30)
+    assert render.text(plane, view=(10**30, 10**30, 3)) == ".O.\n..O\nOOO"
+    for x in (Pattern.named("glider"), Board.random(5, seed=1)):
+        assert render.text(x, view=(10**30, 0, 1)) == "."
+        assert render.text(x, view=(0, 0, 10**30), size=2)[1:] == ".\n.."
+
+
+@pytest.mark.parametrize("view", [(0, 0), (0, 0, 5, 5), "abc", (0.5, 0, 3), (0, 0, 0), 4])
+def test_a_bad_view(view):
+    with pytest.raises(ConfigError, match="view"):
+        render.pixels(Board(3), view=view)
+
+
+def test_a_tube_is_drawn_across_its_width_and_as_far_as_its_cells():
+    assert render.text(Pattern.parse("x = 2, y = 1, rule = B3/S23:T0,3\n2o!")).count("\n") == 2
+
+
+@pytest.mark.parametrize(
+    ("colours", "expected"),
+    [
+        ("1 0 9 0\n2 9 0 0", ["#ffffff", "#000900", "#090000"]),
+        ("0 0 0 40\n2 9 0 0", ["#000028", "#ffffff", "#090000"]),
+        ("1 255 255 255\n2 9 0 0", ["#303030", "#ffffff", "#090000"]),
+    ],
+)
+def test_a_rule_is_drawn_in_its_own_colours(tmp_path, colours, expected):
+    table = "n_states:3\nneighborhood:vonNeumann\nsymmetries:none\n2,0,0,0,1,1"
+    (tmp_path / "Own.rule").write_text(f"@RULE Own\n@TABLE\n{table}\n@COLORS\n{colours}\n")
+    board = Board.from_array([[0, 1, 2]], rule=Rule.load(tmp_path / "Own.rule"))
+    picture = render.pixels(board, size=3)
+    assert [colour(picture, 0, state) for state in range(3)] == expected
+    assert colour(render.pixels(board, view=(0, -9, 12), size=2), 0, 0) == expected[0]

@@ -125,8 +125,13 @@ def _shape_of(edges: str | None) -> tuple[int, int] | None:
 
 
 def _random_board(args: argparse.Namespace, rule: Rule | None, edges: str | None) -> Board:
+    shape = args.size or _shape_of(edges)
+    if shape is None and args.watch:
+        from cellsim.cli.watch_life import fitting_shape
+
+        shape = fitting_shape()
     return Board.random(
-        args.size or _shape_of(edges) or RANDOM_SHAPE,
+        shape or RANDOM_SHAPE,
         density=0.5 if args.density is None else args.density,
         seed=args.seed,
         rule=rule or "Life",

@@ -1,6 +1,7 @@
 """`cellsim island --watch`."""
 
 import time
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,17 @@ from rich.table import Table
 from rich.text import Text
 
 from cellsim import render
+from cellsim.cli import watch_map
 from cellsim.cli.watch_screen import LAST_LOOK_SECONDS, Screen, find_terminal, say_unwatched
 from cellsim.island import Clock, History, Island
 from cellsim.life.pattern.cells import Shape
-from cellsim.render.arguments import printable
+from cellsim.render.arguments import one_line
+from cellsim.render.layers import layer_names
+from cellsim.render.maps import Map
 from cellsim.render.series import series_of
 
 FRAME_SECONDS = 0.1
+_LAYER_KEYS = {"l": -1, "right": -1, "down": -1, "k": 1, "left": 1, "up": 1}
 # Faster than this is as fast as possible, and the slowest pace is a tick in ten seconds.
 _SHORTEST_TICK, _LONGEST_TICK = 0.02, 10.0
 _TREND_TICKS, _TREND_WIDTH = 200, 12
@@ -37,14 +42,17 @@ def watch_island(island: Island, clock: Clock, *, title: str = "") -> None:
         clock.resume()
         clock.wait()
         return
-    with Screen(console) as screen:
-        rest = _show(screen, island, clock, title)
+    layers = deque([None, *layer_names(island.config)])
+    with Screen(console, "l/k next/last layer") as screen:
+        rest = _show(screen, island, clock, title, layers[0])
         clock.resume()
         while not clock.finished:
-            _obey(screen.key(rest), clock)
-            rest = _show(screen, island, clock, title)
+            key = screen.key(rest)
+            layers.rotate(_LAYER_KEYS.get(key, 0))
+            _obey(key, clock)
+            rest = _show(screen, island, clock, title, layers[0])
         if clock.history.stopped != "stopped":
-            _show(screen, island, clock, title)
+            _show(screen, island, clock, title, layers[0])
             screen.key(LAST_LOOK_SECONDS)
 
 
@@ -64,14 +72,16 @@ def _obey(key: str, clock: Clock) -> None:
         clock.tick_seconds = max(min(2 * seconds, _LONGEST_TICK), seconds, _SHORTEST_TICK)
 
 
-def _show(screen: Screen, island: Island, clock: Clock, title: str) -> float:
+def _show(screen: Screen, island: Island, clock: Clock, title: str, layer: str | None) -> float:
     """Draw a frame, and return how long to rest so that the ticks get most of the time."""
     start = time.thread_time()
     with island.hold():
         history = clock.history
-        body = draw(island, history, screen.room, screen.unicode)
+        body = draw(island, history, screen, layer)
     animals = sum(int(counts[-1]) for counts in history.population.values())
     parts = [f"tick {history.tick[-1]:,}", f"{animals:,} animals"]
+    if layer is not None:
+        parts.append(f"map of {one_line(layer, 30)}")
     if not clock.running:
         parts.append("finished" if clock.finished else "paused")
     if clock.tick_seconds:
@@ -80,23 +90,25 @@ def _show(screen: Screen, island: Island, clock: Clock, title: str) -> float:
     return max(FRAME_SECONDS, 3 * (time.thread_time() - start))
 
 
-def draw(island: Island, history: History, room: Shape, unicode: bool) -> RenderableType:
-    """Return the map beside the statistics, within `room`."""
-    rows, cols = room
-    lines = _statistics(island, history, room, unicode)
+def draw(island: Island, history: History, screen: Screen, layer: str | None) -> RenderableType:
+    """Return the map beside the statistics, within the screen's room."""
+    rows, cols = screen.room
+    lines = _statistics(island, history, screen.room, screen.unicode)
     table_width = max(cell_len(line.plain) for line in lines)
-    symbol_width = 2 if unicode else 1
+    symbol_width = 2 if screen.unicode else 1
     box = max(rows - 2, 1), max((cols - table_width - 3) // symbol_width, 1)
-    config = island.config
-    shape = min(box[0], config.height), min(box[1], config.width)
-    whole = shape == (config.height, config.width)
+    config, island_map = island.config, Map(island, box)
+    picture, scale = watch_map.draw(island_map, layer, screen)
+    picture.no_wrap, picture.overflow = True, "crop"
+    whole = island_map.shape == (config.height, config.width)
+    shrunk = None if whole else Text(f"{config.width}x{config.height}, shrunk to fit")
     frame = Panel(
-        Text(render.text(island, size=box, emoji=unicode), no_wrap=True, overflow="crop"),
+        picture,
         ROUNDED,
-        subtitle=None if whole else Text(f"{config.width}x{config.height}, shrunk to fit"),
+        subtitle=scale or shrunk,
         padding=0,
         border_style="dim",
-        width=shape[1] * symbol_width + 2,
+        width=max(island_map.shape[1], min(box[1], 14) if scale else 0) * symbol_width + 2,
     )
     layout = Table.grid(padding=(0, 1, 0, 0))
     layout.add_column(no_wrap=True, overflow="crop")
@@ -110,7 +122,7 @@ def _statistics(island: Island, history: History, room: Shape, unicode: bool) ->
     keys, series = render.legend(island), series_of(history)
     names = list(keys) if len(keys) < rows else list(keys)[: max(rows - 2, 0)]
     labels = {
-        name: printable(name, 14) + (", kg" if name in history.plants else "") for name in keys
+        name: one_line(name, 14) + (", kg" if name in history.plants else "") for name in keys
     }
     name_width = max(map(cell_len, labels.values()), default=0)
     # Sized for the greatest count so far, so that the map does not jump as numbers change.

@@ -14,15 +14,17 @@ from rich.panel import Panel
 from rich.text import Text
 
 from cellsim._support.checks import brief
+from cellsim.cli.life_news import Scout
 from cellsim.cli.watch_screen import LAST_LOOK_SECONDS, Screen, find_terminal, say_unwatched
 from cellsim.errors import ConfigError
-from cellsim.life import Board, Plane
+from cellsim.life import Board, Plane, Rule
 from cellsim.life.pattern.cells import Shape
-from cellsim.life.pattern.coords import Bounds
+from cellsim.life.rule import family_of
 from cellsim.render import palette, sampling
-from cellsim.render.arguments import printable
-from cellsim.render.characters import SHADES, spell, spell_shades
-from cellsim.render.sampling import Floats, View
+from cellsim.render.arguments import one_line
+from cellsim.render.camera import ARROWS, Camera
+from cellsim.render.characters import SHADES, spell
+from cellsim.render.sampling import Blocks, Floats
 
 FRAMES_A_SECOND = 16
 LONGEST_SHOW_SECONDS = 30
@@ -55,26 +57,16 @@ class Pace:
         self._affordable = max(self.stride // 2, 1) if slow else self.stride * growth
 
 
-class Camera:
-    """Follows a plane's cells. It moves only when they leave the picture, so motion shows."""
+def fitting_shape() -> Shape | None:
+    """Return the shape of the board that fills the view, or None if there is no terminal."""
+    if (console := find_terminal()) is None:
+        return None
+    rows, cols = _inside(Screen(console).room)
+    return 2 * rows, cols
 
-    def __init__(self) -> None:
-        self._bounds: Bounds | None = None
-        self._room: Shape | None = None
 
-    def aim(self, plane: Plane, room: Shape) -> Bounds:
-        cells = plane.bounds or self._bounds or (0, 0, 1, 1)
-        seen = self._bounds
-        if seen is None or room != self._room or sampling.union(seen, cells) != seen:
-            top, left, bottom, right = cells
-            # Half blocks make a character two cells high and one wide. Each zoom doubles both.
-            rows, cols = 2 * room[0], room[1]
-            while 8 * (bottom - top) > 7 * rows or 8 * (right - left) > 7 * cols:
-                rows, cols = 2 * rows, 2 * cols
-            top, left = (top + bottom - rows) // 2, (left + right - cols) // 2
-            seen = top, left, top + rows, left + cols
-        self._bounds, self._room = seen, room
-        return seen
+def _inside(room: Shape) -> Shape:
+    return max(room[0] - 2, 1), max(room[1] - 2, 1)
 
 
 def watch_life(
@@ -90,12 +82,14 @@ def watch_life(
         step(steps)
         return
     end = None if steps is None else world.generation + steps
-    pace, camera, paused = Pace(steps), Camera(), False
-    with Screen(console) as screen:
+    pace, camera, scout, paused = Pace(steps), Camera(), Scout(world), False
+    with Screen(console, "i/o zoom  arrows pan  f fit") as screen:
         due = time.monotonic() + pace.frame_seconds
         while True:
             body, scale = draw(world, camera, screen.room, screen.unicode)
-            screen.show(title, _status(world, scale, "paused" if paused else ""), body)
+            screen.show(
+                title, _status(world, scale, "paused" if paused else "", scout.news()), body
+            )
             if world.generation == end:
                 screen.key(LAST_LOOK_SECONDS)
                 return
@@ -104,6 +98,7 @@ def watch_life(
                 return
             if key in ("+", "-"):
                 pace.speed = pace.speed * 2 if key == "+" else max(pace.speed // 2, 1)
+            _steer(camera, key)
             paused = key == "n" or paused != (key == " ")
             if key == "n":
                 step(1)
@@ -113,13 +108,22 @@ def watch_life(
                 due = now + pace.frame_seconds
 
 
-def _status(world: Board | Plane, scale: int, note: str) -> str:
+def _steer(camera: Camera, key: str) -> None:
+    if key in ("i", "o"):
+        camera.zoom(1 if key == "i" else -1)
+    elif key in ARROWS:
+        camera.nudge(*ARROWS[key])
+    elif key == "f":
+        camera.release()
+
+
+def _status(world: Board | Plane, scale: int, *notes: str) -> str:
     parts = [
         f"generation {brief(world.generation)}",
         f"population {brief(world.population)}",
-        note,
+        *notes,
         f"1:{brief(scale)}" if scale > 1 else "",
-        printable(world.rule, 20),
+        one_line(world.rule, 20),
     ]
     return "  ".join(filter(None, parts))
 
@@ -128,26 +132,29 @@ def draw(
     world: Board | Plane, camera: Camera, room: Shape, unicode: bool
 ) -> tuple[RenderableType, int]:
     """Return a framed picture that fits `room`, and the cells across one of its dots."""
-    rows, cols = inside = max(room[0] - 2, 1), max(room[1] - 2, 1)
-    bounds = sampling.extent(world) if isinstance(world, Board) else camera.aim(world, inside)
-    view = View.fitting(bounds, (2 * rows, cols))
-    fits_braille = unicode and View.fitting(bounds, (4 * rows, 2 * cols)).block == 1
-    if View.fitting(bounds, (rows, max(cols // 2, 1))).block == 1 and cols > 1:
-        cells = sampling.states(world, view)
-        picture = _half_blocks(cells.repeat(2, 0).repeat(2, 1), world.rule.states, unicode)
-    elif view.block == 1:
-        picture = _half_blocks(sampling.states(world, view), world.rule.states, unicode)
-    elif fits_braille:
-        view = View.fitting(bounds, (4 * rows, 2 * cols))
-        dots = _tiles(sampling.states(world, view) != 0, 4, 2)
+    rows, cols = _inside(room)
+    # At its largest, a cell is a line high and two columns wide.
+    largest = rows, max(cols // 2, 1)
+    bounds = camera.aim(world, largest)
+    blocks = Blocks.fitting(bounds, (2 * rows, cols))
+    in_dots = Blocks.fitting(bounds, (4 * rows, 2 * cols))
+    if blocks.side == 1:
+        cells = sampling.states(world, blocks)
+        if Blocks.fitting(bounds, largest).side == 1 and cols > 1:
+            cells = cells.repeat(2, 0).repeat(2, 1)
+        picture = _half_blocks(cells, world.rule, unicode)
+    elif unicode and in_dots.side == 1:
+        blocks, dots = in_dots, _tiles(sampling.states(world, in_dots) != 0, 4, 2)
         picture = Text(spell((dots * _BRAILLE_BITS).sum(axis=(2, 3)), _BRAILLE))
     else:
-        shades = _tiles(sampling.shades(world, view), 2, 1).max(axis=(2, 3))
-        picture = Text(spell_shades(_stretched(shades), " ·░▒▓█" if unicode else " " + SHADES))
+        symbols = " ·░▒▓█" if unicode else " " + SHADES
+        shades = _tiles(sampling.shades(world, blocks, 256), 2, 1).max(axis=(2, 3)) / 255
+        steps = np.ceil(_stretched(shades) * (len(symbols) - 1)).astype(np.intp)
+        picture = Text(spell(steps, symbols))
     picture.no_wrap, picture.overflow = True, "crop"
     width = len(picture.plain.partition("\n")[0]) + 2
     frame = Panel(picture, ROUNDED, padding=0, border_style="dim", width=width)
-    return Align.center(frame, vertical="middle"), view.block
+    return Align.center(frame, vertical="middle"), blocks.side
 
 
 def _stretched(shades: Floats) -> Floats:
@@ -163,15 +170,18 @@ def _tiles(dots: NDArray[Any], rows: int, cols: int) -> NDArray[Any]:
     return padded.reshape(len(padded) // rows, rows, -1, cols).swapaxes(1, 2)
 
 
-def _half_blocks(cells: NDArray[np.uint8], states: int, unicode: bool) -> Text:
+def _half_blocks(cells: NDArray[np.uint8], rule: Rule, unicode: bool) -> Text:
     pairs = _tiles(cells, 2, 1)[..., 0]
     upper, lower = pairs[..., 0], pairs[..., 1]
     glyphs = " ▀▄█" if unicode else ' "o8'
-    if states == 2 or not unicode:
+    family, colours = family_of(rule), palette.state_colours(rule)
+    if not unicode or (rule.states == 2 and not family.colours):
         return Text(spell((upper != 0) + 2 * (lower != 0), glyphs))
-    # Live cells are orange here, since the terminal's ground may be black or white.
-    inks = ["", "#ff8c1a", *(f"#{bytes(c).hex()}" for c in palette.state_colours(states)[2:])]
-    picture = Text()
+    inks = ["", *map(palette.spelt, colours[1:])]
+    if 1 not in family.colours and 0 not in family.colours:
+        # The terminal's ground may be black or white.
+        inks[1] = "#ff8c1a" if family.decays else "#808080"
+    picture = Text(style=f"on {palette.spelt(colours[0])}" if 0 in family.colours else "")
     for index, line in enumerate(pairs.tolist()):
         picture.append("\n" if index else "")
         for (top, bottom), run in itertools.groupby(line):

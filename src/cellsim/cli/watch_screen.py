@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
-from typing import TypeAlias
+from typing import IO, Any, TypeAlias
 
 from rich.console import Console, Group, RenderableType
 from rich.screen import Screen as WholeWindow
@@ -16,11 +16,13 @@ from rich.segment import SegmentLines
 from rich.text import Text
 
 from cellsim._support.signals import uninterrupted
-from cellsim.render.arguments import printable
+from cellsim.render.arguments import one_line
 
 Handler: TypeAlias = Callable[[int, FrameType | None], None]
 
-KEYS = "space pause   n step   + faster   - slower   q quit"
+# The last letter of what a terminal sends for each arrow, and the second half of it on Windows.
+_ARROWS = {"A": "up", "B": "down", "C": "right", "D": "left"}
+_WINDOWS_ARROWS = {"H": "up", "P": "down", "M": "right", "K": "left"}
 # Long enough to see the last frame before the window is given back.
 LAST_LOOK_SECONDS = 0.7
 # Go to the top-left, and ask terminals that can to show the frame only once it is whole.
@@ -30,9 +32,11 @@ _BEGIN_FRAME, _END_FRAME = "\x1b[?2026h\x1b[H", "\x1b[?2026l"
 def find_terminal() -> Console | None:
     """Return standard output if it is a terminal, or else standard error if that is."""
     for stream in (sys.stdout, sys.stderr):
-        console = Console(file=stream, markup=False, emoji=False, highlight=False)
-        if stream.isatty() and not console.is_dumb_terminal:
-            return console
+        if stream.isatty() and _obeys_escapes(stream):
+            options: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
+            console = Console(file=stream, legacy_windows=False, **options)
+            if not console.is_dumb_terminal:
+                return console
     return None
 
 
@@ -43,8 +47,10 @@ def say_unwatched() -> None:
 class Screen:
     """The alternate screen, and single key presses. Leaving the `with` block restores both."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, own_keys: str = "") -> None:
         self.console = console
+        self._keys = f"space pause  n step  +/- speed  {own_keys}  q quit"
+        self.coloured = console.color_system in ("256", "truecolor") and not console.no_color
         self.unicode = not console.options.ascii_only
         self._taken = ExitStack()
         self._handlers = ExitStack()
@@ -54,8 +60,7 @@ class Screen:
 
     def __enter__(self) -> "Screen":
         try:
-            for name, handler in (("SIGTERM", _terminate), ("SIGTSTP", self._ask_to_suspend)):
-                self._handlers.enter_context(_handling(name, handler))
+            self._handlers.enter_context(_handling("SIGTSTP", self._ask_to_suspend))
             self._take()
         except BaseException:
             self.__exit__()
@@ -95,10 +100,12 @@ class Screen:
         rows, cols = self.room
         heading = Text(no_wrap=True, overflow="crop")
         if title:
-            title = printable(self._encodable(title), max(cols - len(status) - 2, 12))
+            title = one_line(self._encodable(title), max(cols - len(status) - 2, 12))
             heading.append(title + "  ", "bold")
         heading.append(status)
-        keys = Text(KEYS if self._reading else "Ctrl-C quits", "dim", no_wrap=True, overflow="crop")
+        keys = Text(
+            self._keys if self._reading else "Ctrl-C quits", "dim", no_wrap=True, overflow="crop"
+        )
         options = self.console.options.update(height=rows)
         middle = SegmentLines(self.console.render_lines(body, options), new_lines=True)
         with uninterrupted(), self.console.capture() as capture:
@@ -113,7 +120,7 @@ class Screen:
         return text.encode(self.console.encoding, "replace").decode(self.console.encoding)
 
     def key(self, seconds: float) -> str:
-        """Wait so long for a key, and return it in lower case, or "" if there was none."""
+        """Wait so long for a key; return it in lower case, or an arrow's name, or nothing."""
         seconds = max(seconds, 0)
         if self._suspend_signal is not None:
             self._suspend(self._suspend_signal)
@@ -121,10 +128,6 @@ class Screen:
             return _read_key(seconds).lower().replace("=", "+")
         time.sleep(seconds)
         return ""
-
-
-def _terminate(number: int, frame: FrameType | None) -> None:
-    raise SystemExit(128 + number)
 
 
 @contextmanager
@@ -142,8 +145,35 @@ def _handling(name: str, handler: Handler) -> Iterator[None]:
         signal.signal(number, signal.SIG_DFL)
 
 
+def windows_key(read: Callable[[], str]) -> str:
+    """Read a key, which may come in two halves. Page Down's second half is a "Q"."""
+    key = read()
+    return _WINDOWS_ARROWS.get(read(), "") if key in ("\0", "\xe0") else key
+
+
+def posix_key(read: Callable[[], str]) -> str:
+    """Read a key, which may be an escape sequence. That of F2 ends in a "Q"."""
+    if (key := read()) != "\x1b":
+        return key
+    if read() not in ("[", "O"):
+        return ""
+    while (last := read()) and not "@" <= last <= "~":
+        pass
+    return _ARROWS.get(last, "")
+
+
 if sys.platform == "win32":
+    import ctypes
     import msvcrt
+
+    def _obeys_escapes(stream: IO[str]) -> bool:
+        """Ask the console to obey escape codes, and return whether it will."""
+        kernel, mode, virtual_terminal = ctypes.windll.kernel32, ctypes.c_ulong(), 4
+        with suppress(OSError, ValueError):
+            handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+            if kernel.GetConsoleMode(handle, ctypes.byref(mode)):
+                return bool(kernel.SetConsoleMode(handle, mode.value | virtual_terminal))
+        return False
 
     @contextmanager
     def _single_keys() -> Iterator[bool]:
@@ -151,12 +181,15 @@ if sys.platform == "win32":
 
     def _read_key(seconds: float) -> str:
         time.sleep(0 if msvcrt.kbhit() else seconds)
-        return msvcrt.getwch() if msvcrt.kbhit() else ""
+        return windows_key(msvcrt.getwch) if msvcrt.kbhit() else ""
 
 else:
     import select
     import termios
     import tty
+
+    def _obeys_escapes(stream: IO[str]) -> bool:
+        return True
 
     @contextmanager
     def _single_keys() -> Iterator[bool]:
@@ -173,7 +206,10 @@ else:
                 termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, before)
 
     def _read_key(seconds: float) -> str:
-        if not select.select([sys.stdin], [], [], seconds)[0]:
+        return posix_key(_read_letter) if select.select([sys.stdin], [], [], seconds)[0] else ""
+
+    def _read_letter() -> str:
+        if not select.select([sys.stdin], [], [], 0.05)[0]:
             return ""
         # A terminal that has gone away gives nothing for ever.
         return os.read(sys.stdin.fileno(), 1).decode("ascii", "replace") or "q"

@@ -1,12 +1,12 @@
 """Animated GIFs."""
 
 import copy
-import functools
-import itertools
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from cellsim._support.checks import whole_number
 from cellsim._support.extras import needs
@@ -14,16 +14,19 @@ from cellsim._support.files import PathLike, replacing
 from cellsim._support.memory import require_memory
 from cellsim.errors import ConfigError, LimitError
 from cellsim.life import Board, Pattern, Plane
-from cellsim.render import sampling
-from cellsim.render.arguments import Drawable, Life, Size, check_subject
-from cellsim.render.palette import RGB
-from cellsim.render.pictures import island_canvas, life_pixels
+from cellsim.render import framing, sampling, scenery
+from cellsim.render.arguments import Drawable, Life, Size, View, bounds_of, check_subject
+from cellsim.render.canvas import Canvas, Picture
+from cellsim.render.cells import Painter
+from cellsim.render.layers import Quantity, layer_of, scale_of
+from cellsim.render.maps import Map
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from cellsim.island import Island
 
-World = TypeVar("World", bound=Board | Plane)
-
+_MOST_COLOURS = 256
 MOST_DEFAULT_STRIDES = 300
 # A GIF keeps its sides, and each frame's hundredths of a second, in 16 bits. Pillow joins equal
 # frames, so a still life's one frame lasts for the whole film.
@@ -43,42 +46,42 @@ def animate(
     ages: bool = False,
     layer: str | None = None,
     lines: bool = False,
+    view: View | None = None,
+    follow: bool = False,
 ) -> None:
     """Write a looping GIF of `x` as it is now, and through `steps` more generations or ticks.
 
-    It runs a copy, so `x` does not change. With no edges, the picture covers all that the cells
-    will reach. `size`, `ages`, `layer` and `lines` are as for `pixels`.
+    It runs a copy, so `x` does not change. With no edges, the picture holds all that will happen,
+    and lets escaping ships fly out of it. The other options are as for `pixels`.
 
     Args:
         x: A board, pattern, plane or island.
         path: The file, whose name must end in `.gif`.
-        steps: How far to run. The last frame is always exactly this far on.
+        steps: How far to run. The last frame is exactly this far on, unless that is the first
+            again: then it is left out, so that a whole period loops evenly.
         every: The steps from one frame to the next. None is 1, or the least that keeps a long
             run to 300 frames after the first.
         fps: Frames a second, from 0.1 to 50.
+        follow: Move the camera along with the cells. A `view` is then where it starts.
     """
     with needs("pillow", "render.animate"):
-        from PIL import Image
+        import PIL  # noqa: F401
 
-    check_subject(x, ages=ages, layer=layer)
+    check_subject(x, ages=ages, layer=layer, camera=view is not None or follow)
     if Path(path).suffix.lower() != ".gif":
         raise ConfigError(f"{path}: an animation is a GIF, so end the name in .gif")
     strides = _strides(whole_number("steps", steps), every, _checked_rate(fps))
     with replacing(path) as file:
         if isinstance(x, Life):
-            pictures = _life_frames(x, strides, size, ages, lines)
+            pictures = _life_frames(x, strides, size, ages, lines, view, follow)
         else:
             pictures = _island_frames(x, strides, size, layer, lines)
         first = next(pictures)
         _require_room(first, len(strides))
-        frames = (
-            Image.fromarray(picture).quantize(dither=Image.Dither.NONE)
-            for picture in itertools.chain([first], pictures)
-        )
-        duration = 10 * round(100 / fps)
-        next(frames).save(
-            file, "GIF", save_all=True, append_images=frames, duration=duration, loop=0
-        )
+        frames = map(_frame, _looping(first, pictures))
+        # Optimizing would search every frame for colours that are already known.
+        options = {"duration": 10 * round(100 / fps), "loop": 0, "optimize": False}
+        next(frames).save(file, "GIF", save_all=True, append_images=frames, **options)
 
 
 def _checked_rate(fps: Any) -> float:
@@ -102,54 +105,85 @@ def _strides(steps: int, every: int | None, fps: float) -> list[int]:
     return [0, *[every] * whole, *([rest] if rest else [])]
 
 
-def _require_room(picture: RGB, frames: int) -> None:
-    height, width, _ = picture.shape
+def _require_room(picture: Picture, frames: int) -> None:
+    height, width = picture.numbers.shape
     if max(height, width) > _LONGEST_SIDE:
         raise LimitError(f"a GIF's side has at most {_LONGEST_SIDE:,} pixels; give a smaller size")
     require_memory(2 * frames * height * width, f"an animation of {frames:,} frames", _SHORTEN)
 
 
-def _runnable_copy(x: Life) -> Board | Plane:
-    if isinstance(x, Pattern):
-        return Board.from_pattern(x) if x.grid else Plane(x)
-    return x.copy()
+def _looping(first: Picture, rest: Iterable[Picture]) -> Iterator[Picture]:
+    """Yield them all, but for a last that is the first again, which a loop would show twice."""
+    before = last = first
+    for picture in rest:
+        yield last
+        before, last = last, picture
+    if _same(last, before) or not _same(last, first):
+        yield last
 
 
-def _stepped(world: World, strides: Sequence[int]) -> Iterator[World]:
-    for stride in strides:
-        world.step(stride)
-        yield world
+def _same(one: Picture, other: Picture) -> bool:
+    return all(map(np.array_equal, one, other))
+
+
+def _frame(picture: Picture) -> "Image":
+    from PIL.Image import Dither, fromarray
+
+    if len(picture.colours) > _MOST_COLOURS:
+        return fromarray(picture.rgb()).quantize(dither=Dither.NONE)
+    frame = fromarray(picture.numbers)
+    frame.putpalette(picture.colours.tobytes())
+    return frame
 
 
 def _life_frames(
-    x: Life, strides: Sequence[int], size: Size | None, ages: bool, lines: bool
-) -> Iterator[RGB]:
-    world = _runnable_copy(x)
-    bounds = sampling.extent(world, margin=1)
+    x: Life,
+    strides: Sequence[int],
+    size: Size | None,
+    ages: bool,
+    lines: bool,
+    view: View | None,
+    follow: bool,
+) -> Iterator[Picture]:
+    bounds = None if view is None else bounds_of(view)
+    world: Board | Plane
+    if not isinstance(x, Pattern):
+        world = x.copy()
+    elif sampling.has_edges(x):
+        world = Board.from_pattern(x)
+        top, left, _, _ = sampling.extent(x)
+        bounds = bounds and sampling.shifted(bounds, -top, -left)
+    else:
+        world = Plane(x)
+    shot = framing.shot_of(world, strides, bounds, follow)
     if isinstance(world, Board):
         world.track_ages = ages
-    else:
-        # A rehearsal finds how far the cells go, so that the camera can stand still.
-        reached = [later.bounds for later in _stepped(world.copy(), strides)]
-        margins = (sampling.widened(cells, 1) for cells in reached if cells)
-        bounds = functools.reduce(sampling.union, margins, bounds)
-    for later in _stepped(world, strides):
-        yield life_pixels(later, bounds, size, ages, lines)
+    painter = Painter(world.rule, shot.bounds, size, ages, lines)
+    for stride, moved in zip(strides, shot.moves, strict=True):
+        world.step(stride)
+        yield painter.paint(world, moved, shot.wraps)
 
 
 def _island_frames(
-    island: "Island", strides: Sequence[int], size: Size | None, layer: str | None, lines: bool
-) -> Iterator[RGB]:
+    island: "Island", strides: Sequence[int], size: Size | None, name: str | None, lines: bool
+) -> Iterator[Picture]:
     island = copy.copy(island)
-    canvas, island_map = island_canvas(island, size, layer, lines)
+    canvas = Canvas.covering((island.config.height, island.config.width), size, lines)
+    island_map = Map(island, canvas.shape)
+
+    def ticked() -> Iterator[Map]:
+        for stride in strides:
+            for _ in range(stride):
+                island.step()
+            yield island_map
+
+    if name is None:
+        yield from (scenery.picture(later, canvas) for later in ticked())
+        return
     rows, cols = island_map.shape
-    require_memory(8 * len(strides) * rows * cols, "this animation", _SHORTEN)
-    readings = []
-    for stride in strides:
-        for _ in range(stride):
-            island.step()
-        readings.append(island_map.read())
+    require_memory(9 * len(strides) * rows * cols, "this animation", _SHORTEN)
+    layers = [layer_of(later, name) for later in ticked()]
     # One scale for the whole film, so that a boom or a crash shows.
-    peak = max(reading.max() for reading in readings)
-    for reading in readings:
-        yield canvas.fill(island_map.paint(reading, peak))
+    scale = scale_of(layer for layer in layers if isinstance(layer, Quantity))
+    for layer in layers:
+        yield canvas.fill(layer.picture(scale))

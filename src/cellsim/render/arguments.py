@@ -1,9 +1,15 @@
 """What can be drawn, and the checks that every kind of picture shares."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from collections import Counter
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from cellsim._support.checks import whole_number
+from cellsim._support.text import printable
 from cellsim.errors import ConfigError
 from cellsim.life import Board, Pattern, Plane
+from cellsim.life.analysis.census import Census
+from cellsim.life.pattern.cells import as_shape
+from cellsim.life.pattern.coords import Bounds
 
 if TYPE_CHECKING:
     from cellsim.island import Island
@@ -11,9 +17,17 @@ if TYPE_CHECKING:
 Life: TypeAlias = Board | Pattern | Plane
 Drawable: TypeAlias = "Board | Pattern | Plane | Island"
 Size: TypeAlias = int | tuple[int, int]
+View: TypeAlias = tuple[int, int, Size]
 
 
-def check_subject(x: object, *, ages: bool = False, layer: str | None = None) -> None:
+def is_census(x: object) -> bool:
+    """Return whether `x` is what `search` or `Pattern.census` gives."""
+    return isinstance(x, Counter | Census)
+
+
+def check_subject(
+    x: object, *, ages: bool = False, layer: str | None = None, camera: bool = False
+) -> None:
     """Raise a ConfigError unless `x` can be drawn, and with these options."""
     kind = type(x).__name__
     if isinstance(x, Life):
@@ -26,17 +40,32 @@ def check_subject(x: object, *, ages: bool = False, layer: str | None = None) ->
         if not isinstance(x, island.Island):
             if isinstance(x, island.History | island.SweepResults):
                 raise ConfigError(f"a {kind} has no map; draw its chart with render.plot")
+            if is_census(x):
+                raise ConfigError("a census is drawn by render.image and render.plot")
             remedy = "; for an array, use Board.from_array" if hasattr(x, "__len__") else ""
             raise ConfigError(
                 f"a Board, Pattern, Plane or Island can be drawn, not {kind}"
                 + ("; for a name, use Pattern.named" if isinstance(x, str) else remedy)
             )
+        if camera:
+            raise ConfigError("an Island is always drawn whole; leave `view` and `follow` out")
     if ages and not isinstance(x, Board):
         raise ConfigError(f"only a Board keeps the ages of cells, not {kind}; leave `ages` out")
 
 
-def printable(words: object, most: int = 200) -> str:
+def bounds_of(view: Any) -> Bounds:
+    """Check a `view=(top, left, shape)`, and return its bounds."""
+    if not isinstance(view, tuple | list) or len(view) != 3:
+        raise ConfigError(
+            f"view must be (top, left, shape), such as (-10, -20, (30, 50)), not {one_line(view)}"
+        )
+    top = whole_number("the view's top", view[0], None)
+    left = whole_number("the view's left", view[1], None)
+    rows, cols = as_shape(view[2], "the view's shape")
+    return top, left, top + rows, left + cols
+
+
+def one_line(words: object, most: int = 200) -> str:
     """Return a user's text on one short line, with nothing that a terminal would obey."""
-    line = " ".join(str(words).split())
-    line = line if len(line) <= most else line[: most - 3] + "..."
-    return "".join(letter if letter.isprintable() else "?" for letter in line)
+    line = printable(" ".join(str(words).split()))
+    return line if len(line) <= most else line[: most - 3] + "..."

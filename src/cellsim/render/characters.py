@@ -10,33 +10,47 @@ from numpy.typing import NDArray
 from cellsim._support.memory import require_memory
 from cellsim.life.pattern.cells import Shape, as_shape
 from cellsim.render import sampling
-from cellsim.render.arguments import Drawable, Life, Size, check_subject
+from cellsim.render.arguments import Drawable, Life, Size, View, bounds_of, check_subject
+from cellsim.render.layers import TERRAIN, Quantity, layer_of
 from cellsim.render.legend import legend
 from cellsim.render.maps import Map
-from cellsim.render.sampling import Floats, View
+from cellsim.render.sampling import Blocks
 
 STATES = (".O23456789" + string.ascii_lowercase).ljust(256, "+")
 SHADES = ".:-=+*#%@"
+_WATER, _CLOSED = "~🌊", "#⬛"
+# Animals on water are shown only while they hide no more than this share of it.
+_MOST_HIDDEN = 0.25
 
 
-def text(x: Drawable, *, size: Size = 200, emoji: bool = True, layer: str | None = None) -> str:
+def text(
+    x: Drawable,
+    *,
+    size: Size = 200,
+    emoji: bool = True,
+    layer: str | None = None,
+    view: View | None = None,
+) -> str:
     """Return a board, pattern, plane or island as lines of text, with no newline after the last.
 
-    A dead cell is `.` and a live one `O`; dying states are `2` to `9`, `a` to `z`, and then `+`.
-    An island shows the most over-represented species of each location; see `legend`.
+    A dead cell is `.` and a live one `O`; other states are `2` to `9`, `a` to `z`, and then `+`.
+    An island shows its water, other ground that few may enter, and elsewhere the most
+    over-represented species of each location; see `legend`.
 
     Args:
         x: What to draw. A pattern or plane is drawn as far as its cells or its grid go.
         size: The most symbols each way, or as `(rows, cols)`. Beyond that a symbol stands for
             several cells or locations, and density runs through `.:-=+*#%@`.
         emoji: False draws an island in plain letters, one column each.
-        layer: An island's species or plant, to show its density alone, or `"terrain"`.
+        layer: One thing of an island's to show alone, as for `pixels`.
+        view: The cells to show, as `(top, left, shape)`.
     """
-    check_subject(x, layer=layer)
+    check_subject(x, layer=layer, camera=view is not None)
     box = as_shape(size, "size")
     if isinstance(x, Life):
-        return _life_text(x, box)
-    return _island_text(Map(x, box, layer), emoji)
+        return _life_text(x, box, view)
+    with x.hold():
+        return _island_text(Map(x, box), layer, emoji)
 
 
 def spell(numbers: NDArray[Any], symbols: Sequence[str]) -> str:
@@ -44,26 +58,32 @@ def spell(numbers: NDArray[Any], symbols: Sequence[str]) -> str:
     return "\n".join(map("".join, np.array(list(symbols), object)[numbers].tolist()))
 
 
-def spell_shades(shades: Floats, symbols: str = SHADES) -> str:
-    """Spell numbers from 0 to 1. Only 0 gets the first symbol."""
-    return spell(np.ceil(shades * (len(symbols) - 1)).astype(np.intp), symbols)
-
-
-def _life_text(x: Life, box: Shape) -> str:
+def _life_text(x: Life, box: Shape, view: View | None) -> str:
     with sampling.held(x):
-        view = View.fitting(sampling.extent(x), box)
-        require_memory(40 * view.shape[0] * view.shape[1], "this text", "give a smaller size")
-        if view.block == 1:
-            return spell(sampling.states(x, view), STATES)
-        return spell_shades(sampling.shades(x, view))
+        blocks = Blocks.fitting(sampling.extent(x) if view is None else bounds_of(view), box)
+        require_memory(40 * blocks.shape[0] * blocks.shape[1], "this text", "give a smaller size")
+        if blocks.side == 1:
+            return spell(sampling.states(x, blocks), STATES)
+        return spell(sampling.shades(x, blocks, len(SHADES)), SHADES)
 
 
-def _island_text(island_map: Map, emoji: bool) -> str:
-    numbers = island_map.read()
-    if island_map.layer is None:
-        keys = legend(island_map.island).values()
-        symbols = [key.emoji if emoji else key.letter for key in keys]
-        return spell(numbers, [*symbols, ". " if emoji else "."])
-    if island_map.layer in island_map.names:
-        return spell_shades(numbers / (numbers.max() or 1))
-    return spell(numbers, [ground.symbol for ground in island_map.config.terrain.values()])
+def _island_text(island_map: Map, name: str | None, emoji: bool) -> str:
+    layer = None if name is None else layer_of(island_map, name)
+    if isinstance(layer, Quantity):
+        return spell(layer.steps(len(SHADES) - 1), SHADES)
+    terrains = island_map.config.terrain.values()
+    if name == TERRAIN:
+        return spell(island_map.grounds, [ground.symbol for ground in terrains])
+    keys = legend(island_map.island).values()
+    symbols = [key.emoji if emoji else key.letter for key in keys]
+    numbers = island_map.leaders() if layer is None else layer.numbers
+    has_animal = (numbers >= 0) & (numbers < len(island_map.config.species))
+    kinds = zip(island_map.waters(), island_map.closed(), strict=True)
+    for index, (is_water, is_closed) in enumerate(kinds):
+        here = island_map.grounds == index
+        if layer is None and (is_water or is_closed) and here.any():
+            if has_animal[here].mean() <= _MOST_HIDDEN:
+                here &= ~has_animal
+            numbers[here] = len(symbols)
+            symbols.append((_WATER if is_water else _CLOSED)[bool(emoji)])
+    return spell(numbers, [*symbols, ". " if emoji else "."])

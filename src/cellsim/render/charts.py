@@ -1,68 +1,101 @@
-"""Charts of histories and sweeps. What needs Matplotlib is in figures.py, which is loaded late."""
+"""Charts. What needs Matplotlib is in figures.py and diagrams.py, which are loaded late."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from cellsim._support.checks import suggestion
 from cellsim._support.extras import needs
 from cellsim._support.files import PathLike, replacing
+from cellsim._support.values import unknown
 from cellsim.errors import ConfigError
+from cellsim.life.analysis.census import Census
 from cellsim.render.series import by_combination, series_of
+from cellsim.render.sheet import sheet_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from cellsim.island import History, SweepResults
+    from cellsim.island import History, Island, SweepResults
 
+_KINDS = ("curves", "causes", "web")
 _FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "webp", "tif", "tiff", "eps")
 
 
 def plot(
-    x: "History | SweepResults", *, names: str | Iterable[str] | None = None, log: bool = False
+    x: "History | SweepResults | Island | Census | Counter[str]",
+    *,
+    names: str | Iterable[str] | None = None,
+    log: bool = False,
+    kind: Literal["curves", "causes", "web"] = "curves",
 ) -> "Figure":
-    """Return a Matplotlib figure of a history or of a sweep's results.
+    """Return a Matplotlib figure of a history, a sweep's results, an island or a census.
 
     Each species, plant and measure gets a panel with its own scale. For a sweep, each combination
     of values has a line for the mean of its replicates, in a band of one standard deviation. A run
-    that stopped early counts only for the ticks that it reached.
+    that stopped early counts only for the ticks that it reached. An island gives maps with their
+    colour scales, and a census a sheet of its objects.
 
     The figure does not belong to pyplot: call its `savefig`, or let a notebook show it.
 
     Args:
-        x: A `History`, or what `sweep` returned.
-        names: The species, plants and measures to show. None is all that were ever present.
+        x: A `History` or an `Island`, or what `sweep`, `search` or `Pattern.census` returned.
+        names: The species, plants and measures to show. None is all that were ever present. For
+            an island they are layers, and for a census the names or apgcodes of objects.
         log: Use log scales. A history's curves then share one panel.
+        kind: For a history, "causes" shows each species' deaths by cause, and "web" who ate whom.
     """
     with needs("matplotlib", "render.plot"):
         import matplotlib  # noqa: F401
 
     from cellsim import island
-    from cellsim.render import figures
+    from cellsim.render import diagrams, figures
 
+    if kind not in _KINDS:
+        raise ConfigError(unknown("kind", kind, _KINDS))
+    if names is not None:
+        many = isinstance(names, Iterable) and not isinstance(names, str)
+        if not (names := list(dict.fromkeys(map(str, names if many else [names])))):
+            raise ConfigError("there is nothing to plot; give some names, or leave `names` out")
+    if log and (kind != "curves" or isinstance(x, island.Island | Census | Counter)):
+        raise ConfigError("only curves have a log scale; leave `log` out")
+    if kind != "curves":
+        if not isinstance(x, island.History):
+            raise ConfigError(
+                f"kind={kind!r} draws one History, not {type(x).__name__}; island.run() returns "
+                "one, and a sweep has results.runs[0].history"
+            )
+        draw = diagrams.web_figure if kind == "web" else diagrams.causes_figure
+        return draw(x, _chosen(names, {name: n.any() for name, n in x.population.items()}))
+    if isinstance(x, Census | Counter):
+        return diagrams.census_figure(sheet_of(x, names))
+    if isinstance(x, island.Island):
+        with x.hold():
+            return diagrams.maps_figure(x, [None] if names is None else names)
     if isinstance(x, island.History):
-        return figures.history_figure(x, _chosen(names, [x]), log)
+        return figures.history_figure(x, _chosen(names, _present([x])), log)
     if not isinstance(x, island.SweepResults):
         raise ConfigError(
-            f"plot draws a History or a sweep's results, not {type(x).__name__}; "
-            "island.run() returns a history, and render.image draws boards and islands"
+            f"plot draws a History, a sweep's results, an Island or a census, not "
+            f"{type(x).__name__}; render.image draws boards, patterns and planes"
         )
     if not x.runs:
         raise ConfigError("the sweep has no finished runs to plot")
-    chosen = _chosen(names, [run.history for run in x.runs])
+    chosen = _chosen(names, _present([run.history for run in x.runs]))
     return figures.sweep_figure(by_combination(x), chosen, log)
 
 
-def _chosen(names: str | Iterable[str] | None, histories: Sequence["History"]) -> list[str]:
+def _present(histories: Sequence["History"]) -> dict[str, bool]:
     present: dict[str, bool] = {}
     for history in histories:
         for name, values in series_of(history).items():
             present[name] = present.get(name) or name in history.measures or bool(values.any())
-    if names is None:
-        chosen = [name for name in present if present[name]] or list(present)
-    else:
-        many = isinstance(names, Iterable) and not isinstance(names, str)
-        chosen = list(dict.fromkeys(map(str, names if many else [names])))
+    return present
+
+
+def _chosen(names: list[str] | None, present: Mapping[str, object]) -> list[str]:
+    chosen = names or [name for name in present if present[name]] or list(present)
     for name in chosen:
         if name not in present:
             raise ConfigError(
@@ -70,7 +103,7 @@ def _chosen(names: str | Iterable[str] | None, histories: Sequence["History"]) -
                 + suggestion(name, present)
             )
     if not chosen:
-        raise ConfigError("there is nothing to plot; name a species, a plant or a measure")
+        raise ConfigError("there is nothing to plot, since the island has no species")
     return chosen
 
 

@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from cellsim.island import History
-from cellsim.render.arguments import printable
+from cellsim.render.arguments import one_line
 from cellsim.render.legend import colours
 from cellsim.render.series import Curve, mean_curve, series_of
 
 # Names are the user's, so neither `$` nor TeX may mean anything in them.
-_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _MEASURE_COLOUR = "#444444"
 _DISTINCT_COLOURS = 6
 _MOST_IN_LEGEND = 24
@@ -34,7 +35,7 @@ class Chart(Figure):
 
 
 def history_figure(history: History, names: Sequence[str], log: bool) -> Figure:
-    figure, panels = _panels(1 if log else len(names))
+    figure, panels = make_panels(1 if log else len(names))
     colour_of = colours(history.population, history.plants)
     titles = [_title(name, [history]) for name in names]
     lines = []
@@ -45,47 +46,47 @@ def history_figure(history: History, names: Sequence[str], log: bool) -> Figure:
         known = np.isfinite(values)
         lines.append(_line(panel, history.tick[known], values[known], colour, titles[index]))
         if not log:
-            panel.set_title(titles[index], fontsize="medium", **_LITERAL)
+            panel.set_title(titles[index], fontsize="medium", **LITERAL)
     if log:
-        _legend(figure, lines, titles, "")
-    _finish(panels, log)
+        add_legend(figure, lines, titles, "")
+    finish(panels, log)
     return figure
 
 
 def sweep_figure(
     groups: Sequence[tuple[Mapping[str, Any], list[History]]], names: Sequence[str], log: bool
 ) -> Figure:
-    figure, panels = _panels(len(names))
+    figure, panels = make_panels(len(names))
     if len(groups) <= _DISTINCT_COLOURS:
         shades = colormaps["tab10"](np.arange(len(groups)))
     else:
         shades = colormaps["viridis"](np.linspace(0, 0.9, len(groups)))
     labels = [
-        ", ".join(printable(value, 30) for value in values.values()) or "mean"
+        ", ".join(one_line(value, 30) for value in values.values()) or "mean"
         for values, _ in groups
     ]
     everything = [history for _, histories in groups for history in histories]
     for panel, name in zip(panels, names, strict=True):
-        panel.set_title(_title(name, everything), fontsize="medium", **_LITERAL)
+        panel.set_title(_title(name, everything), fontsize="medium", **LITERAL)
         for (_, histories), label, shade in zip(groups, labels, shades, strict=True):
             if curve := mean_curve(histories, name):
                 _line(panel, curve.tick, curve.mean, shade, label)
                 _band(panel, curve, shade)
     shown = np.unique(np.linspace(0, len(groups) - 1, _MOST_IN_LEGEND).round().astype(int))
-    keys = ",\n".join(printable(key, 40) for key in groups[0][0])
+    keys = ",\n".join(one_line(key, 40) for key in groups[0][0])
     if len(shown) < len(groups):
         keys += f"\n({len(shown)} of {len(groups)} listed)"
     lines = [Line2D([], [], color=shades[index]) for index in shown]
-    _legend(figure, lines, [labels[index] for index in shown], keys)
+    add_legend(figure, lines, [labels[index] for index in shown], keys)
     counts = sorted({len(histories) for _, histories in groups})
     if counts[-1] > 1:
         runs = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
         figure.suptitle(f"Mean of {runs} runs, ± one standard deviation", fontsize="medium")
-    _finish(panels, log)
+    finish(panels, log)
     return figure
 
 
-def _panels(count: int) -> tuple[Figure, list[Axes]]:
+def make_panels(count: int) -> tuple[Figure, list[Axes]]:
     cols = math.ceil(math.sqrt(count)) if count > 3 else 1
     rows = math.ceil(count / cols)
     width = max(3.0 * cols, 8)
@@ -108,7 +109,7 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
 
 def _title(name: str, histories: Sequence[History]) -> str:
     is_plant = any(name in history.plants for history in histories)
-    return printable(name, 40) + (", kg" if is_plant else "")
+    return one_line(name, 40) + (", kg" if is_plant else "")
 
 
 def _line(panel: Axes, ticks: Any, values: Any, colour: Any, label: str) -> Line2D:
@@ -125,23 +126,28 @@ def _band(panel: Axes, curve: Curve, colour: Any) -> None:
     panel.fill_between(curve.tick, low, high, color=colour, alpha=0.2, linewidth=0)
 
 
-def _legend(figure: Figure, lines: Sequence[Line2D], labels: Sequence[str], title: str) -> None:
+def add_legend(
+    beside: Figure | Axes, handles: Sequence[Artist], labels: Sequence[str], title: str
+) -> None:
+    place: dict[str, Any]
+    if isinstance(beside, Figure):
+        place = {"loc": "outside right center"}
+        inches = beside.get_figheight()
+    else:
+        place = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+        inches = beside.bbox.height / beside.figure.dpi
+    columns = math.ceil(len(handles) / (4.5 * inches))
     # Matplotlib drops a label that starts with `_`, so the real ones go in afterwards.
-    legend = figure.legend(
-        lines,
-        ["?"] * len(lines),
-        loc="outside right center",
-        frameon=False,
-        fontsize="small",
-        ncols=math.ceil(len(lines) / (4.5 * figure.get_figheight())),
+    legend = beside.legend(
+        handles, ["?"] * len(handles), frameon=False, fontsize="small", ncols=columns, **place
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=label, **_LITERAL)
+        text.set(text=label, **LITERAL)
     legend.set_title(title)
-    legend.get_title().set(fontsize="small", **_LITERAL)
+    legend.get_title().set(fontsize="small", **LITERAL)
 
 
-def _finish(panels: Sequence[Axes], log: bool) -> None:
+def finish(panels: Sequence[Axes], log: bool) -> None:
     for panel in panels:
         lowest, highest = panel.dataLim.intervaly
         if log and highest > 0:
@@ -153,7 +159,7 @@ def _finish(panels: Sequence[Axes], log: bool) -> None:
         else:
             panel.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=highest >= 3))
             if lowest >= 0:
-                panel.set_ylim(0, 1.08 * highest or 1)
+                panel.set_ylim(0, 1.08 * max(highest, 0) or 1)
         panel.yaxis.set_major_formatter(FuncFormatter(_short))
         panel.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 

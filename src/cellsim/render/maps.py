@@ -1,49 +1,55 @@
 """Reading an island at the scale of a picture. Each spot of a map is one location or several."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim._support.checks import suggestion
-from cellsim.errors import ConfigError
 from cellsim.life.pattern.cells import Shape
 from cellsim.render import palette
-from cellsim.render.legend import colours
 from cellsim.render.sampling import Floats
 
 if TYPE_CHECKING:
     from cellsim.island import Island
 
-TERRAIN = "terrain"
 BARE = -1
-_LEVELS = 128
 
 
 class Map:
-    """An island cut into at most `box` spots."""
+    """An island, with its present settings, cut into at most `box` spots."""
 
-    def __init__(self, island: "Island", box: Shape, layer: str | None = None) -> None:
-        self.island, self.config, self.layer = island, island.config, layer
+    def __init__(self, island: "Island", box: Shape) -> None:
+        self.island, self.config = island, island.config
         self.names = [*self.config.species, *self.config.plants]
-        known = [*self.names, TERRAIN]
-        if layer is not None and not (isinstance(layer, str) and layer in known):
-            raise ConfigError(
-                f"the island has no layer {layer!r}; the layers are {', '.join(known)}"
-                + suggestion(str(layer), known)
-            )
         sides = self.config.height, self.config.width
         self.shape = min(sides[0], box[0]), min(sides[1], box[1])
         self._row_cuts, self._col_cuts = (
-            np.arange(spots + 1) * side // spots
+            np.arange(spots + 1, dtype=np.intp) * side // spots
             for side, spots in zip(sides, self.shape, strict=True)
         )
 
+    def totals(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Add up a number for each location into one for each spot."""
+        if values.shape == self.shape:
+            return values
+        by_rows = np.add.reduceat(values, self._row_cuts[:-1], axis=0)
+        return np.add.reduceat(by_rows, self._col_cuts[:-1], axis=1)
+
     def amounts(self, name: str) -> Floats:
-        """Return the mean number of animals, or kilograms of a plant, in each spot's locations."""
-        by_rows = np.add.reduceat(self.island.grid(name), self._row_cuts[:-1], axis=0)
-        totals = np.add.reduceat(by_rows, self._col_cuts[:-1], axis=1)
-        return np.asarray(totals / np.outer(np.diff(self._row_cuts), np.diff(self._col_cuts)))
+        """Return the mean of `island.grid(name)` over each spot's locations."""
+        areas = np.outer(np.diff(self._row_cuts), np.diff(self._col_cuts))
+        return np.asarray(self.totals(self.island.grid(name)) / areas)
+
+    def means(self, species: str, state: str) -> Floats:
+        """Return the mean of a state over each spot's animals, or NaN where there are none."""
+        animals, height, width = self.island.table(species), self.config.height, self.config.width
+        places = (animals["row"] * width + animals["col"]).astype(np.intp)
+        sums, counts = (
+            self.totals(np.bincount(places, weights, height * width).reshape(height, width))
+            for weights in (animals[state], None)
+        )
+        return np.asarray(sums / np.where(counts, counts, np.nan))
 
     def leaders(self) -> NDArray[np.intp]:
         """Return the place in `names` of what stands out in each spot, or BARE.
@@ -52,48 +58,45 @@ class Map:
         numerous would be the caterpillar everywhere. Plants show only where no animal is.
         """
         leaders = np.full(self.shape, BARE, np.intp)
-        with self.island.hold():
-            # The rarest come first, and so win a tie.
-            counts = self.island.counts()
-            for group in (sorted(counts, key=counts.__getitem__), list(self.config.plants)):
-                best = np.where(leaders == BARE, 0.0, np.inf)
-                for name in group:
-                    amounts = self.amounts(name)
-                    excess = np.round(amounts / (amounts.mean() or 1), 9)
-                    leaders[excess > best] = self.names.index(name)
-                    best = np.maximum(best, excess)
+        # The rarest come first, and so win a tie.
+        counts = self.island.counts()
+        for group in (sorted(counts, key=counts.__getitem__), list(self.config.plants)):
+            best = np.where(leaders == BARE, 0.0, np.inf)
+            for name in group:
+                amounts = self.amounts(name)
+                excess = np.round(amounts / (amounts.mean() or 1), 9)
+                leaders[excess > best] = self.names.index(name)
+                best = np.maximum(best, excess)
         return leaders
 
+    @cached_property
     def grounds(self) -> NDArray[np.intp]:
-        """Return the place in the config's `terrain` of the ground at each spot's middle."""
-        from cellsim.island.config.ground import terrain_numbers
+        """The place in the config's `terrain` of the ground at each spot's middle."""
+        from cellsim.island.config import settings_of
 
-        config = self.config
-        numbers = terrain_numbers(config.terrain, config.map, config.height * config.width)
+        numbers = settings_of(self.config).terrain_numbers().reshape(self.config.height, -1)
         middles = [(cuts[:-1] + cuts[1:]) // 2 for cuts in (self._row_cuts, self._col_cuts)]
-        return np.asarray(numbers.reshape(config.height, config.width)[np.ix_(*middles)], np.intp)
+        return np.asarray(numbers[np.ix_(*middles)], np.intp)
 
-    def read(self) -> NDArray[Any]:
-        """Return the numbers that the layer shows: amounts, grounds or leaders."""
-        if self.layer is None:
-            return self.leaders()
-        return self.amounts(self.layer) if self.layer in self.names else self.grounds()
+    def ground_colours(self) -> list[str]:
+        """Return each terrain's own colour, or else one that suits it."""
+        grounds = zip(self.config.terrain.items(), self.waters(), strict=True)
+        return [
+            ground.colour or (palette.WATER if is_water else palette.ground_colour(name, index))
+            for index, ((name, ground), is_water) in enumerate(grounds)
+        ]
 
-    def paint(self, numbers: NDArray[Any], peak: float) -> palette.RGB:
-        """Return the colours of what `read` gave. An amount of `peak` is the darkest."""
-        config, layer = self.config, self.layer
-        if layer is None:
-            # BARE is -1, so it takes the last colour.
-            table = palette.rgb(*colours(config.species, config.plants).values(), palette.WHITE)
-            return table.take(numbers, axis=0)
-        if layer not in self.names:
-            grounds = (palette.ground_colour(name, i) for i, name in enumerate(config.terrain))
-            return palette.rgb(*grounds).take(numbers, axis=0)
-        stops = palette.PLANT_RAMP if layer in config.plants else palette.ANIMAL_RAMP
-        # Few enough levels for a GIF's palette to hold them all.
-        spots = palette.ramp(stops, np.rint(numbers / (peak or 1) * _LEVELS) / _LEVELS)
-        spots[numbers == 0] = palette.rgb(palette.WHITE)
-        if layer in config.species:
-            barred = np.array([not ground.admits(layer) for ground in config.terrain.values()])
-            spots[barred[self.grounds()] & (numbers == 0)] = palette.rgb(palette.BARRED)
-        return spots
+    def waters(self) -> list[bool]:
+        """Return whether each terrain is water, to judge by its name or its symbol."""
+        return [
+            ground.symbol == "~" or palette.ground_colour(name, 0) == palette.WATER
+            for name, ground in self.config.terrain.items()
+        ]
+
+    def closed(self) -> list[bool]:
+        """Return whether each terrain is one that no more than half of the species may enter."""
+        species = self.config.species
+        return [
+            ground.passable_by is not None and 2 * sum(map(ground.admits, species)) <= len(species)
+            for ground in self.config.terrain.values()
+        ]

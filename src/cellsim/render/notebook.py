@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim.render.arguments import Life, printable
+from cellsim.life.analysis.census import Census
+from cellsim.render.arguments import Life, one_line
 from cellsim.render.legend import colours, legend
 from cellsim.render.palette import RGB
 from cellsim.render.pictures import pixels
 from cellsim.render.series import series_of
+from cellsim.render.sheet import TILE, Sheet, sheet_of
 
 if TYPE_CHECKING:
     from cellsim.island import History, Island
@@ -27,6 +29,8 @@ def to_html(x: object) -> str:
     """Return a picture or a table of `x`, over its repr."""
     if isinstance(x, Life):
         body, caption = _picture(pixels(x, lines=True)), repr(x)
+    elif isinstance(x, Census):
+        body, caption = _sheet(sheet_of(x)), repr(x)
     else:
         body, caption = _island_side(x)
     # The classes keep MathJax away from a `$` in the user's names.
@@ -45,8 +49,18 @@ def _island_side(x: object) -> tuple[str, str]:
     return _history_table(x) if isinstance(x, History) else "", repr(x)
 
 
+def _sheet(sheet: Sheet) -> str:
+    style = f"display:inline-block;vertical-align:bottom;text-align:center;width:{TILE + 44}px"
+    tiles = [
+        f'<div style="{style};margin:4px">{"" if picture is None else _picture(picture)}'
+        f"<div>{_escaped(label)}</div><b>{amount:,}</b></div>"
+        for label, amount, picture in sheet.entries
+    ]
+    return f'<div>{_escaped(sheet.title)}</div><div style="max-width:1100px">{"".join(tiles)}</div>'
+
+
 def _escaped(words: object) -> str:
-    return html.escape(printable(words))
+    return html.escape(one_line(words))
 
 
 def _picture(picture: RGB) -> str:

@@ -1,43 +1,60 @@
 """The colours of every picture. The ground is white, so each ramp keeps well away from it."""
 
 import colorsys
-from typing import Any, TypeAlias
+import re
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from cellsim.life.rule import Rule, family_of
 
 RGB: TypeAlias = NDArray[np.uint8]
 
 WHITE = "#ffffff"
 BLACK = "#000000"
-LINE = "#dcdcdc"
 BARRED = "#b9c7d6"
+WATER = "#6db3e6"
+SAND = "#e9dfb8"
+GRASS = "#a5d178"
 
+_DARK = "#303030"
+_NEARLY_WHITE = 215
+_BRIGHTNESS = np.array([0.3, 0.59, 0.11])
+_STATES = ("#e0382e", "#2a6fdb", "#f0b41e", "#2fa352", "#a04bc4", "#22b8c9", "#ee7fb4", "#8a5a2b")
 _DYING = ("#1646d8", "#12a5c8", "#52cf7c", "#f2d53c", "#ffd9c4")
 _AGES = ("#ff9f1c", "#e8384f", "#9a2ea6", "#2c3e9e", "#101a40")
 # The age at which a cell reaches the last colour. Most cells die young, so the scale is a log.
-_OLD = 100
+OLD = 100
 ANIMAL_RAMP = ("#fff6dc", "#fdc26b", "#ee6c3a", "#b02250", "#43104f")
 PLANT_RAMP = ("#f6fadc", "#b9e08c", "#58b262", "#1a7a45", "#05402c")
+PLACE_RAMP = ("#f1f7e4", "#a5dbb7", "#41b0c4", "#2a62ad", "#0f1f5c")
+# An animal whose state is the lowest must still stand out from the empty ground.
+STATE_RAMP = ("#f7cf4a", "#ee7d3a", "#c42f5a", "#7a1a7d", "#1f0f4f")
 
 # In the order of the default species: the five predators are warm, and the herbivores cool.
 _SPECIES = (
     *("#c8283c", "#e377c2", "#f5821f", "#7a3b1d", "#e6b800"),
     *("#8fa9bd", "#62aee8", "#8e6bd0", "#77787b", "#12a5a0"),
     *("#1f5fbf", "#5b2a86", "#23304a", "#7fd6c2", "#a3b820"),
+    # For the first of a user's own, which must show on grass.
+    *("#301808", "#d81b9a", "#3a3ad6", "#ff4f1f"),
 )
 _PLANTS = ("#3f9b47", "#1c6334", "#86c46a", "#66762b")
-_GROUNDS = ("#e9dfb8", "#a8b56c", "#c49a6c", "#9d9489", "#d9b8c4", "#7f9c96")
+_GROUNDS = (SAND, "#a8b56c", "#c49a6c", "#9d9489", "#d9b8c4", "#7f9c96")
 _NAMED_GROUNDS = {
-    **dict.fromkeys(("river", "water", "lake", "sea"), "#6db3e6"),
-    **dict.fromkeys(("forest", "wood", "woods"), "#3c7d4b"),
-    **dict.fromkeys(("meadow", "grass"), "#b6dc8a"),
+    **dict.fromkeys(("river", "water", "lake", "sea", "ocean", "pond", "stream"), WATER),
+    **dict.fromkeys(("ford", "marsh", "swamp", "wetland"), "#a9cfc4"),
+    **dict.fromkeys(("rock", "mountain", "cliff", "wall", "road", "town"), "#9d9489"),
+    **dict.fromkeys(("sand", "desert", "beach"), SAND),
+    **dict.fromkeys(("forest", "wood", "woodland"), "#3c7d4b"),
+    **dict.fromkeys(("meadow", "grass", "grassland"), "#b6dc8a"),
 }
 
 
 def rgb(*colours: str) -> RGB:
     """Return colours written as "#rrggbb" as an (n, 3) array."""
-    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.uint8)
+    return np.array([list(bytes.fromhex(c[1:])) for c in colours], np.uint8).reshape(-1, 3)
 
 
 def ramp(stops: tuple[str, ...], positions: ArrayLike) -> RGB:
@@ -47,16 +64,41 @@ def ramp(stops: tuple[str, ...], positions: ArrayLike) -> RGB:
     return np.asarray(np.rint(np.stack(channels, axis=-1)), np.uint8)
 
 
-def state_colours(states: int) -> RGB:
-    """Return a colour for each state: dead white, alive black, and the dying ever paler."""
-    dying = np.arange(states - 2) / max(states - 3, 2)
-    return np.concatenate([rgb(WHITE, BLACK), ramp(_DYING, dying)])
+def mixed(one: ArrayLike, other: ArrayLike, share: ArrayLike) -> RGB:
+    """Return the colours that lie each `share` of the way from one to the other."""
+    start, end = np.asarray(one, np.float64), np.asarray(other, np.float64)
+    return np.asarray(np.rint(start + (end - start) * np.asarray(share)[..., None]), np.uint8)
 
 
-def age_colours(ages: NDArray[Any]) -> RGB:
-    """Return white for age 0, and from orange for the newborn to dark blue for the old."""
-    living = ramp(_AGES, np.log(np.arange(1, _OLD + 1)) / np.log(_OLD))
-    return np.asarray(np.concatenate([rgb(WHITE), living]).take(np.minimum(ages, _OLD), axis=0))
+def spelt(colour: RGB) -> str:
+    return "#" + bytes(colour).hex()
+
+
+def contrast(colour: RGB) -> RGB:
+    """Return black or white, whichever shows better on a colour."""
+    return np.asarray(rgb(BLACK if colour @ _BRIGHTNESS > 110 else WHITE)[0])
+
+
+def state_colours(rule: Rule) -> RGB:
+    """Return a colour for each state: the rule's own, or black on white and the dying paler."""
+    family = family_of(rule)
+    own = {state: colour for state, colour in family.colours.items() if state < rule.states}
+    # A rule file that names no ground was made for Golly's, on which white can be seen.
+    is_dark = any(min(colour) > _NEARLY_WHITE for colour in own.values())
+    ground = np.array(own[0], np.uint8) if 0 in own else rgb(_DARK if is_dark else WHITE)[0]
+    if family.decays:
+        rest = ramp(_DYING, np.arange(rule.states - 2) / max(rule.states - 3, 2))
+    else:
+        rest = rgb(*(_nth(_STATES, index) for index in range(rule.states - 2)))
+    colours = np.concatenate([[ground, contrast(ground)], rest])
+    for state, colour in own.items():
+        colours[state] = colour
+    return colours
+
+
+def age_colours() -> RGB:
+    """Return white for age 0, and then from orange for the newborn to dark blue for `OLD`."""
+    return np.concatenate([rgb(WHITE), ramp(_AGES, np.log(np.arange(1, OLD + 1)) / np.log(OLD))])
 
 
 def _nth(colours: tuple[str, ...], index: int) -> str:
@@ -76,4 +118,7 @@ def plant_colour(index: int) -> str:
 
 
 def ground_colour(name: str, index: int) -> str:
-    return _NAMED_GROUNDS.get(name.lower()) or _nth(_GROUNDS, index)
+    """Return the colour of a terrain that has none of its own, as a word in its name suggests."""
+    words = re.findall("[a-z]+", name.lower())
+    named = (_NAMED_GROUNDS.get(word) or _NAMED_GROUNDS.get(word[:-1]) for word in words[::-1])
+    return next(filter(None, named), None) or _nth(_GROUNDS, index)

@@ -1,12 +1,13 @@
 """Reading a part of a board, pattern or plane at the scale of a picture.
 
-A `View` is a rectangle of cells cut into square blocks, one for each dot of the picture. With
+`Blocks` is a rectangle of cells cut into square blocks, one for each dot of the picture. With
 blocks of one cell the picture shows states. With larger ones it shows density, which each subject
 counts in its own way and never by unpacking itself whole: a board a few rows at a time, a pattern
-from its list of cells, and a plane from its tree. A view's corner and size are Python ints, since
+from its list of cells, and a plane from its tree. The corner and size are Python ints, since
 a plane's may have hundreds of digits.
 """
 
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -15,57 +16,71 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellsim.life import Board, Pattern, Plane
-from cellsim.life.board import ages_view, row_blocks
+from cellsim.life.board import ages_view, lock_of
+from cellsim.life.pattern import about_of
 from cellsim.life.pattern.cells import Shape
 from cellsim.life.pattern.coords import Bounds
+from cellsim.life.plane import density_of
 from cellsim.render.arguments import Life
 
 Floats: TypeAlias = NDArray[np.float64]
+_Part: TypeAlias = tuple[slice, slice]
 
 _CELLS_AT_ONCE = 1 << 20
 # The faintest shade of a block with anything in it, and the density that a sparse plane's fullest
 # block is shown at. Without them a glider in a large view would vanish.
 _FAINTEST = 0.2
 _LEAST_PEAK = 0.6
+_DENSITIES = 1024
 
 
 @dataclass(frozen=True)
-class View:
+class Blocks:
     top: int
     left: int
     rows: int
     cols: int
-    block: int
+    side: int
+    # Whether a board repeats beyond its edges. Otherwise all is dead there.
+    wraps: bool = False
 
     @classmethod
-    def fitting(cls, bounds: Bounds, box: Shape) -> "View":
-        """Return the finest view of `bounds` that has at most `box` blocks."""
+    def fitting(cls, bounds: Bounds, box: Shape, wraps: bool = False) -> "Blocks":
+        """Cut `bounds` as finely as at most `box` blocks allow."""
         top, left, bottom, right = bounds
         rows, cols = bottom - top, right - left
-        return cls(top, left, rows, cols, max(-(-rows // box[0]), -(-cols // box[1])))
+        return cls(top, left, rows, cols, max(-(-rows // box[0]), -(-cols // box[1])), wraps)
 
     @property
     def shape(self) -> Shape:
-        return -(-self.rows // self.block), -(-self.cols // self.block)
+        return -(-self.rows // self.side), -(-self.cols // self.side)
 
 
 def held(x: Life) -> AbstractContextManager[Any]:
     """Keep other threads from resizing a board, or changing its rule, while it is drawn."""
-    return x._lock if isinstance(x, Board) else nullcontext()
+    return lock_of(x) if isinstance(x, Board) else nullcontext()
 
 
 def has_edges(x: Life) -> bool:
-    return isinstance(x, Board) or (isinstance(x, Pattern) and x.grid is not None)
+    grid = about_of(x).grid if isinstance(x, Pattern) else None
+    return isinstance(x, Board) or (grid is not None and not grid.endless)
 
 
 def extent(x: Life, margin: int = 0) -> Bounds:
-    """Return all that is within the edges, or with no edges, the cells and a margin."""
+    """Return all that is within the edges, or where there are none, the cells and a margin."""
     if isinstance(x, Board):
         return 0, 0, *x.shape
-    if isinstance(x, Pattern) and (grid := x._about.grid):
-        top, left = grid.origin
-        return top, left, top + grid.height, left + grid.width
-    return widened(x.bounds or (0, 0, 1, 1), margin)
+    top, left, bottom, right = widened(x.bounds or (0, 0, 1, 1), margin)
+    if isinstance(x, Pattern) and (grid := about_of(x).grid):
+        row, col = grid.origin
+        top, bottom = (row, row + grid.height) if grid.height else (top, bottom)
+        left, right = (col, col + grid.width) if grid.width else (left, right)
+    return top, left, bottom, right
+
+
+def shifted(bounds: Bounds, rows: int, cols: int) -> Bounds:
+    top, left, bottom, right = bounds
+    return top + rows, left + cols, bottom + rows, right + cols
 
 
 def widened(bounds: Bounds, margin: int) -> Bounds:
@@ -78,75 +93,119 @@ def union(one: Bounds, other: Bounds) -> Bounds:
     return min(tops), min(lefts), max(bottoms), max(rights)
 
 
-def states(x: Life, view: View) -> NDArray[np.uint8]:
-    """Return the states in a view whose blocks are single cells."""
-    if isinstance(x, Board):
-        return x.to_array()
+def states(x: Life, blocks: Blocks) -> NDArray[np.uint8]:
+    """Return the states, where the blocks are single cells."""
     if isinstance(x, Plane):
-        return x.window(view.top, view.left, view.shape)
-    cells = np.zeros(view.shape, np.uint8)
-    cells.ravel()[_places(x.coords, view)] = x.states
+        return x.window(blocks.top, blocks.left, blocks.shape)
+    cells = np.zeros(blocks.shape, np.uint8)
+    if isinstance(x, Board):
+        for row, col, part in _parts(x.shape, blocks):
+            read = x[part]
+            cells[row : row + read.shape[0], col : col + read.shape[1]] = read
+    else:
+        seen, places = _places(x.coords, blocks)
+        cells.ravel()[places] = x.states[seen]
     return cells
 
 
-def shades(x: Life, view: View) -> Floats:
-    """Return how dark each block is: 0 if it is empty, and up to 1 with its density."""
+def shades(x: Life, blocks: Blocks, steps: int) -> NDArray[np.uint8]:
+    """Return how dark each block is: 0 if it is empty, and up to `steps - 1` with its density."""
     if isinstance(x, Plane):
-        counts = x._density(view.top, view.left, view.shape, view.block)
+        counts = density_of(x, blocks.top, blocks.left, blocks.shape, blocks.side)
     elif isinstance(x, Board):
-        counts = _board_counts(x, view)
+        counts = _board_counts(x, blocks)
     else:
-        counts = _pattern_counts(x, view)
-    if not counts.any():
-        return counts
+        counts = _pattern_counts(x, blocks)
     # Beyond this a float cannot hold the area, and only the blocks' ratios matter.
-    block = min(view.block, 10**150)
-    density = counts / float(block) ** 2
+    side = min(blocks.side, 10**150)
     if has_edges(x):
         # The last blocks hang over the edge, which must not make them paler.
-        density[-1] *= block / (view.rows % block or block)
-        density[:, -1] *= block / (view.cols % block or block)
-    peak = density.max()
+        counts[-1] *= side / (blocks.rows % side or side)
+        counts[:, -1] *= side / (blocks.cols % side or side)
+    fullest = counts.max() or 1
+    peak = fullest / float(side) ** 2
     # Within edges, a fuller board must still look darker than an emptier one.
-    shown_peak = max(peak, _FAINTEST + peak / 2 if has_edges(x) else _LEAST_PEAK)
-    density = density / peak * shown_peak
-    return np.where(counts > 0, _FAINTEST + (1 - _FAINTEST) * np.minimum(density, 1) ** 0.75, 0)
+    shown_peak = min(max(peak, _FAINTEST + peak / 2 if has_edges(x) else _LEAST_PEAK), 1)
+    darkness = _FAINTEST + (1 - _FAINTEST) * np.linspace(0, shown_peak, _DENSITIES + 1) ** 0.75
+    table = np.ceil(darkness * (steps - 1) - 1e-9).astype(np.uint8)
+    table[0] = 0
+    counts *= _DENSITIES / fullest
+    return table.take(np.ceil(counts, out=counts).astype(np.intp), mode="clip")
 
 
-def oldest(board: Board, view: View) -> NDArray[Any]:
+def oldest(board: Board, blocks: Blocks) -> NDArray[Any]:
     """Return the greatest age in each block."""
     ages = ages_view(board)
-    if view.block == 1:
-        return ages
-    bands = [ages[top : top + view.block].max(axis=0) for top in range(0, view.rows, view.block)]
-    return np.maximum.reduceat(bands, np.arange(0, view.cols, view.block), axis=1)
+    return _reduced(np.maximum, ages.__getitem__, board.shape, blocks, ages.dtype)
 
 
-def _board_counts(board: Board, view: View) -> Floats:
-    counts, block = np.zeros(view.shape), view.block
-    lefts = np.arange(0, view.cols, block)
-    for top, cells in row_blocks(board):
-        alive = cells if board.rule.states == 2 else cells != 0
-        for row in range(top // block, (top + len(cells) - 1) // block + 1):
-            band = alive[max(row * block - top, 0) : (row + 1) * block - top]
-            columns = band.sum(axis=0, dtype=np.min_scalar_type(len(band)))
-            counts[row] += np.add.reduceat(columns, lefts, dtype=np.uint64)
-    return counts
+def _board_counts(board: Board, blocks: Blocks) -> Floats:
+    def alive(part: _Part) -> NDArray[np.uint8]:
+        return board[part] if board.rule.states == 2 else (board[part] != 0).view(np.uint8)
+
+    most = np.min_scalar_type(min(blocks.side**2, 2**63))
+    return _reduced(np.add, alive, board.shape, blocks, most).astype(np.float64)
 
 
-def _pattern_counts(pattern: Pattern, view: View) -> Floats:
-    counts = np.zeros(view.shape)
+def _reduced(
+    join: np.ufunc, read: Callable[[_Part], NDArray[Any]], shape: Shape, blocks: Blocks, dtype: Any
+) -> NDArray[Any]:
+    """Join the numbers of a board's cells into one for each block."""
+    result = np.zeros(blocks.shape, dtype)
+    for row, col, part in _parts(shape, blocks):
+        values = read(part)
+        if blocks.side > 1:
+            values = _joined_rows(join, values, row, blocks.side, dtype)
+            values = _joined_rows(join, values.T, col, blocks.side, dtype).T
+        target = result[row // blocks.side :, col // blocks.side :]
+        target = target[: values.shape[0], : values.shape[1]]
+        join(target, values, out=target)
+    return result
+
+
+def _joined_rows(
+    join: np.ufunc, values: NDArray[Any], first: int, side: int, dtype: Any
+) -> NDArray[Any]:
+    """Join each `side` rows into one. The rows are numbered from `first`."""
+    head = min(-first % side, len(values))
+    tail = len(values) - (len(values) - head) % side
+    parts = [part[None] for part in (values[:head], values[tail:])]
+    if tail > head:
+        parts.insert(1, values[head:tail].reshape(-1, side, values.shape[1]))
+    return np.concatenate([join.reduce(part, axis=1, dtype=dtype) for part in parts if part.size])
+
+
+def _parts(shape: Shape, blocks: Blocks) -> Iterator[tuple[int, int, _Part]]:
+    """Yield a board's cells in parts: where each lies among the blocks' cells, and on the board."""
+    at_once = max(_CELLS_AT_ONCE // shape[1], 1)
+    for row, top, bottom in _spans(blocks.top, blocks.rows, shape[0], blocks.wraps):
+        for col, left, right in _spans(blocks.left, blocks.cols, shape[1], blocks.wraps):
+            for start in range(top, bottom, at_once):
+                part = slice(start, min(start + at_once, bottom)), slice(left, right)
+                yield row + start - top, col, part
+
+
+def _spans(first: int, length: int, side: int, wraps: bool) -> Iterator[tuple[int, int, int]]:
+    for origin in range(first // side * side, first + length, side) if wraps else [0]:
+        start, stop = max(first, origin), min(first + length, origin + side)
+        if start < stop:
+            yield start - first, start - origin, stop - origin
+
+
+def _pattern_counts(pattern: Pattern, blocks: Blocks) -> Floats:
+    counts = np.zeros(blocks.shape)
     for start in range(0, pattern.population, _CELLS_AT_ONCE):
-        places = _places(pattern.coords[start : start + _CELLS_AT_ONCE], view)
-        counts += np.bincount(places, minlength=counts.size).reshape(view.shape)
+        _, places = _places(pattern.coords[start : start + _CELLS_AT_ONCE], blocks)
+        counts += np.bincount(places, minlength=counts.size).reshape(blocks.shape)
     return counts
 
 
-def _places(coords: NDArray[np.int64], view: View) -> NDArray[np.intp]:
-    """Return the flat index of the block that holds each cell."""
+def _places(coords: NDArray[np.int64], blocks: Blocks) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Return which cells are in the picture, and the flat index of the block that holds each."""
     # A pattern may span all of int64, and its margin a little more.
-    fits = max(abs(view.top), abs(view.left), view.rows, view.cols) < 2**62
-    numbers = coords if fits else coords.astype(object)
-    rows = (numbers[:, 0] - view.top) // view.block
-    cols = (numbers[:, 1] - view.left) // view.block
-    return np.asarray(rows * view.shape[1] + cols, np.intp)
+    fits = max(abs(blocks.top), abs(blocks.left), blocks.rows, blocks.cols) < 2**62
+    rows, cols = (coords if fits else coords.astype(object)).T
+    seen = (rows >= blocks.top) & (rows < blocks.top + blocks.rows)
+    seen &= (cols >= blocks.left) & (cols < blocks.left + blocks.cols)
+    rows, cols = (rows[seen] - blocks.top) // blocks.side, (cols[seen] - blocks.left) // blocks.side
+    return seen, np.asarray(rows * blocks.shape[1] + cols, np.intp)

@@ -1,0 +1,62 @@
+"""Telling someone who is watching that a run has died out or settled."""
+
+import time
+from contextlib import suppress
+
+from cellsim._support.checks import brief
+from cellsim.errors import LimitError
+from cellsim.life import Board, Outcome, Plane
+
+# A plane counts as settled only after 300 generations more.
+_AHEAD = 512
+_LONGEST_LOOK_SECONDS = 0.1
+# The run gets this many times as long as the looking.
+_PATIENCE = 4
+
+
+def in_words(outcome: Outcome, since: bool = True) -> str:
+    words = {
+        "extinct": "died out",
+        "still": "still",
+        "cycle": f"cycle of period {outcome.period}",
+        "settled": "settled",
+    }.get(outcome.kind, "")
+    return f"{words} since generation {brief(outcome.generation)}" if words and since else words
+
+
+class Scout:
+    """Runs a copy ahead of a world, in a small share of the time, to see where it settles."""
+
+    def __init__(self, world: Board | Plane) -> None:
+        self._world, self._base = world, world.copy()
+        self._first = world.generation
+        self._limit = 1
+        self._found: Outcome | None = None
+        self._is_slow, self._due = False, 0.0
+
+    def news(self) -> str:
+        """Return how the world has ended, or nothing if it is not known to have."""
+        now, began = self._world.generation, time.monotonic()
+        if self._found is None and began >= self._due:
+            while self._limit - _AHEAD < 2 * (now - self._base.generation) and self._look():
+                if time.monotonic() - began > _LONGEST_LOOK_SECONDS:
+                    break
+            self._due = began + (1 + _PATIENCE) * (time.monotonic() - began)
+        if self._found is None or now < self._found.generation:
+            return ""
+        # A look that began in mid-run cannot tell when the cycle did.
+        is_dated = self._found.generation > self._base.generation
+        return in_words(self._found, is_dated or self._base.generation == self._first)
+
+    def _look(self) -> bool:
+        """Look twice as far as before, or if that was slow, from here. Return whether to go on."""
+        if self._is_slow:
+            self._base = self._world.copy()
+        else:
+            self._limit *= 2
+        began = time.monotonic()
+        with suppress(LimitError):
+            outcome = self._base.copy().settle(self._limit)
+            self._found = None if outcome.kind == "running" else outcome
+        self._is_slow = time.monotonic() - began > _LONGEST_LOOK_SECONDS
+        return self._found is None
