@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from statistics import geometric_mean
 from unittest import mock
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from benchmarks.bgolly import require_bgolly
 from benchmarks.life_peers import (
+    cycles_a_second,
     soup,
     with_bgolly,
     with_cellsim,
@@ -21,7 +23,6 @@ from benchmarks.life_peers import (
     with_numpy,
     with_room,
     without_grid,
-    word_operations_a_second,
 )
 from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import Board, Pattern, backends
@@ -47,11 +48,11 @@ def _rates(boards: dict[str, Board], generations: int, rounds: int) -> dict[str,
 
 
 def against_peers() -> Section:
-    board, names, peaks = soup(1024), backends(), []
+    board, names, clocks = soup(1024), backends(), []
 
     def on_backend(name: str) -> tuple[float, int]:
         if name == "avx2":
-            peaks.append(word_operations_a_second())
+            clocks.append(cycles_a_second())
         with mock.patch.dict(os.environ, CELLSIM_BACKEND=name):
             return with_cellsim(board, GENERATIONS)
 
@@ -66,16 +67,17 @@ def against_peers() -> Section:
         Figure("Speed over bit-packed Numba's", ours / rates["Numba, a bit per cell"], at_least=2),
         Figure("Speed over NumPy's", ours / rates["NumPy, roll and sum"]),
     ]
-    if peaks:
-        limit = max(peaks) * 64 / LIFE_OPERATIONS / 1e9
+    if clocks:
+        each_cycle = 4 if "AuthenticAMD" in Path("/proc/cpuinfo").read_text() else 3
+        limit = max(clocks) * each_cycle * 256 / LIFE_OPERATIONS / 1e9
         share = 100 * rates["cellsim, avx2"] / limit
         figures.append(Figure("AVX2's share of the instruction limit", share, unit="%"))
     return Section(
         "Life beside Numba and NumPy",
         f"A half-full 1024² torus runs for {GENERATIONS:,} generations on one thread, and the "
         "final populations are checked equal. The yardstick is the bit-packed kernel, in which "
-        "bit k of word w is column 16k + w, so that neighbours need no shifts. The limit is how "
-        "many simple vector instructions the core was measured to do, over the "
+        "bit k of word w is column 16k + w, so that neighbours need no shifts. The limit is the "
+        "measured clock, times four vector logic instructions a cycle (three on Intel), over the "
         f"{LIFE_OPERATIONS} that our kernel needs for each vector of cells.",
         figures,
         table(["Engine", "10⁹ cells a second"], [[n, number(rate)] for n, rate in rates.items()]),

@@ -126,29 +126,17 @@ def with_numba_bits(board: Board, generations: int) -> tuple[float, int]:
 
 
 @compiled
-def _churn(words: Words, out: Words, repeats: int) -> None:
-    for _ in range(repeats):
-        for x in range(len(out)):
-            # Six chains, so that no instruction waits for the one before.
-            a, b, c, d, e, f = (
-                words[x],
-                words[x + 8],
-                words[x + 16],
-                uint64(x),
-                words[x + 24],
-                words[x + 32],
-            )
-            for _ in range(8):
-                a, b, c, d, e, f = a ^ b, b ^ c, c ^ d, d ^ e, e ^ f, f + a
-                a, b, c, d, e, f = a + c, b + d, c + e, d + f, e + a, f ^ b
-            out[x] = a ^ b ^ c ^ d ^ e ^ f
+def _chain(a: int, b: int, pairs: int) -> int:
+    for _ in range(pairs):
+        a ^= b
+        b += a
+    return b
 
 
-def word_operations_a_second() -> float:
-    """Return how many simple operations on 64-bit words one core does, in Numba's vectors."""
-    words, out, repeats = np.arange(1056, dtype=np.uint64), np.empty(1024, np.uint64), 2000
-    _churn(words, out, 1)
-    return (8 * 12 + 5) * len(out) * repeats / timed(lambda: _churn(words, out, repeats))[0]
+def cycles_a_second() -> float:
+    """Measure the clock, by a chain of instructions that each wait one cycle for the last."""
+    _chain(1, 2, 1)
+    return 2e7 / timed(lambda: _chain(1, 2, 10**7))[0]
 
 
 def roll_and_sum(cells: Cells) -> Cells:

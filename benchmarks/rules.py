@@ -22,7 +22,7 @@ from cellsim.life.rule import family_of
 
 GOLLY = Path("/usr/share/golly")
 SIDE = 1024
-# Each keeps a soup alive all over the board, so that bgolly and we have the same area to do.
+# Each keeps a soup alive, since bgolly skips what has died out.
 RANGED = {
     "Bugs": "R5,C0,M1,S34..58,B34..45,NM",
     "Range 7, diamond": "R7,C0,M1,S32..54,B32..42,NN",

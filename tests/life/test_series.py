@@ -42,7 +42,7 @@ def test_a_batch_gives_each_boards_frames(leading, shape, rule, edges, run, smal
         assert np.array_equal(frames[index], want)
 
 
-@pytest.mark.parametrize("shape", [(11, 2100), (3, 16500), (30, 300)])
+@pytest.mark.parametrize("shape", [(11, 2100), (3, 16500), (300, 300)])
 @pytest.mark.parametrize("rule", ["B/S012345678", "WireWorld"])
 def test_full_rows_are_counted_in_full(shape, rule):
     for backend in cellsim.backends():

@@ -63,6 +63,8 @@ static inline void walk_tree(const Lookup *lookup, const uint8_t *const cell[9],
 #define TEMPLATE "life/board/bytewise/runs.h"
 #include "_native/each_backend.h"
 
-#define look_up_row(backend, ...) FOR_BACKEND(look_up_row, backend)(__VA_ARGS__)
+/* The AVX-512 copies are compiled without its instructions for bytes, so AVX2's serve better. */
+#define look_up_row(backend, ...) \
+    FOR_BACKEND(look_up_row, backend == BACKEND_AVX512 ? BACKEND_AVX2 : backend)(__VA_ARGS__)
 
 #endif

@@ -7,7 +7,7 @@ typedef uint8x16_t FN(bytes);
 INLINE FN(bytes) FN(sixteen)(const uint8_t *from) { return vld1q_u8(from); }
 INLINE FN(bytes) FN(pick)(FN(bytes) from, FN(bytes) places) { return vqtbl1q_u8(from, places); }
 INLINE FN(bytes) FN(pick_or_zero)(FN(bytes) from, FN(bytes) places) { return vqtbl1q_u8(from, places); }
-#elif BACKEND == BACKEND_AVX2 || (BACKEND == BACKEND_AVX512 && !defined(CELLSIM_SIMDE))
+#elif BACKEND == BACKEND_AVX2
 #define BYTES 32
 typedef uint8_t FN(bytes) __attribute__((vector_size(BYTES)));
 INLINE FN(bytes) FN(sixteen)(const uint8_t *from) {

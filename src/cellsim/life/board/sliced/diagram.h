@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-enum { MOST_NODES = 90, DIAGRAM_SLOTS = 64 };
+enum { MOST_NODES = 78, DIAGRAM_SLOTS = 64 };
 
 typedef struct {
     uint8_t cell, low, high, out;

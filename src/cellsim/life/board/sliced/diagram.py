@@ -16,7 +16,7 @@ from cellsim.life.rule.forms import SquareForm
 Node: TypeAlias = tuple[int, int, int]
 
 # With more nodes the polynomial is as fast.
-MOST_NODES = 90
+MOST_NODES = 78
 SLOTS = 64
 # Orders in which to ask for the cells, numbered in reading order. None suits every rule.
 ORDERS = (

@@ -36,7 +36,7 @@ cdef extern from "slices.h" nogil:
         int, const Program*, const Diagram*, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t
     )
     void close_row(int backend, const Layout* layout, uint64_t* row)
-    int64_t count_row(int backend, const Layout*, const uint64_t* row, const uint64_t* counted)
+    int64_t count_rows(int backend, const Layout*, const uint64_t*, Py_ssize_t, const uint64_t*)
     void age_row(int backend, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t, int digits)
 
 

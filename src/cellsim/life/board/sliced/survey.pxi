@@ -19,12 +19,13 @@ cdef int64_t count_cells(const State* state) noexcept nogil:
         band = word % state.bands
         repeated[word] = band * state.rows - state.band_starts[band]
         overlap = max(overlap, repeated[word])
-    for stored in range(state.rows):
-        if stored <= overlap:
-            for word in range(SLICE):
-                counted[word] = -<uint64_t>(stored >= repeated[word])
-        total += count_row(
-            state.backend, &state.layout, row_at(state, state.cells, stored), counted
+    # Where bands overlap, a row at a time; then all the rest.
+    for stored in range(min(overlap + 1, state.rows)):
+        for word in range(SLICE):
+            counted[word] = -<uint64_t>(stored >= repeated[word])
+        total += count_rows(
+            state.backend, &state.layout, row_at(state, state.cells, stored),
+            1 if stored < overlap else state.rows - stored, counted,
         )
     return total
 
