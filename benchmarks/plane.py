@@ -24,16 +24,16 @@ FILES = {
     "Life/Breeders/rake-breeder.rle": 24,
     "Life/Signal-Circuitry/Turing-Machine-3-state.rle": 20,
     "Life/Miscellaneous/twinprimes.rle": 17,
-    "HashLife/metacatacryst.mc": 32,
-    "HashLife/gotts-dots.mc": 40,
+    "HashLife/metacatacryst.mc": 28,
+    "HashLife/gotts-dots.mc": 34,
 }
 SOUPS = {256: 14, 1024: 14}
 LIDKA, LIDKA_LIFESPAN = "10b3o2$11b2obo$12bobo$14bo2$bo$obo$bo!", 29055
 
 OURS, QUICKLIFE, HASHLIFE, LIFELIB = "cellsim", "bgolly QuickLife", "bgolly HashLife", "lifelib"
 # QuickLife would take years on some workloads.
-PATIENCE_SECONDS = 3
-ROUNDS = 3
+PATIENCE_SECONDS = 2
+ROUNDS = 2
 
 Runner = Callable[[], tuple[float, int]]
 
@@ -76,6 +76,7 @@ def _times(session: Any, workload: Workload, folder: Path) -> dict[str, float]:
     if workload.path.suffix == ".mc":
         job = folder / f"{workload.path.stem}.rle", job[1]
         Pattern.load(workload.path).save(job[0])
+    # This trial is not one of its rounds: every engine that races has the same number.
     with contextlib.suppress(subprocess.TimeoutExpired):
         run_bgolly("QuickLife", *job, timeout=PATIENCE_SECONDS)
         runners[QUICKLIFE] = partial(run_bgolly, "QuickLife", *job)

@@ -213,11 +213,6 @@ class Plane(ShownInNotebook):
         self._engine.read(lambda now: survey.window(now.tree, top - CENTRE_ROW, left, cells))
         return cells
 
-    def _density(
-        self, top: int, left: int, shape: tuple[int, int], block: int
-    ) -> NDArray[np.float64]:
-        return density_of(self, top, left, shape, block)
-
     def to_pattern(self) -> Pattern:
         """Return the cells as a list. If they are too many or too far, save a .mc file instead."""
 
