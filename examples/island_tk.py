@@ -1,260 +1,294 @@
-"""The island in a window: python examples/island_tk.py [PRESET|FILE] [--seed S]"""
+"""The island in a window: python examples/island_tk.py [PRESET|FILE|model.py] [--seed S]"""
 
 import argparse
-import math
 import sys
 import tkinter as tk
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from tkinter import messagebox, ttk
-from typing import Any
+from tkinter import filedialog, messagebox, ttk
 
-import numpy as np
-from numpy.typing import NDArray
+from cellsim import CellsimError, render
+from cellsim.cli.settings import Scenario, load_scenario
+from cellsim.cli.window_island import Question, Sight, Slider, Viewer, sliders_of
+from cellsim.island.config import preset_names
+from cellsim.render.canvas import as_ppm
+from cellsim.render.layers import layer_names
+from cellsim.render.palette import RGB, measure_colour
 
-from cellsim import CellsimError, History, Island, IslandConfig, render
-
-WIDTH, MAP_HEIGHT, CHART_HEIGHT = 1000, 260, 360
-EVERYONE = "all species"
+WIDTH, MAP_HEIGHT, HEIGHT = 800, 380, 580
+WHOLE = "the island"
 FASTEST = 60
 FRAME_MILLISECONDS = 50
-CURVE_POINTS = 300
-
-
-@dataclass(frozen=True)
-class Sight:
-    """All that the window shows of one tick."""
-
-    layer: str
-    picture: NDArray[np.uint8]
-    caption: str
-    history: History
-    place: tuple[int, int] | None
-    terrain: str
-    here: dict[str, float]
-    running: bool
 
 
 class IslandWindow:
-    """A call to the island may wait for a tick, so all go through a worker and Tk never waits."""
-
-    def __init__(self, root: tk.Tk, island: Island) -> None:
-        self.root, self.island = root, island
-        self.keys = render.legend(island)
-        self.clock = island.start(sys.maxsize, paused=True)
-        self.worker = ThreadPoolExecutor(1)
+    def __init__(self, root: tk.Tk, name: str, scenario: Scenario, seed: int | None) -> None:
+        self.root, self.seed = root, seed
+        self.speed = tk.IntVar(root, 10)
+        self.model, self.layer, self.status, self.where = (tk.StringVar(root) for _ in range(4))
         self.place: tuple[int, int] | None = None
-        self.sight: Sight | None = None
-        self.ended = False
+        self.sliders: dict[str, tk.Scale] = {}
+        self.swatches: dict[str, tk.PhotoImage] = {}
 
-        seconds = island.config.tick_seconds or 0.1
-        self.speed = tk.IntVar(root, min(max(round(1 / seconds), 1), FASTEST))
-        self.layer = tk.StringVar(root, EVERYONE)
-        self.status, self.caption, self.where = (tk.StringVar(root) for _ in range(3))
-
-        root.title(f"Island, seed {island.seed}")
         root.resizable(False, False)
         root.protocol("WM_DELETE_WINDOW", self.close)
         frame = ttk.Frame(root, padding=10)
         frame.pack()
         self.build_controls(frame)
-        self.build_map(frame)
         self.build_figures(frame)
-        self.set_speed()
-        self.refresh(None)
+        self.build_map(frame)
+        # A button that has the focus takes Space for itself, so none is given it.
+        root.bind("<space>", self.command(lambda: self.viewer.start_or_pause()))
+        for key in "nN":
+            root.bind(key, self.command(lambda: self.viewer.step()))
+        self.viewer = Viewer(scenario, seed, (MAP_HEIGHT, WIDTH))
+        self.present(name, scenario)
+        self.refresh()
 
     def build_controls(self, parent: tk.Misc) -> None:
         bar = ttk.Frame(parent)
         bar.pack(fill="x", pady=(0, 8))
-        self.start_button = ttk.Button(bar, text="Start", command=self.start_or_pause)
-        self.step_button = ttk.Button(bar, text="Step", command=self.step)
-        self.speed_scale = tk.Scale(bar, from_=1, to=FASTEST, variable=self.speed, length=150)
+        actions: dict[str, Callable[[], None]] = {
+            "Start": lambda: self.viewer.start_or_pause(),
+            "Step": lambda: self.viewer.step(),
+            "Reset": self.reset,
+            "Open...": self.open,
+            "Save history...": self.save,
+        }
+        self.buttons = {
+            name: ttk.Button(bar, text=name, command=self.command(action), takefocus=False)
+            for name, action in actions.items()
+        }
+        self.speed_scale = tk.Scale(bar, from_=1, to=FASTEST, variable=self.speed, length=110)
         self.speed_scale.configure(orient="horizontal", command=self.set_speed)
-        layers = [EVERYONE, *self.keys, *(["terrain"] if self.island.config.map else [])]
-        self.layer_box = ttk.Combobox(bar, textvariable=self.layer, values=layers, height=20)
-        self.layer_box.configure(state="readonly", width=14)
-        for widget in (
-            self.start_button,
-            self.step_button,
-            ttk.Label(bar, text="   Ticks a second"),
-            self.speed_scale,
-            ttk.Label(bar, text="   Map of"),
-            self.layer_box,
-        ):
-            widget.pack(side="left", padx=(0, 6))
-        ttk.Label(bar, textvariable=self.status, width=1, anchor="e").pack(fill="both", expand=True)
+        box = partial(ttk.Combobox, bar, state="readonly", width=14, height=20)
+        self.model_box = box(textvariable=self.model, values=preset_names())
+        self.model_box.bind(
+            "<<ComboboxSelected>>", self.command(lambda: self.load(self.model.get()))
+        )
+        self.layer_box = box(textvariable=self.layer)
+        self.layer_box.bind("<<ComboboxSelected>>", lambda _: self.map.focus_set())
+        labelled = ("Model", self.model_box), ("Map of", self.layer_box)
+        for button in self.buttons.values():
+            button.pack(side="left", padx=(0, 4))
+        for label, control in (*labelled, ("Ticks a second", self.speed_scale)):
+            ttk.Label(bar, text=label).pack(side="left", padx=(12, 4))
+            control.pack(side="left")
 
     def build_map(self, parent: tk.Misc) -> None:
-        self.photo = tk.PhotoImage(master=parent)
+        self.photo, self.strip = tk.PhotoImage(master=parent), tk.PhotoImage(master=parent)
         self.map = tk.Canvas(parent, width=WIDTH, height=MAP_HEIGHT, highlightthickness=0)
         self.map.create_image(0, 0, image=self.photo, anchor="nw")
         self.map.pack()
         self.map.bind("<Button-1>", self.click)
-        self.map.bind("<space>", self.start_or_pause)
-        for key in "nN":
-            self.map.bind(key, self.step)
-        self.map.focus_set()
         line = ttk.Frame(parent)
         line.pack(fill="x", pady=6)
-        ttk.Label(line, textvariable=self.caption).pack(side="left")
+        self.low, self.high = ttk.Label(line, compound="right"), ttk.Label(line)
+        self.low.pack(side="left")
+        self.high.pack(side="left")
         ttk.Label(line, textvariable=self.where, width=1, anchor="e").pack(fill="x")
+        self.chart = tk.Canvas(parent, width=WIDTH, background="white", highlightthickness=0)
+        self.chart.pack()
 
     def build_figures(self, parent: tk.Misc) -> None:
-        self.chart = tk.Canvas(parent, width=WIDTH - 350, height=CHART_HEIGHT, background="white")
-        self.chart.pack(side="left")
-        self.table = ttk.Treeview(parent, columns=("island", "here"), selectmode="none")
-        headings = ("#0", "", 150), ("island", "On the island", 110), ("here", "Here", 80)
+        side = ttk.Frame(parent, padding=(10, 0, 0, 0))
+        side.pack(side="right", fill="y")
+        ttk.Label(side, textvariable=self.status, width=1).pack(fill="x", pady=(0, 4))
+        self.table = ttk.Treeview(side, columns=("island", "here"), selectmode="none")
+        headings = ("#0", "", 150), ("island", "On the island", 110), ("here", "Here", 70)
         for column, heading, width in headings:
             self.table.heading(column, text=heading, anchor="e")
             self.table.column(column, width=width, anchor="w" if column == "#0" else "e")
-        self.swatches = {}
-        for name, key in self.keys.items():
-            swatch = self.swatches[name] = tk.PhotoImage(master=parent, width=18, height=12)
-            swatch.put(key.colour, to=(0, 0, 12, 12))
-            unit = ", kg" if name in self.island.config.plants else ""
-            self.table.insert("", "end", name, text=name + unit, image=swatch)
         self.table.bind("<Button-1>", self.pick_layer)
-        self.table.pack(side="right", fill="y")
+        self.table.pack()
+        # A text is the simplest widget that scrolls others.
+        self.panel = tk.Text(
+            side, width=1, height=1, state="disabled", relief="flat", cursor="arrow"
+        )
+        self.panel.configure(background=self.root["background"], highlightthickness=0)
+        scroll = ttk.Scrollbar(side, command=self.panel.yview)
+        self.panel.configure(yscrollcommand=scroll.set)
+        scroll.pack(side="right", fill="y", pady=(6, 0))
+        self.panel.pack(fill="both", expand=True, pady=(6, 0))
 
-    def start_or_pause(self, *_: object) -> None:
-        clock = self.clock
-        self.order(lambda: clock.pause() if clock.running else clock.resume())
+    def command(self, action: Callable[[], None]) -> Callable[..., None]:
+        """Wrap an action so that its errors pop up, and the keys go back to the map."""
 
-    def step(self, *_: object) -> None:
-        self.order(self.clock.step)
+        def run(*_: object) -> None:
+            try:
+                action()
+            except Exception as error:  # A model's own code may raise anything.
+                messagebox.showerror("Island", str(error), parent=self.root)
+            with suppress(tk.TclError):  # The window may be closed while a dialog is open.
+                self.model.set(Path(self.name).name)
+                self.map.focus_set()
 
-    def order(self, work: Callable[[], object]) -> None:
-        self.worker.submit(work)
+        return run
+
+    def present(self, name: str, scenario: Scenario) -> None:
+        """Fit the controls to a model that has just been started."""
+        self.name, self.scenario, self.place = name, scenario, None
+        self.changes: dict[str, float] = {}
+        config = scenario.config
+        self.root.title(f"Island, seed {self.viewer.island.seed}")
+        self.model.set(Path(name).name)
+        self.layer.set(WHOLE)
+        self.layer_box.configure(values=[WHOLE, *layer_names(config)])
+        self.colours = {name: key.colour for name, key in render.legend(self.viewer.island).items()}
+        self.table.delete(*self.table.get_children())
+        self.swatches.clear()
+        if config.tick_seconds:
+            self.speed.set(min(max(round(1 / config.tick_seconds), 1), FASTEST))
+        self.set_speed()
+        for scale in self.sliders.values():
+            scale.destroy()
+        self.sliders = {slider.key: self.build_slider(slider) for slider in sliders_of(config)}
         self.map.focus_set()
 
+    def build_slider(self, slider: Slider) -> tk.Scale:
+        scale = tk.Scale(self.panel, from_=slider.low, to=slider.high, resolution=slider.step)
+        scale.configure(label=slider.label, orient="horizontal", length=305, width=10)
+        scale.set(slider.value)
+        # Tk rounds the first position, which must not change the setting.
+        first = scale.get()
+
+        def move(position: str) -> None:
+            if slider.key in self.changes or float(position) != first:
+                self.changes[slider.key] = slider.setting(float(position))
+                self.viewer.update({slider.key: self.changes[slider.key]})
+
+        scale.configure(command=move)
+        self.panel.window_create("end", window=scale)
+        return scale
+
+    def restart(self, scenario: Scenario, seed: int | None) -> None:
+        viewer = Viewer(scenario, seed, (MAP_HEIGHT, WIDTH))
+        self.viewer.close()
+        self.viewer = viewer
+        self.set_speed()
+
+    def reset(self) -> None:
+        """Start again with the same seed, and with the sliders as they stand."""
+        config = self.scenario.config.updated(self.changes)
+        self.restart(Scenario(config, self.scenario.hooks), self.viewer.island.seed)
+
+    def load(self, name: str) -> None:
+        scenario = load_scenario(name)
+        self.restart(scenario, self.seed)
+        self.present(name, scenario)
+
+    def open(self) -> None:
+        kinds = [("Models and settings", ".py .toml"), ("All files", "*")]
+        if path := filedialog.askopenfilename(parent=self.root, filetypes=kinds):
+            self.load(path)
+
+    def save(self) -> None:
+        ask = filedialog.asksaveasfilename
+        if path := ask(parent=self.root, defaultextension=".csv", filetypes=[("CSV", ".csv")]):
+            self.viewer.clock.history.to_csv(path)
+
     def set_speed(self, *_: object) -> None:
-        self.clock.tick_seconds = 1 / self.speed.get()
+        self.viewer.clock.tick_seconds = 1 / self.speed.get()
 
     def click(self, event: "tk.Event[tk.Canvas]") -> None:
         self.map.focus_set()
-        config, height, width = self.island.config, self.photo.height(), self.photo.width()
+        config, height, width = self.scenario.config, self.photo.height(), self.photo.width()
         if 0 <= event.y < height and 0 <= event.x < width:
             self.place = event.y * config.height // height, event.x * config.width // width
 
-    def pick_layer(self, event: "tk.Event[ttk.Treeview]") -> None:
-        if name := self.table.identify_row(event.y):
-            self.layer.set(EVERYONE if name == self.layer.get() else name)
+    def pick_layer(self, event: "tk.Event[ttk.Treeview]") -> str:
+        name = self.table.identify_row(event.y)
+        if name in layer_names(self.scenario.config):
+            self.layer.set(WHOLE if name == self.layer.get() else name)
+        self.map.focus_set()
+        return "break"
 
-    def look(self, layer: str, place: tuple[int, int] | None) -> Sight:
-        """Read one whole tick. This runs on the worker."""
-        island, shown = self.island, None if layer == EVERYONE else layer
-        with island.hold():
-            picture = render.pixels(island, size=(MAP_HEIGHT, WIDTH), layer=shown)
-            here = {name: float(island.grid(name)[place]) for name in self.keys} if place else {}
-            terrain = island[place].terrain if place else ""
-            caption = "" if shown else "Each location shows its most over-represented species."
-            if layer in self.keys:
-                caption = f"White is none, and the darkest is {island.grid(layer).max():,.0f}."
-            history, running = self.clock.history, self.clock.running
-            return Sight(layer, picture, caption, history, place, terrain, here, running)
+    def question(self) -> Question:
+        return Question(None if self.layer.get() == WHOLE else self.layer.get(), self.place)
 
-    def refresh(self, asked: Future[Sight] | None) -> None:
-        if asked is not None and asked.done():
-            self.show(asked.result())
-            asked = None
-        if asked is None and self.is_stale():
-            asked = self.worker.submit(self.look, self.layer.get(), self.place)
-        self.timer = self.root.after(FRAME_MILLISECONDS, self.refresh, asked)
-        if self.sight and self.sight.history.stopped and not self.ended:
-            self.end()
-
-    def is_stale(self) -> bool:
-        old, history = self.sight, self.clock.history
-        now = self.layer.get(), self.place, self.clock.running, len(history), history.stopped
-        return not old or now != (
-            (old.layer, old.place, old.running, len(old.history), old.history.stopped)
-        )
+    def refresh(self) -> None:
+        self.timer = self.root.after(FRAME_MILLISECONDS, self.refresh)
+        if sight := self.viewer.poll(self.question()):
+            self.show(sight)
+        if trouble := self.viewer.trouble():
+            messagebox.showerror("Island", trouble, parent=self.root)
 
     def show(self, sight: Sight) -> None:
-        self.sight, history = sight, sight.history
-        height, width, _ = sight.picture.shape
-        data = b"P6 %d %d 255 " % (width, height) + sight.picture.tobytes()
-        self.photo.configure(data=data, format="ppm", width=width, height=height)
-        self.map.configure(width=width, height=height)
+        height, width = put(self.photo, sight.picture)
+        self.map.configure(height=height)
         self.map.delete("marker")
-        if sight.place:
-            (row, col), side = sight.place, width / self.island.config.width
+        if sight.question.place:
+            (row, col), side = sight.question.place, width / sight.config.width
             corners = col * side - 1, row * side - 1, (col + 1) * side + 1, (row + 1) * side + 1
             for colour, thickness in (("white", 5), ("black", 2)):
                 self.map.create_rectangle(corners, outline=colour, width=thickness, tags="marker")
-            self.where.set(f"Here is row {row}, column {col}: {sight.terrain}")
-        else:
-            self.where.set("Click a location to see who lives there.")
-        series: dict[str, NDArray[Any]] = {**history.population, **history.plants}
-        for name, values in series.items():
-            here = f"{sight.here[name]:,.0f}" if sight.here else ""
-            self.table.item(name, values=(f"{values[-1]:,.0f}", here))
-        animals = sum(counts[-1] for counts in history.population.values())
-        ending = f"   Ended: {history.stopped}" if history.stopped else ""
-        self.status.set(f"Tick {history.tick[-1]:,}   {animals:,} animals{ending}")
-        self.caption.set(sight.caption)
-        self.start_button.configure(text="Pause" if sight.running else "Start")
-        self.draw_curves(history.tick, series, sight.layer)
+        if sight.scale:
+            put(self.strip, sight.scale[1])
+        self.low.configure(text=sight.scale[0] if sight.scale else sight.caption)
+        self.low.configure(image=self.strip if sight.scale else "")
+        self.high.configure(text=sight.scale[2] if sight.scale else "")
+        for name, figures in sight.figures().items():
+            if name not in self.swatches:
+                self.add_row(name, name + (", kg" if name in sight.config.plants else ""))
+            self.table.item(name, values=figures)
+        self.where.set(sight.where)
+        self.status.set(sight.status())
+        self.buttons["Start"].configure(text="Pause" if sight.running else "Start")
+        for name in ("Start", "Step"):
+            self.buttons[name].state(["disabled" if sight.history.stopped else "!disabled"])
+        self.draw_curves(sight, HEIGHT - height)
 
-    def draw_curves(self, ticks: NDArray[Any], series: dict[str, NDArray[Any]], bold: str) -> None:
-        """Draw on a log scale, since caterpillars outnumber bears by hundreds to one."""
-        chart = self.chart
-        left, top, right, bottom = 95, 15, chart.winfo_reqwidth() - 15, CHART_HEIGHT - 25
-        picks = np.linspace(0, len(ticks) - 1, min(max(len(ticks), 2), CURVE_POINTS)).astype(int)
-        powers = {name: np.log10(np.maximum(values[picks], 1)) for name, values in series.items()}
-        present = [curve for curve in powers.values() if curve.any()] or [np.zeros(1)]
-        low = math.floor(np.min(present))
-        high = max(math.ceil(np.max(present)), low + 1)
+    def add_row(self, name: str, label: str) -> None:
+        colour = self.colours.setdefault(name, measure_colour(len(self.swatches)))
+        swatch = self.swatches[name] = tk.PhotoImage(master=self.root, width=18, height=12)
+        swatch.put(colour, to=(0, 0, 12, 12))
+        self.table.insert("", "end", name, text=label, image=swatch)
+        self.table.configure(height=min(len(self.swatches), 17))
+
+    def draw_curves(self, sight: Sight, height: int) -> None:
+        chart, (powers, curves) = self.chart, sight.curves()
+        left, top, right, bottom = 95, 15, WIDTH - 15, height - 25
+        chart.configure(height=height)
         chart.delete("all")
-        for power in range(low, high + 1):
-            y = float(np.interp(power, (low, high), (bottom, top)))
+        write = partial(chart.create_text, fill="gray30")
+        for index, power in enumerate(powers):
+            y = bottom + (top - bottom) * index / (len(powers) - 1)
             chart.create_line(left, y, right, y, fill="gray88")
-            chart.create_text(left - 6, y, text=f"{10**power:,}", anchor="e", fill="gray30")
-        last = max(ticks[-1], ticks[0] + 10)
-        chart.create_text(left, bottom + 6, text=f"tick {ticks[0]:,}", anchor="nw", fill="gray30")
-        chart.create_text(right, bottom + 6, text=f"{last:,}", anchor="ne", fill="gray30")
-        across = np.interp(ticks[picks], (ticks[0], last), (left, right))
-        for name, curve in powers.items():
-            if curve.any():
-                down = np.interp(curve, (low, high), (bottom, top))
-                points = np.column_stack([across, down]).ravel().tolist()
-                colour, width = self.keys[name].colour, 4 if name == bold else 2
-                chart.create_line(points, fill=colour, width=width, capstyle="round", tags="curve")
-
-    def end(self) -> None:
-        self.ended = True
-        for button in (self.start_button, self.step_button):
-            button.state(["disabled"])
-        try:
-            self.clock.wait()
-        except (CellsimError, MemoryError) as error:
-            messagebox.showerror("The run has stopped", str(error), parent=self.root)
+            write(left - 6, y, text=f"{10**power:,}", anchor="e")
+        write(left, bottom + 6, text=f"tick {sight.history.tick[0]:,}", anchor="nw")
+        write(right, bottom + 6, text=f"{sight.last_tick():,}", anchor="ne")
+        for name, shares in curves.items():
+            points = (shares * (right - left, top - bottom) + (left, bottom)).ravel().tolist()
+            width = 4 if name == sight.question.layer else 2
+            chart.create_line(points, fill=self.colours[name], width=width, tags="curve")
 
     def close(self) -> None:
         self.root.after_cancel(self.timer)
         self.root.destroy()
-        self.clock.stop()
-        self.worker.shutdown(cancel_futures=True)
+        self.viewer.close()
+
+
+def put(photo: tk.PhotoImage, picture: RGB) -> tuple[int, int]:
+    height, width, _ = picture.shape
+    photo.configure(data=as_ppm(picture), format="ppm", width=width, height=height)
+    return height, width
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Watch the island in a window.")
-    parser.add_argument("settings", nargs="?", default="default", metavar="PRESET|FILE")
+    parser.add_argument("settings", nargs="?", default="default", metavar="PRESET|FILE|model.py")
     parser.add_argument("--seed", type=int)
     args = parser.parse_args()
     try:
-        is_file = Path(args.settings).is_file() or Path(args.settings).suffix
-        config = (IslandConfig.load if is_file else IslandConfig.preset)(args.settings)
-        island = Island(config, seed=args.seed)
-        root = tk.Tk()
+        scenario = load_scenario(args.settings)
+        window = IslandWindow(tk.Tk(), args.settings, scenario, args.seed)
     except (CellsimError, OSError) as error:
         parser.error(str(error))
     except tk.TclError as error:
         sys.exit(f"cannot open a window: {error}; in a terminal, try: cellsim island --watch")
-    IslandWindow(root, island)
-    root.mainloop()
+    window.root.mainloop()
 
 
 if __name__ == "__main__":

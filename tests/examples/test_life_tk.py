@@ -17,7 +17,7 @@ def demo(user):
 
 @pytest.fixture
 def window(user, demo):
-    return demo.LifeWindow(user.root, demo.Settings(size=20, speed=60))
+    return demo.LifeWindow(user.root, demo.Preferences(size=20, speed=60))
 
 
 def middle(row, col):
@@ -43,7 +43,7 @@ def test_it_asks_for_the_size_until_it_is_one(user, demo, monkeypatch):
     demo.main()
     assert len(user.read) == len(bad)
     assert user.read[0] == "The size must be a whole number from 1 to 4096, not 'abc'."
-    assert (user.root.title(), demo.Settings.load().size) == ("Life", 25)
+    assert (user.root.title(), demo.Preferences.load().size) == ("Life", 25)
 
 
 def test_cancelling_the_question_gives_no_size(user, demo):
@@ -168,7 +168,9 @@ def test_the_menu_has_the_whole_catalogue(user, window):
     user.enter(window.size_box, "80")
     for name in Pattern.names():
         choose(window, name)
+        user.click(window.canvas, (253, 253))
         assert window.board == Board.from_pattern(Pattern.named(name), shape=80)
+        window.edit_menu.invoke("Undo")
 
 
 @pytest.mark.parametrize(
@@ -184,6 +186,9 @@ def test_the_gun_offers_a_larger_board(user, window, size, answer, trouble, afte
     user.enter(window.size_box, str(size))
     user.will_answer(("popup", answer))
     choose(window, "gosper-gun")
+    if population:
+        user.click(window.canvas, (250, 250))
+    assert window.editor.held is None
     assert trouble in user.read[0]
     assert "48×48" in user.read[0]
     assert (window.size_box.get(), window.board.population) == (str(after), population)
@@ -238,19 +243,160 @@ def test_size_speed_and_rule_are_remembered(user, window, demo):
     window.speed.set(7)
     user.press(window.canvas, "space")
     window.close()
-    assert demo.Settings.load() == demo.Settings(size=33, speed=7, rule="B36/S125")
+    assert demo.Preferences.load() == demo.Preferences(size=33, speed=7, rule="B36/S125")
 
 
 def test_damaged_settings_give_the_defaults(demo):
-    path = demo.Settings.path()
+    path = demo.Preferences.path()
     path.parent.mkdir()
     wrong = [[], None, {"size": 0}, {"size": "9"}, {"speed": 1.5}, {"rule": "B9"}, {"rule": 3}]
     for content in [b"", b"\xff\x00{", b"[" * 10**5, *(json.dumps(w).encode() for w in wrong)]:
         path.write_bytes(content)
-        assert demo.Settings.load() == demo.Settings()
+        assert demo.Preferences.load() == demo.Preferences()
 
 
 def test_it_says_so_in_the_generation_that_the_last_cell_dies(user, window):
     user.click(window.canvas, middle(5, 5))
     user.press(window.canvas, "n")
     assert window.status.get().endswith("Died out since generation 1")
+
+
+def test_two_gliders_can_be_set_to_collide(user, window):
+    choose(window, "glider")
+    user.click(window.canvas, middle(4, 4), middle(9, 9))
+    choose(window, "glider")
+    for key in "tt":
+        user.press(window.canvas, key)
+    window.canvas.event_generate("<Motion>", x=middle(14, 14)[0], y=middle(14, 14)[1])
+    assert window.board.population == 5
+    assert seen(window, 13, 13) not in (WHITE, BLACK)
+    user.click(window.canvas, middle(14, 14))
+    glider = Pattern.named("glider")
+    both = glider.shift(3, 3) | glider.rotate(2).shift(13, 13)
+    assert np.argwhere(window.board).tolist() == both.coords.tolist()
+
+
+def test_a_held_pattern_stays_on_the_board_and_can_be_put_away(user, window):
+    choose(window, "block")
+    user.click(window.canvas, middle(0, 0))
+    assert window.board[:2, :2].all()
+    choose(window, "block")
+    user.press(window.canvas, "Escape")
+    user.click(window.canvas, middle(9, 9))
+    assert window.board.population == 5
+
+
+def test_undo_redo_and_rewind(user, window):
+    user.click(window.canvas, middle(5, 4), middle(5, 8))
+    drawn = window.board.copy()
+    for _ in range(3):
+        user.press(window.canvas, "n")
+    ran = window.board.copy()
+    user.click(window.canvas, middle(15, 15))
+    user.press(window.canvas, "n")
+    user.click(window.buttons["Rewind"])
+    assert (window.board, window.board.generation) == (drawn, 0)
+    generations = []
+    for _ in range(3):
+        window.canvas.event_generate("<Control-z>")
+        generations.append(window.board.generation)
+    assert (generations, window.board) == ([4, 3, 3], ran)
+    for _ in range(5):
+        user.click(window.buttons["Undo"])
+    assert window.board == Board(20)
+    window.edit_menu.invoke("Redo")
+    assert window.board == drawn
+
+
+def test_rewinding_goes_to_the_latest_start(user, window):
+    for key in "rnr":
+        user.press(window.canvas, key)
+    start = window.board.copy()
+    for key in ("n", "n", "Home"):
+        user.press(window.canvas, key)
+    user.click(window.canvas, middle(0, 0))
+    start.toggle(0, 0)
+    for key in ("n", "Home"):
+        user.press(window.canvas, key)
+    assert window.board == start
+
+
+def test_rle_is_copied_and_pasted(user, window):
+    user.root.clipboard_clear()
+    user.root.clipboard_append("x = 3, y = 1, rule = B36/S23\r\n3o!")
+    window.edit_menu.invoke("Paste RLE")
+    user.click(window.canvas, middle(7, 7))
+    assert (window.board[7, 6:9].tolist(), window.rule_box.get()) == ([1, 1, 1], "HighLife")
+    user.click(window.canvas, middle(8, 6))
+    window.edit_menu.invoke("Copy RLE")
+    copied = Pattern.parse(user.root.clipboard_get())
+    assert (render.text(copied), copied.rule) == ("OOO\nO..", Rule("HighLife"))
+    user.root.clipboard_clear()
+    user.will_answer(("popup", "ok"))
+    window.edit_menu.invoke("Paste RLE")
+    assert window.editor.held is None
+
+
+def test_old_cells_look_old_when_ages_are_turned_on_in_mid_run(user, window):
+    choose(window, "block")
+    user.click(window.canvas, middle(0, 0))
+    for _ in range(40):
+        window.editor.step()
+    user.click(window.canvas, middle(9, 9))
+    user.click(window.ages_box)
+    (red, _, blue), (new_red, _, new_blue) = seen(window, 0, 0), seen(window, 9, 9)
+    assert blue > red
+    assert new_red > new_blue
+
+
+def test_clear_pauses(user, window):
+    for key in ("r", "space", "c"):
+        user.press(window.canvas, key)
+    assert (window.timer, window.buttons["Start"]["text"]) == (None, "Start")
+
+
+def test_a_rule_typed_without_enter_is_used(user, window):
+    window.rule.set("Seeds")
+    user.click(window.buttons["Step"])
+    assert (window.board.rule, window.board.generation) == (Rule("Seeds"), 1)
+    window.rule.set("B9")
+    user.will_answer(("popup", "ok"))
+    user.click(window.buttons["Step"])
+    assert (window.rule_box.get(), window.board.generation) == ("Seeds", 1)
+
+
+def test_a_wireworld_circuit_can_be_built(user, window):
+    user.enter(window.rule_box, "WireWorld")
+    user.enter(window.pen_box, "3")
+    user.click(window.canvas, middle(5, 0), middle(5, 5))
+    for state in (2, 1):
+        user.press(window.canvas, str(state))
+        user.click(window.canvas, middle(5, 2 - state))
+    user.press(window.canvas, "n")
+    assert window.board[5, :7].tolist() == [3, 2, 1, 3, 3, 3, 0]
+    assert seen(window, 5, 5) == (230, 170, 40)
+    user.will_answer(("popup", "ok"))
+    user.enter(window.pen_box, "4")
+    assert "its last is 3" in user.read[0]
+
+
+def test_a_rule_file_opens(user, window, tmp_path):
+    rule = Rule.from_function(lambda centre, _: (centre + 1) % 3, states=3, by_count=True)
+    rule.save(tmp_path / "Wheel.rule")
+    user.will_answer(("file", tmp_path / "Wheel.rule"))
+    window.file_menu.invoke("Open...")
+    user.press(window.canvas, "n")
+    assert (window.rule_box.get(), window.board.population) == ("Wheel", 400)
+
+
+def test_the_wheel_zooms_and_the_right_button_pans(user, window):
+    user.enter(window.size_box, "32")
+    window.canvas.event_generate("<Button-4>", x=1, y=1)
+    user.click(window.canvas, (495, 495))
+    window.canvas.event_generate("<Button-3>", x=495, y=5)
+    window.canvas.event_generate("<B3-Motion>", x=5, y=5)
+    user.press(window.canvas, "Down")
+    user.click(window.canvas, (495, 495))
+    assert np.argwhere(window.board).tolist() == [[15, 15], [17, 30]]
+    user.press(window.canvas, "minus")
+    assert window.editor.cell_at(0.99, 0.99) == (31, 31)

@@ -113,6 +113,10 @@ def species_colour(index: int) -> str:
     return _nth(_SPECIES, index)
 
 
+def measure_colour(index: int) -> str:
+    return _nth(_STATES, index)
+
+
 def plant_colour(index: int) -> str:
     return _nth(_PLANTS, index)
 
