@@ -77,7 +77,9 @@ def scale_of(layers: Iterable[Quantity]) -> Scale:
         known = layer.values[np.isfinite(layer.values)]
         low = min(known.min(initial=low), 0 if layer.from_zero else np.inf)
         high = known.max(initial=high)
-    if low >= high:
+    if 0 < low < high / _LEVELS:
+        low = 0
+    elif low >= high:
         # One value, or none, is shown against zero.
         low, high = (min(low, 0), max(high, 0)) if low == high != 0 else (0, 1)
     return Scale(float(low), float(high))
