@@ -93,3 +93,9 @@ def exact_outcome(pattern: "Pattern", limit: int, timeline: "Timeline") -> "Outc
     from cellsim.life.analysis.objects import exact_outcome
 
     return exact_outcome(pattern, limit, timeline)
+
+
+def check(timeline: "Timeline", generation: int) -> tuple[bool, int] | None:
+    from cellsim.life.analysis.checking import check
+
+    return check(timeline, generation)

@@ -54,6 +54,7 @@ def by_population(pattern, limit, confirm):
 @pytest.fixture
 def guessing(monkeypatch):
     monkeypatch.setattr(settling._upward, "exact_outcome", lambda *_: None)
+    monkeypatch.setattr(settling._upward, "check", lambda *_: None)
 
 
 @settings(max_examples=30)
@@ -145,3 +146,33 @@ def test_a_rule_beyond_the_proof_is_guessed():
     assert Plane(ship).settle(0) == Outcome("settled", 0, 1)
     wire = Pattern.from_array([[2, 1] + [3] * 20], rule="WireWorld")
     assert Plane(wire).settle(1000).generation == 22
+
+
+@pytest.mark.parametrize(
+    ("pattern", "limit"),
+    [
+        (Pattern.parse("4o!"), 100),
+        (Pattern.parse("3o2$bo$bo$bo!"), 1000),
+        (R_PENTOMINO, 2000),
+        (aimed_at_a_block(100), 1000),
+        (aimed_at_a_block(100), 389),
+        (aimed_at_a_block(10**9), 10**12),
+        (aimed_at_a_block(500) | BLOCK.shift(0, 50), 10_000),
+        (GLIDER | BLOCK.shift(200, 208), 10),
+    ],
+)
+def test_a_checked_guess_equals_the_proof(monkeypatch, pattern, limit):
+    proved, checked = Plane(pattern), Plane(pattern)
+    outcome = proved.settle(limit)
+    monkeypatch.setattr(settling._upward, "exact_outcome", lambda *_: None)
+    assert checked.settle(limit) == outcome
+    assert (checked.generation, checked.to_pattern()) == (proved.generation, proved.to_pattern())
+
+
+def test_ships_of_more_states_that_will_collide_have_not_settled():
+    ship = Pattern.parse("x = 2, y = 2, rule = /2/3\n2B$2A!")
+    start = ship | ship.flip(0).shift(2001, 0)
+    assert Plane(start).settle(900) == Outcome("running", 900, None)
+    outcome = Plane(start).settle(10_000)
+    assert outcome.generation > 1000
+    assert Plane(start.step(990)).settle(10_000) == outcome

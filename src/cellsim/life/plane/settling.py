@@ -1,14 +1,16 @@
 """Finding the generation at which a plane settles.
 
 Where `analysis` can prove it, that is the answer. The rest is the guess for where it cannot: the
-generation from which the population repeats.
+generation from which the population repeats, which `analysis` then checks as far as it can.
 
 The first generations are all looked at. After them the search probes at doubling strides, halves
 the last stride down, and looks at every generation again only near the answer.
 """
 
 import heapq
+from bisect import bisect_left
 from dataclasses import replace
+from functools import partial
 
 from cellsim.life import _upward
 from cellsim.life.outcome import Outcome
@@ -21,6 +23,7 @@ _PERIODS = range(1, 61)
 _OPENING, _OPENING_CELLS = 4096, 1 << 23
 # A gap that costs less to go through than to probe.
 _SHORT_GAP = 256
+_MOST_GUESSES = 64
 
 
 class _Populations:
@@ -149,10 +152,39 @@ def _guess(engine: Engine, limit: int, confirm: int) -> Outcome:
     return outcome
 
 
+def _checked_guess(engine: Engine, timeline: Timeline, limit: int, confirm: int) -> Outcome:
+    """Guess again after each collision that the check sees coming. An unproved guess stands."""
+    first = engine.now.generation
+    for _ in range(_MOST_GUESSES):
+        guess = _guess(engine, max(first + limit - engine.now.generation, 0), confirm)
+        generation = guess.generation - first
+        if guess.kind != "settled" or engine.tube:
+            break
+        timeline.keep()
+        verdict = _upward.check(timeline, generation + confirm) if generation < 1 << 60 else None
+        is_proved, generation = verdict or (True, generation)
+        if is_proved:
+            break
+        timeline.go(generation)
+        if not timeline.population:
+            guess = Outcome("extinct", 0, 1)
+            generation = bisect_left(range(generation), True, key=partial(_is_empty, timeline))
+            break
+    timeline.go(min(generation, limit))
+    if generation > limit:
+        return Outcome("running", first + limit, None)
+    return replace(guess, generation=first + generation)
+
+
+def _is_empty(timeline: Timeline, generation: int) -> bool:
+    timeline.go(generation)
+    return not timeline.population
+
+
 def settle(engine: Engine, limit: int, confirm: int) -> Outcome:
     timeline = Timeline(engine)
     start = None if engine.tube else timeline.pattern()
     if start is not None and (outcome := _upward.exact_outcome(start, limit, timeline)):
         return replace(outcome, generation=engine.now.generation)
     timeline.go(0)
-    return _guess(engine, limit, confirm)
+    return _checked_guess(engine, timeline, limit, confirm)
