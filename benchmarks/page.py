@@ -24,7 +24,7 @@ from cellsim._support.threads import usable_cores
 DOCS = Path(__file__).parents[1] / "docs"
 RESULTS = DOCS.parent / "build" / "benchmarks"
 CHAPTERS = {
-    "Boards": ["life", "rules"],
+    "Boards": ["life", "life_calls", "rules"],
     "The plane": ["plane", "plane_tables", "files"],
     "Soups and analysis": ["soups", "soups_shares", "analysis"],
     "The island": ["compiled", "island", "island_ecology", "sweep"],

@@ -14,7 +14,7 @@ from cellsim.island.runner import BeforeTick
 
 CONFIG = IslandConfig(width=20, height=10, ticks=150)
 VARY = {"species.wolf.litter": [1, 2, 3, 4]}
-REPLICATES = 4
+REPLICATES = 10
 TITLE = "Sweeps"
 
 
@@ -37,13 +37,13 @@ def measure() -> list[Section]:
     }
     best = race(runners, rounds=2)
     method = (
-        f"16 runs of {CONFIG.ticks} ticks, with all 15 species on an island of {CONFIG.width} by "
+        f"40 runs of {CONFIG.ticks} ticks, with all 15 species on an island of {CONFIG.width} by "
         f"{CONFIG.height}, on the default executor. The times include starting and ending the "
         "worker processes, and are the best of two. Every history is checked equal."
     )
     with_hook = best["one, with a hook"] / best["two, with a hook"]
     figures = [
-        Figure("16 runs, two workers against one", best["one"] / best["two"], at_least=1.7),
+        Figure("40 runs, two workers against one", best["one"] / best["two"], at_least=1.7),
         Figure("The same with a hook, for which each worker starts a new Python", with_hook),
     ]
     times = table(["Workers", "Seconds"], [[name, number(best[name])] for name in best])

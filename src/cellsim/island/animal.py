@@ -13,7 +13,7 @@ from cellsim.island.traits import LONGEST_LIFE, MILLIGRAMS, Traits, milligrams
 from cellsim.island.visit import COMPASS, Direction, Visit
 
 if TYPE_CHECKING:
-    from cellsim.island.engine.model import Food, Kind
+    from cellsim.island.engine.kinds import Food, Kind
     from cellsim.island.location import Location
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -203,7 +203,7 @@ def test_a_helper_keeps_its_meaning_in_a_mixin_that_is_listed_last(make):
 
 
 def test_a_sparse_island_equals_the_reference_through_edits():
-    config = IslandConfig(width=12, height=9, only=["wolf", "rabbit"], stop="never")
+    config = IslandConfig(width=18, height=11, only=["wolf", "rabbit"], stop="never")
     config = config.updated({"species.wolf.count": 6, "species.rabbit.count": 60})
     config = config.updated({"species.wolf.capacity": 1, "species.rabbit.capacity": 2})
     islands = [Island(config, seed=2, **way) for way in ({"engine": "python"}, {"threads": 3}, {})]

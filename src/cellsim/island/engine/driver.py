@@ -82,10 +82,15 @@ class Engine:
                 yield
             return
         # A method may never end, so Ctrl-C must get through.
-        before: State | None = state.copy(tight=True)
-        with finishing(lambda: before and state.become(before)):
+        before, is_made = state.copy(tight=True), False
+
+        def undo() -> None:
+            if not is_made:
+                state.become(before)
+
+        with finishing(undo):
             yield
-            before = None
+            is_made = True
 
     def welcome(self, first_id: int) -> None:
         """Run `at_birth` for the animals with ids from this one on, within `editing`."""

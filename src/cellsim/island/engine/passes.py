@@ -22,7 +22,7 @@ class Pass:
         self.steps, self.opens_tick = steps, opens_tick
         self.routines = [routine for step in steps for routine in step.routines]
         # Held, since `addresses` points into them.
-        self._programs = {one.index: found for one in self.routines if (found := programs.of(one))}
+        self._programs = {one.index: own for one in self.routines if (own := programs.of(one))}
         found = self._programs.values()
         self.in_python = in_python or any(one.index not in self._programs for one in self.routines)
         self.addresses = np.zeros(max(self._programs, default=0) + 1, np.uintp)

@@ -71,7 +71,7 @@ class Tick:
         return self.count(), self.ledger
 
     def begin(self, step: Step) -> None:
-        self.step, self.key = step, step.key(self.before.tick_key())
+        self.step, self.key = step, self.before.tick_key()
         outlook = Outlook(
             [[site.count(kind.index) for site in self.sites] for kind in self.kinds],
             [site.masses.copy() for site in self.sites],
@@ -81,7 +81,7 @@ class Tick:
         self.call = Caller(self.model, self.before.tick + in_tick, outlook, in_tick=in_tick).call
 
     def stream(self, purpose: Draws, species: int, site: PlainSite) -> Stream:
-        return Stream(self.key, purpose, species, site.location)
+        return Stream(self.key, *self.step.path, purpose, species, site.location)
 
     # The steps, each for one location.
 
@@ -253,11 +253,13 @@ class Tick:
 
     def arrive(self) -> None:
         """Let in the packs that fit, and then send the others home."""
-        key, refused = self.step.admitting_key(self.before.tick_key()), []
+        refused = []
         for (target, index), walks in sorted(self.coming.items()):
             room = self.room[target, index]
             if sum(len(members) for _, members in walks) > room:
-                Stream(key, Draws.ADMITTING, index, target).shuffle(walks)
+                Stream(self.key, *self.step.admitting, Draws.ADMITTING, index, target).shuffle(
+                    walks
+                )
             for home, members in walks:
                 if len(members) <= room:
                     room -= len(members)

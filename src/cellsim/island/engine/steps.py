@@ -9,7 +9,6 @@ from typing import Any
 from cellsim.island.config.classes import Method
 from cellsim.island.config.schedule import steps_of
 from cellsim.island.config.settings import Settings
-from cellsim.island.engine._kernels.stream import Stream
 from cellsim.island.engine.kinds import Kind, PlaceKind
 
 
@@ -81,12 +80,6 @@ class Step:
     after_eating: bool = False
     # For a welcome, the least id of the newcomers.
     first_id: int = 0
-
-    def key(self, tick_key: int) -> int:
-        return Stream(tick_key, *self.path).key
-
-    def admitting_key(self, tick_key: int) -> int:
-        return Stream(tick_key, *self.admitting).key
 
 
 def _called_in(stage: Stage, routines: list[Routine]) -> tuple[Routine, ...]:

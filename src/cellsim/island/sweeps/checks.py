@@ -88,7 +88,8 @@ def check_combinations(
         sample = random.Random(0).sample(range(len(design)), _SAMPLE)
         sizes = sorted(_history_bytes(checked(design[number]).config) for number in sample)
         require_room(sizes[: _SAMPLE * 3 // 4], _SAMPLE * 3 // 4 / len(design))
-    effects, sizes = [], []
+    effects: list[object] = []
+    sizes = []
     doubts: dict[str, None] = {}
     for values in design:
         model = checked(values)

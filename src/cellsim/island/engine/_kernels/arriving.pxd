@@ -1,14 +1,14 @@
 # Each location admits the walkers and jumpers that it has room for.
 # One task handles one species in one band of destinations.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from cellsim.island.engine._kernels.herd cimport Arena, Block, make_room
 from cellsim.island.engine._kernels.leaving cimport age_of, follows_on, source_of
 from cellsim._native.machine cimport claim
 from cellsim.island.engine._kernels.stream cimport below, branch
 from cellsim.island.engine._kernels.world cimport (
-    ADMITTING, Kind, Road, Stretch, World, next_occupied
+    ADMITTING, Kind, Road, Stretch, World, bit_of, next_occupied
 )
 
 
@@ -100,11 +100,17 @@ cdef inline int64_t plan_queues(
     return queued
 
 
+cdef inline void mark_targets(World* world, Kind* kind) noexcept nogil:
+    cdef int64_t chunk, walker
+    for chunk in range(world.chunks if world.occupied != NULL else 0):
+        for walker in range(kind.road.chunks[chunk].start, kind.road.chunks[chunk].end):
+            world.occupied[kind.road.targets[walker] >> 6] |= bit_of(kind.road.targets[walker])
+
+
 cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
     cdef Road* road = &kind.road
     cdef Arena arena = kind.layout
     cdef int32_t* targets = road.targets
-    cdef uint8_t* occupied = world.occupied
     cdef int64_t first = world.locations * band // road.bands
     cdef int64_t end = world.locations * (band + 1) // road.bands
     cdef int64_t reach = world.locations if world.wraps or world.jumps else kind.speed * world.width
@@ -117,8 +123,6 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
         for walker in range(road.chunks[chunk].start, road.chunks[chunk].end):
             if first <= targets[walker] < end:
                 arena.blocks[targets[walker]].coming += 1
-                if occupied != NULL:
-                    occupied[targets[walker]] = 1
 
     # Three lists of one length: the queues, the packs of one queue, and the refused.
     cdef int64_t queued = plan_queues(world, kind, first, end)

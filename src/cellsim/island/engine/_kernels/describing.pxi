@@ -1,5 +1,11 @@
 # From a Model to the structs of world.pxd.
 
+cdef uint64_t followed(uint64_t key, tuple path):
+    for index in path:
+        key = branch(key, index)
+    return key
+
+
 @cython.internal
 cdef class Description:
     cdef World world
@@ -83,7 +89,7 @@ cdef class Description:
             step.stage, step.calls = source.stage, len(source.routines)
             step.sweeps, step.after_eating = source.sweeps, source.after_eating
             step.first_id = source.first_id
-            key = source.key(tick_key) if source.path else tick_key
+            key = followed(tick_key, source.path)
             # Who jumps while eating breeds by the food that stood where it lands.
             if step.stage == PLACE_STEP or (step.stage == EAT_STEP and self.world.jumps):
                 self.world.skips = False
@@ -108,7 +114,7 @@ cdef class Description:
                 step.key = branch(branch(key, LIVING), index)
             step += 1
         if self.world.departs:
-            self._give_keys(ADMITTING, source.admitting_key(tick_key))
+            self._give_keys(ADMITTING, followed(tick_key, source.admitting))
         return 0
 
     cdef void _give_keys(self, int purpose, uint64_t key) noexcept:

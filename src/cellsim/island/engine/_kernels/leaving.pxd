@@ -52,6 +52,9 @@ cdef inline void open_roads(World* world, int64_t chunk, int64_t first, int64_t 
         kind = world.alive[i]
         if not kind.travels:
             continue
+        if world.chunks == 1 and world.occupied != NULL:
+            kind.road.chunks[0] = Stretch(0, 0, kind.road.length)
+            continue
         total, location = 0, next_occupied(world, first, end)
         while location < end:
             block = &kind.arena.blocks[location]

@@ -10,7 +10,7 @@ from cellsim.island.engine._kernels.lifecycle cimport breed, grow_older, live, w
 from cellsim.island.engine._kernels.stream cimport branch, shuffle
 from cellsim.island.engine._kernels.world cimport (
     AGE_STEP, BREED_STEP, EAT_STEP, GROW_STEP, MOST_LINES, MOVE_STEP, PLACE_STEP, SPECIES_STEP,
-    Step, Worker, World, call, is_alive, next_occupied, note_takers,
+    Step, Worker, World, bit_of, call, is_alive, next_occupied, note_takers,
 )
 
 
@@ -64,7 +64,7 @@ cdef inline int run_step(
             return move(world, worker, location, chunk)
         else:
             welcome(world, worker, location)
-    if world.occupied != NULL and not world.occupied[location]:
+    if world.occupied != NULL and not world.occupied[location >> 6] & bit_of(location):
         return 0
     if step.calls or (step.sweeps and step.stage != AGE_STEP):
         end_step(world, worker, location, chunk)
@@ -79,7 +79,7 @@ cdef inline void open_tick(World* world, int64_t location) noexcept nogil:
         block.born = block.began = 0
         slots += block.size
     if world.occupied != NULL and slots == 0:
-        world.occupied[location] = 0
+        world.occupied[location >> 6] &= ~bit_of(location)
 
 
 cdef inline int pass_over(World* world, Worker* worker, int64_t chunk) except -1 nogil:

@@ -43,7 +43,7 @@ cdef class Workspace(Description):
             slots += self.events[event, index]
         return slots
 
-    cdef int64_t _take_herds(self) except -1:
+    cdef int64_t _take_herds(self, bint is_sparse) except -1:
         # Returns the length of a worker's lists.
         cdef World* world = &self.world
         cdef Herd herd
@@ -73,7 +73,7 @@ cdef class Workspace(Description):
                 animals += self._most_young(kind, animals) + world.chunks * SPARE_PLACES
                 self._pave(kind, animals * world.slack)
         world.crowded = everyone > 4 * world.locations
-        if everyone > world.locations:
+        if not is_sparse:
             world.occupied = NULL
         elif world.occupied == NULL:
             self._find_occupied()
@@ -87,16 +87,17 @@ cdef class Workspace(Description):
 
     cdef int _find_occupied(self) except -1:
         cdef World* world = &self.world
-        cdef uint8_t* occupied = <uint8_t*>self._buffer(-7, world.locations)
+        cdef int64_t size = world.locations // 8 + 8
+        cdef uint64_t* occupied = <uint64_t*>self._buffer(-7, size)
         cdef Block* block
         cdef int64_t i, location
-        memset(occupied, 0, world.locations)
+        memset(occupied, 0, size)
         for i in range(world.species_alive):
             for location in range(world.locations):
                 block = &world.alive[i].arena.blocks[location]
                 # A visit clears what an earlier tick left in the others.
                 if block.size or block.began or block.born:
-                    occupied[location] = 1
+                    occupied[location >> 6] |= bit_of(location)
         world.occupied = occupied
         return 0
 

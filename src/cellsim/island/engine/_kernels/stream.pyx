@@ -14,10 +14,6 @@ cdef class Stream:
             key = branch(key, index)
         self.state = key
 
-    @property
-    def key(self):
-        return self.state
-
     def bits(self):
         return draw(&self.state)
 

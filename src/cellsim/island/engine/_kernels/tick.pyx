@@ -14,7 +14,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t, uintptr
 from libc.string cimport memcpy, memset
 
 from cellsim._native.machine cimport claim
-from cellsim.island.engine._kernels.arriving cimport admit
+from cellsim.island.engine._kernels.arriving cimport admit, mark_targets
 from cellsim.island.engine._kernels.deeds cimport offer_deeds
 from cellsim.island.engine._kernels.herd cimport Arena, Block, Herd
 from cellsim.island.engine._kernels.leaving cimport SPARE_PLACES
@@ -26,7 +26,7 @@ from cellsim.island.engine._kernels.world cimport (
     ADMITTING, AGE_STEP, BEARING, BORN, BREED_STEP, BREEDING, CAUSES, EAT_STEP, EATING,
     GROW_STEP, LIVING, MOST_WORDS, MOVE_STEP, MOVING, PAIRING, PLACE_STEP, SPECIES_STEP,
     WELCOME_STEP, Food, Group, Here, Kind, PlantKind, Program, Road, Step, Stretch, Worker, World,
-    next_occupied,
+    bit_of, next_occupied,
 )
 
 from cellsim.island.config.classes import Method
@@ -162,6 +162,8 @@ cdef class Ticker(Workspace):
         """
         cdef World* world = &self.world
         cdef Here* here = &self.here
+        cdef Herd herd
+        cdef int64_t animals = 0
         self.state, self.herds, self.ledger, self.events = state, state.herds, ledger, ledger.events
         self.call, self.threads, self.grows = call, threads, plan.grows
         world.masses = here.masses = <int64_t*>address(state.masses)
@@ -172,14 +174,18 @@ cdef class Ticker(Workspace):
         if call is None:
             world.programs = <const Program**><uintptr_t>address(plan.addresses)
         world.chunk_size = (world.locations - 1) // (threads * CHUNKS_PER_THREAD) + 1
+        for herd in self.herds:
+            animals += herd.population
+        cdef bint is_sparse = animals <= world.locations
         if threads == 1:
             # Claiming the road a piece at a time brings a crowded island's blocks into the cache.
-            whole = call or world.occupied != NULL
-            world.chunk_size = world.locations if whole else max(world.chunk_size, 256)
+            world.chunk_size = world.locations if call or is_sparse else max(world.chunk_size, 256)
+        if is_sparse:
+            world.chunk_size = (world.chunk_size + 63) // 64 * 64
         world.chunks = (world.locations - 1) // world.chunk_size + 1
         self.admission_count, self.next_task, world.stopped = -1, 0, 0
         self._take_steps(plan.steps, state.tick_key())
-        self._seat_workers(self._take_herds(), plan.scratch_bytes)
+        self._seat_workers(self._take_herds(is_sparse), plan.scratch_bytes)
         if plan.looks_around:
             self._look_out()
 
@@ -238,6 +244,7 @@ cdef class Ticker(Workspace):
             if walkers:
                 if self.grows:
                     self._reserve_again(kind)
+                mark_targets(&self.world, kind)
                 kind.layout = kind.arena[0]
                 loads.append((walkers, kind.index))
                 total += walkers

@@ -8,8 +8,8 @@
 # location, however many chunks there are, which is why threads cannot change the result.
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
-from libc.string cimport memchr
 
+from cellsim._native.machine cimport lowest_set
 from cellsim.island.engine._kernels.herd cimport Arena, Block, is_dead
 from cellsim.island.engine._kernels.sieve cimport Sieve
 
@@ -162,8 +162,9 @@ cdef struct World:
     int64_t chunk_size
     int64_t chunks
     bint wraps
-    # On a sparse island, 0 for each location that is known to be empty. Otherwise NULL.
-    uint8_t* occupied
+    # On a sparse island, a bit for each location, which is 0 if it is known to be empty. Chunks
+    # then hold whole words of it. Otherwise NULL.
+    uint64_t* occupied
     # The pass under way. Only its last step may send animals to other locations.
     Step* steps
     int64_t step_count
@@ -248,10 +249,19 @@ cdef inline int64_t call(
 
 cdef inline int64_t next_occupied(World* world, int64_t location, int64_t end) noexcept nogil:
     # The first from `location` on that may have animals, or `end`.
-    if world.occupied == NULL or location == end or world.occupied[location]:
+    cdef uint64_t bits
+    if world.occupied == NULL:
         return location
-    cdef uint8_t* found = <uint8_t*>memchr(world.occupied + location, 1, end - location)
-    return end if found == NULL else found - world.occupied
+    while location < end:
+        bits = world.occupied[location >> 6] >> (location & 63)
+        if bits:
+            return min(location + lowest_set(bits), end)
+        location = (location | 63) + 1
+    return end
+
+
+cdef inline uint64_t bit_of(int64_t location) noexcept nogil:
+    return 1ULL << (location & 63)
 
 
 cdef inline bint is_alive(Kind* kind, Block* block, int64_t slot) noexcept nogil:
