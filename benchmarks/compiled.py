@@ -207,7 +207,8 @@ def gallery() -> Section:
         "The gallery",
         'Each model in `examples/models/` that has methods, against itself with `compile="never"`, '
         "on one thread, with histories, tables and grids checked equal. Compiling is timed in a "
-        "fresh process, so it includes reading the compiler's own prelude.",
+        "fresh process, so it includes reading the compiler's own prelude. A tick has a fixed "
+        "cost in Python, which is most of the time on a map with under a hundred animals.",
         figures,
     )
 

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from types import FunctionType
+from typing import Any, cast
 
 from cellsim.island.compiler.code import Refusal
 from cellsim.island.compiler.context import Context
@@ -90,7 +91,7 @@ class Frame:
         function, free = self.function, self.function.__code__.co_freevars
         if name.startswith("__") and not name.endswith("__"):
             raise Refusal(f"a private name such as {name} cannot be compiled")
-        variables, builtins = function.__globals__, function.__builtins__
+        variables, builtins = function.__globals__, cast(Any, function).__builtins__
         if name in free and function.__closure__ and not self._is_global(name):
             cell = function.__closure__[free.index(name)]
             found = c.outside.read(in_cell, cell)

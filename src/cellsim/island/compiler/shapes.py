@@ -43,7 +43,9 @@ def family(value: Value) -> Hashable:
         return Number
     if isinstance(value, ListRef):
         return ListRef, value.detail[0]
-    return (value,) if isinstance(value, Known) else (type(value), value.detail, len(value.parts))
+    if isinstance(value, Known):
+        return (value,)
+    return type(value), value.detail, len(value.parts)
 
 
 def is_direction(value: Value) -> bool:

@@ -15,6 +15,8 @@
 #include "island/engine/_kernels/here.h"
 
 enum { PURE = 1, ENDS = 2, LOOKS_AROUND = 4, JUMPS = 8, GIVES_BIRTH = 16 };
+/* The fuel that an operation of some microseconds spends. */
+enum { SLOW = 100 };
 enum { HERE = -1, NOWHERE = -2 };
 enum { ARGUMENTS = 3, MOST_OPERANDS = 5, LIST_WORDS = 3, CONSTANTS_AT_ONCE = 8 };
 #define DEAD 0x80000000U
@@ -129,8 +131,9 @@ static inline int list_neighbours(Heap *heap, const Here *here, int64_t spot, in
     int64_t *pairs = heap->words + list->start;
     uint64_t used = 0;
     for (int way = 0; way < 4; way++) {
+        int64_t there = spot + steps[way] + (inside[way] ? 0 : laps[way]);
         pairs[used] = way;
-        pairs[used + 1] = view + ((int64_t)way << 32) + spot + steps[way] + (inside[way] ? 0 : laps[way]);
+        pairs[used + 1] = view + ((int64_t)way << 32) + there;
         used += inside[way] || here->wraps ? 2 : 0;
     }
     list->used = used;
@@ -157,11 +160,14 @@ static inline int has_eater(const Here *here) {
 #define F(operand) (registers[operand].real)
 #define NEED(condition) do { if (!(condition)) return 1; } while (0)
 #define DONE here->fuel = fuel; return 0
-#define JUMP(target)                        \
-    do {                                    \
-        now = code->instructions + target;  \
-        if (--fuel < 0) goto out_of_fuel;   \
-        DISPATCH;                           \
+/* A turn of a loop costs fuel by its length, so that any loop soon stops to breathe. */
+#define JUMP(target)                                                \
+    do {                                                            \
+        const Instruction *to = code->instructions + target;        \
+        if (to <= now) fuel -= 1 + ((char *)now - (char *)to) / 32; \
+        now = to;                                                   \
+        if (fuel < 0) goto out_of_fuel;                             \
+        DISPATCH;                                                   \
     } while (0)
 #define LIST(operand) List *list = list_at(&heap, I(operand)); NEED(list)
 #define WORD(index) NEED((index) < list->used); int64_t *word = heap.words + list->start + (index)

@@ -136,9 +136,13 @@ OP(normal, "Fff", 0,
 OP(exponential, "Ff", 0,
    NEED(isfinite(F(B)) && F(B) >= 0);
    F(A) = draw_exponential(&here->stream, F(B)))
-OP(poisson, "If", 0, NEED(F(B) >= 0 && F(B) <= 1e12); I(A) = draw_poisson(&here->stream, F(B)))
+OP(poisson, "If", 0,
+   NEED(F(B) >= 0 && F(B) <= 1e12);
+   fuel -= SLOW;
+   I(A) = draw_poisson(&here->stream, F(B)))
 OP(binomial, "Iif", 0,
    NEED(I(B) >= 0 && I(B) <= 1000000000000 && F(C) >= 0 && F(C) <= 1);
+   fuel -= SLOW;
    I(A) = draw_binomial(&here->stream, I(B), F(C)))
 
 /* Locations. HERE is the method's own, as it is now. Any other has its number in the low half of a
@@ -180,12 +184,16 @@ OP(animals, "Ik", PURE,
    NEED(list_living(&heap, here->arenas[B], here->location, &I(A))))
 OP(pick, "Iki", 0,
    NEED(I(C) >= -1 && I(C) < here->arenas[B]->blocks[here->location].size);
+   fuel -= SLOW / 10;
    I(A) = here->pick(here, B, I(C)))
 
 /* Animals. Each is a slot. */
 OP(alive, "Bki", PURE, ANIMAL(B, C); I(A) = !(arena->ages[at] & DEAD))
 OP(age, "Iki", PURE, ANIMAL(B, C); I(A) = arena->ages[at] & ~DEAD)
-OP(set_age, "kii", 0, LIVING(A, B); NEED(I(C) >= 0 && I(C) < DEAD); arena->ages[at] = (uint32_t)I(C))
+OP(set_age, "kii", 0,
+   LIVING(A, B);
+   NEED(I(C) >= 0 && I(C) < DEAD);
+   arena->ages[at] = (uint32_t)I(C))
 OP(word, "Ikci", PURE, ANIMAL(B, D); I(A) = COLUMN(C))
 OP(set_word, "kcii", 0, LIVING(A, C); NEED(I(D) >= 0); COLUMN(B) = I(D))
 OP(state, "Fkci", PURE, ANIMAL(B, D); I(A) = COLUMN(C))
@@ -207,4 +215,4 @@ OP(hunt, "Bki", 0,
    NEED(has_eater(here) && (here->eater_kind != B || here->eater_slot != I(C)));
    I(A) = here->hunt(here, B, I(C)) != 0)
 OP(graze, "Ip", 0, NEED(has_eater(here)); I(A) = here->graze(here, B))
-OP(forage, "", 0, NEED(has_eater(here)); here->forage(here))
+OP(forage, "", 0, NEED(has_eater(here)); fuel -= SLOW; here->forage(here))
