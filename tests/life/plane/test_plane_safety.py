@@ -288,6 +288,8 @@ def test_a_failed_allocation_is_an_error_that_loses_nothing():
 
 def test_memory_does_not_grow_over_a_long_run():
     limit = 300_000
+    # The first call sets up the analysis of the rule, which is kept and is no part of a plane.
+    Plane(GLIDER).settle(400)
     tracemalloc.start()
     try:
         plane = Plane(GUN, max_memory=limit)

@@ -113,11 +113,11 @@ class Plane(ShownInNotebook):
     def save(self, path: PathLike) -> None:
         """Write a file as `Pattern.save` does. A .mc file holds a plane of any size."""
         if formats.format_for(path) == "macrocell":
-            formats.write_text(path, self._macrocell(carry_rule=True))
+            formats.write_text(path, self._macrocell())
         else:
             self.to_pattern().save(path)
 
-    def _macrocell(self, carry_rule: bool) -> str:
+    def _macrocell(self, carry_rule: bool = True) -> str:
         return self._engine.read(
             lambda now: macrocell.write_tree(now.tree, self._about_at(now), carry_rule=carry_rule)
         )
