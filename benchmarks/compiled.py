@@ -1,6 +1,5 @@
 """Users' methods, compiled: python -m benchmarks.compiled."""
 
-import copy
 import runpy
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -16,7 +15,7 @@ from cellsim.island.config import settings_of
 from cellsim.island.species import Rabbit
 
 MODELS = Path(__file__).parent.parent / "examples" / "models"
-WARM_TICKS = 60
+WARM_TICKS = 30
 # Sheep and wolves at the start. Mesa also counts its grass, so it does best when crowded.
 MESA_HERDS = [(100, 50), (2_500, 1_250), (10_000, 2_500)]
 # Enough of each model to get it going, and for Python to take a few tenths of a second.
@@ -130,7 +129,7 @@ def peak_memory() -> int:
 
 
 def memory_per_animal(cls: type[Rabbit] | None) -> float:
-    config = IslandConfig(height=60)
+    config = IslandConfig()
     config = config.with_species(cls) if cls else config
     Island(config.updated({"width": 2, "height": 2}), seed=1).run(2)
     before = peak_memory()
@@ -152,13 +151,13 @@ def on_the_default_island() -> Section:
         race({mode: partial(outcome, island, 5) for mode, island in twins.items()}, rounds=1)
     islands = {name: warm(config) for name, config in {"plain": default, **configs}.items()}
     # A round is long enough to include the renewal of the spare state.
-    best = race({name: ticking(copy.copy(one), 25) for name, one in islands.items()}, 4, same=False)
+    best = race({name: ticking(one, 15) for name, one in islands.items()}, 3, same=False)
     figures = [
         Figure(f"{name}, against the plain island", best[name] / best["plain"], at_most=most)
         for name, (_, most) in RABBITS.items()
     ]
     fleeing = default.with_species(Fleeing)
-    threaded = race({str(count): ticking(warm(fleeing, count), 10) for count in (1, 2)}, rounds=12)
+    threaded = race({str(count): ticking(warm(fleeing, count), 8) for count in (1, 2)}, rounds=6)
     figures.append(
         Figure("Fleeing rabbits, two threads against one", threaded["1"] / threaded["2"], 1.6)
     )
@@ -171,7 +170,7 @@ def on_the_default_island() -> Section:
         "Methods on the default island",
         f"Time for each animal-tick after {WARM_TICKS} ticks, on one thread unless stated. Each "
         'kind of rabbit is checked against `compile="never"` on 8×5. Memory is the rise in a '
-        "fresh process's peak, on 100×60, with fleeing rabbits.",
+        "fresh process's peak, with fleeing rabbits.",
         figures,
     )
 

@@ -2,8 +2,10 @@
 
 import importlib
 import linecache
+import re
 import subprocess
 import sys
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -203,3 +205,16 @@ def test_a_file_that_was_edited_after_its_import_is_not_believed(tmp_path, monke
         assert island.table("rabbit")["x"].max() == 701
     finally:
         del sys.modules["edited_species"]
+
+
+@pytest.mark.parametrize("page", ["species", "schedules", "compiling"])
+def test_every_species_in_the_manual_compiles(page, tmp_path, monkeypatch):
+    file = Path(__file__).parents[3] / "docs" / "island" / f"{page}.md"
+    examples = re.findall(r"```\{testcode\}\n(.*?)```", file.read_text("utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(vm, "_RECENT", {})
+    with mock.patch.object(vm, "compile_method", wraps=vm.compile_method) as compiler:
+        defined("\n".join(examples))
+    assert compiler.called
+    for call in compiler.call_args_list:
+        assert vm.compile_method(*call.args).instructions
