@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-REQUIREMENTS = ["numpy", "rich", "tomli-w", "pytest", "hypothesis"]
+REQUIREMENTS = ["numpy", "rich", "tomli-w", "cloudpickle", "loky", "pytest", "hypothesis"]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools import arm64
@@ -15,13 +17,26 @@ from tools import arm64
 ROOT = Path(__file__).parents[1]
 SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 # What calls native code directly. The rest reach it only through these.
-NATIVE_TESTS = ["tests/life", "tests/island", "tests/render", "--ignore=tests/island/sweeps"]
+NATIVE_TESTS = [
+    "tests/life",
+    "tests/island",
+    "tests/render",
+    "tests/support",
+    "--ignore=tests/island/sweeps",
+]
 # Every kernel against its reference, on every back end that the (emulated) machine has.
 KERNEL_TESTS = [
     "tests/life/board/test_kernel.py",
+    "tests/life/board/test_bytewise.py",
+    "tests/life/board/test_ages.py",
+    "tests/life/board/test_sparse.py",
     "tests/life/plane/test_plane.py",
+    "tests/life/plane/test_plane_families.py",
+    "tests/life/analysis/test_kernel.py",
     "tests/island/engine/test_kernel.py",
+    "tests/island/compiler/test_random_methods.py",
 ]
+WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 FEW_TESTS = "backends_are or boundary or golden"
 
 
@@ -83,10 +98,43 @@ def sanitize(tests: Sequence[str]) -> None:
     )
 
 
+def python_headers() -> Path:
+    """Return a copy of Python's headers that a compiler for another system will accept."""
+    own, copy = Path(sysconfig.get_path("include")), ROOT / "build" / "headers"
+    shutil.copytree(own, copy, dirs_exist_ok=True)
+    # Debian's pyconfig.h only picks the real one, and refuses any system but Linux.
+    real = own.parent / (sysconfig.get_config_var("MULTIARCH") or "") / own.name / "pyconfig.h"
+    shutil.copy(real if real.exists() else own / "pyconfig.h", copy)
+    return copy
+
+
+def compile_only(name: str, compiler: Sequence[str], modules: str = "*.pyx") -> None:
+    """Compile the C that an earlier `build` had Cython write, with no warning allowed."""
+    print(f"Compiling for {name}", flush=True)
+    objects = ROOT / "build" / name
+    objects.mkdir(exist_ok=True)
+    common = [*compiler, *WARNINGS, "-O0", "-g0", "-Isrc/cellsim", f"-I{python_headers()}", "-c"]
+
+    def compile_one(module: Path) -> int:
+        source = Path("build/cython", module.relative_to(ROOT)).with_suffix(".c")
+        output = objects / ".".join(source.with_suffix(".o").parts[3:])
+        return subprocess.call([*common, f"-I{module.parent}", source, "-o", output], cwd=ROOT)
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        statuses = list(threads.map(compile_one, (ROOT / "src").rglob(modules)))
+    if not statuses or any(statuses):
+        raise SystemExit(f"{modules} did not compile for {name}")
+
+
 def warnings(_: Sequence[str]) -> None:
     require({"gcc": "gcc", "clang": "clang"})
-    for compiler in ("gcc", "clang"):
-        build(compiler, CC=compiler, CFLAGS="-Wall -Wextra -Werror")
+    # Only gcc finds more to warn of when it optimises.
+    build("gcc", CC="gcc", CFLAGS=" ".join(WARNINGS))
+    compile_only("plain-c", ["gcc", "-DCELLSIM_PLAIN_C"], "vm/*.pyx")
+    compile_only("clang", ["clang"])
+    zig = [sys.executable, "-m", "ziglang", "cc", "-fno-sanitize=undefined"]
+    for target in ("aarch64-macos", "x86_64-macos"):
+        compile_only(target, [*zig, "-target", target])
 
 
 def emulate(tests: Sequence[str]) -> None:
@@ -104,7 +152,8 @@ def emulate(tests: Sequence[str]) -> None:
         "-k",
         FEW_TESTS,
     ]
-    simde = build("simde", CFLAGS="-DCELLSIM_SIMDE -Wno-psabi")
+    # The interpreter's plain C is tested in the same build.
+    simde = build("simde", CFLAGS="-DCELLSIM_SIMDE -DCELLSIM_PLAIN_C -Wno-psabi")
     run_tests([sys.executable], [simde], "avx512", tests)
     # Nehalem has no AVX at all, which proves that this build needs none.
     run_tests(["qemu-x86_64", "-cpu", "Nehalem", sys.executable], [simde], "avx512", choice)

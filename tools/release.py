@@ -60,7 +60,8 @@ def main(pythons: list[str]) -> None:
         (sdist,) = folder.glob("*.tar.gz")
         with tarfile.open(sdist) as archive:
             held = {member.partition("/")[2] for member in archive.getnames()}
-        if missing := set(IN_SDIST) - held:
+        sources = run("git", "ls-files", "src", cwd=folder / "clone").splitlines()
+        if missing := {*IN_SDIST, *sources} - held:
             raise SystemExit(f"the sdist lacks {sorted(missing)}")
 
         islands = set()

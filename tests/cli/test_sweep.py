@@ -18,7 +18,7 @@ LITTERS = "small.toml --vary species.rabbit.litter=1,3 --out out"
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    (tmp_path / "small.toml").write_text(SMALL.to_toml())
+    SMALL.save(tmp_path / "small.toml")
     monkeypatch.setenv("PYTHONPATH", os.path.dirname(cellsim.__path__[0]))  # noqa: PTH120
     monkeypatch.chdir(tmp_path)
     return tmp_path

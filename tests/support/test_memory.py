@@ -1,5 +1,8 @@
+import ctypes
+import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -48,6 +51,18 @@ def test_the_first_version_of_cgroups_counts_too(machine):
         }
     )
     assert memory.available_memory() == 30 * MIB
+
+
+def test_macos_gives_a_share_of_the_total(machine, monkeypatch):
+    def sysctlbyname(name, answer, *_):
+        assert name == b"kern.memorystatus_level"
+        ctypes.cast(answer, ctypes.POINTER(ctypes.c_int))[0] = 25
+
+    machine({"proc/meminfo": ""})
+    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    assert memory.available_memory() == total
+    monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(sysctlbyname=sysctlbyname))
+    assert memory.available_memory() == total // 4
 
 
 def test_small_allocations_add_up(machine):

@@ -1,8 +1,8 @@
 """Ask the CPU which back ends it can run."""
 
-cdef extern from "_native/backends.h":
-    bint backend_usable(int backend)
+cdef extern from "_support/cpu.h":
+    bint cpu_runs(int backend)
 
 
 def usable(int backend):
-    return backend_usable(backend)
+    return cpu_runs(backend)

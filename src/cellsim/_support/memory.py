@@ -84,11 +84,21 @@ if sys.platform == "win32":
 else:
     import resource
 
+    def _percent_free() -> int:
+        """Return what macOS's `memory_pressure` calls free, or 100 on a system that cannot say."""
+        import ctypes
+
+        percent, size = ctypes.c_int(100), ctypes.c_size_t(ctypes.sizeof(ctypes.c_int))
+        if ask := getattr(ctypes.CDLL(None), "sysctlbyname", None):
+            ask(b"kern.memorystatus_level", ctypes.byref(percent), ctypes.byref(size), None, None)
+        return percent.value
+
     def _left_in_system() -> Iterator[int]:
         if (free := _figure(_read(_PROC / "meminfo"), "MemAvailable:")) is not None:
             yield (free << 10) - _promises.untouched
         elif "SC_PHYS_PAGES" in os.sysconf_names:
-            yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+            total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+            yield total * _percent_free() // 100 - _promises.untouched
         for kind, label in ((resource.RLIMIT_AS, "VmSize:"), (resource.RLIMIT_DATA, "VmData:")):
             if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
                 yield limit - ((_figure(_read(_PROC / "self/status"), label) or 0) << 10)

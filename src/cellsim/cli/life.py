@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--steps",
         type=_count,
         metavar="N",
-        help=f"generations to run, such as 1000, 2^40 or 1e9 (default: {DEFAULT_STEPS})",
+        help=f"generations to run, such as 1000 or 1e12 (default: {DEFAULT_STEPS})",
     )
     add(
         "--settle",
@@ -146,7 +146,7 @@ def _count(text: str) -> int:
         count = Fraction(plain)
     if count.denominator != 1 or not 0 <= count <= MOST_STEPS:
         raise argparse.ArgumentTypeError(
-            f"{text!r} is not a whole number from 0 to 1e1000, such as 1000, 2^40 or 1e9"
+            f"{text!r} is not a whole number from 0 to 1e1000, such as 1000 or 1e12"
         )
     return int(count)
 

@@ -62,7 +62,7 @@ def test_a_species_and_a_hook_from_a_script_travel(client, tmp_path):
 
 
 def test_the_command_takes_a_scheduler(client, tmp_path):
-    (tmp_path / "small.toml").write_text(SMALL.to_toml())
+    SMALL.save(tmp_path / "small.toml")
     arguments = [str(tmp_path / "small.toml"), "--vary", "species.rabbit.litter=1,3", "--seed", "1"]
     with distributed.get_task_stream(client) as stream:
         options = ["--scheduler", client.scheduler.address, "--out", str(tmp_path)]

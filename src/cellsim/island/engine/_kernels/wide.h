@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#if defined(__GNUC__) && defined(__x86_64__) && !defined(_WIN32) && !defined(CELLSIM_SIMDE)
+#if defined(__GNUC__) && defined(__x86_64__) && !defined(CELLSIM_SIMDE)
 #define HAS_WIDE 1
 #define WIDE_FEATURES "avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vl"
 #define WIDE __attribute__((target(WIDE_FEATURES))) static inline
