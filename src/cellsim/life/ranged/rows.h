@@ -26,8 +26,8 @@ INLINE void FN(decay)(const uint8_t *restrict cells, const uint8_t *restrict liv
                       uint8_t *restrict out, ptrdiff_t cols) {
     const uint8_t last = (uint8_t)(states - 1);
     for (ptrdiff_t x = 0; x < cols; x++) {
-        const uint8_t cell = cells[x], older = (cell == 0) | (cell == last) ? 0 : cell + 1;
-        out[x] = lives[x] & (cell <= 1) ? 1 : older;
+        const uint8_t cell = cells[x], older = ((cell == 0) | (cell == last)) ? 0 : cell + 1;
+        out[x] = (lives[x] & (cell <= 1)) ? 1 : older;
     }
 }
 
