@@ -20,16 +20,16 @@ ROUNDS = 3
 def _films() -> dict[str, tuple[Drawable, dict[str, Any]]]:
     soup = partial(Board.random, seed=1, edges="wrap")
     return {
-        "A 256² soup": (soup(256), {"steps": 100}),
+        "A 256² soup": (soup(256), {"steps": 50}),
         "Brian's Brain, with lines": (
             soup(100, rule="Brian's Brain"),
-            {"steps": 100, "lines": True},
+            {"steps": 50, "lines": True},
         ),
-        "A soup coloured by age": (soup(256), {"steps": 100, "ages": True}),
-        "The R-pentomino on the plane": (Pattern.named("r-pentomino"), {"steps": 300}),
-        "Gosper's gun": (Pattern.named("gosper-gun"), {"steps": 120}),
-        "A 2048² soup, by density": (soup(2048), {"steps": 30}),
-        "The wolf-sheep island": (Island(IslandConfig.preset("wolf-sheep"), seed=1), {"steps": 60}),
+        "A soup coloured by age": (soup(256), {"steps": 50, "ages": True}),
+        "The R-pentomino on the plane": (Pattern.named("r-pentomino"), {"steps": 300, "every": 3}),
+        "Gosper's gun": (Pattern.named("gosper-gun"), {"steps": 60}),
+        "A 2048² soup, by density": (soup(2048), {"steps": 20}),
+        "The wolf-sheep island": (Island(IslandConfig.preset("wolf-sheep"), seed=1), {"steps": 40}),
     }
 
 

@@ -64,7 +64,7 @@ class Canvas:
         Lines are a shade off the first colour, which is the ground's.
         """
         colours, line = dots.colours, len(dots.colours)
-        numbers = dots.numbers.astype(np.min_scalar_type(line - 1 + self.lined))
+        numbers = dots.numbers.astype(np.min_scalar_type(line - 1 + self.lined), copy=False)
         if numbers.shape == self.shape:
             return Picture(numbers, colours)
         rows, cols = (

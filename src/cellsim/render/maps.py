@@ -38,8 +38,11 @@ class Map:
 
     def amounts(self, name: str) -> Floats:
         """Return the mean of `island.grid(name)` over each spot's locations."""
+        values = self.island.grid(name)
+        if values.shape == self.shape:
+            return np.asarray(values, np.float64)
         areas = np.outer(np.diff(self._row_cuts), np.diff(self._col_cuts))
-        return np.asarray(self.totals(self.island.grid(name)) / areas)
+        return np.asarray(self.totals(values) / areas)
 
     def means(self, species: str, state: str) -> Floats:
         """Return the mean of a state over each spot's animals, or NaN where there are none."""

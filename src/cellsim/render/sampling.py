@@ -110,6 +110,7 @@ def states(x: Life, blocks: Blocks) -> NDArray[np.uint8]:
 
 def shades(x: Life, blocks: Blocks, steps: int) -> NDArray[np.uint8]:
     """Return how dark each block is: 0 if it is empty, and up to `steps - 1` with its density."""
+    counts: NDArray[Any]
     if isinstance(x, Plane):
         counts = density_of(x, blocks.top, blocks.left, blocks.shape, blocks.side)
     elif isinstance(x, Board):
@@ -118,19 +119,24 @@ def shades(x: Life, blocks: Blocks, steps: int) -> NDArray[np.uint8]:
         counts = _pattern_counts(x, blocks)
     # Beyond this a float cannot hold the area, and only the blocks' ratios matter.
     side = min(blocks.side, 10**150)
-    if has_edges(x):
+    if has_edges(x) and (blocks.rows % side or blocks.cols % side):
         # The last blocks hang over the edge, which must not make them paler.
+        counts = counts.astype(np.float64)
         counts[-1] *= side / (blocks.rows % side or side)
         counts[:, -1] *= side / (blocks.cols % side or side)
-    fullest = counts.max() or 1
+    fullest = float(counts.max()) or 1
     peak = fullest / float(side) ** 2
     # Within edges, a fuller board must still look darker than an emptier one.
     shown_peak = min(max(peak, _FAINTEST + peak / 2 if has_edges(x) else _LEAST_PEAK), 1)
-    darkness = _FAINTEST + (1 - _FAINTEST) * np.linspace(0, shown_peak, _DENSITIES + 1) ** 0.75
+    levels = _DENSITIES
+    if counts.dtype.kind == "u" and fullest <= levels:
+        levels = int(fullest)
+    else:
+        counts = np.ceil(counts * (levels / fullest)).astype(np.intp)
+    darkness = _FAINTEST + (1 - _FAINTEST) * np.linspace(0, shown_peak, levels + 1) ** 0.75
     table = np.ceil(darkness * (steps - 1) - 1e-9).astype(np.uint8)
     table[0] = 0
-    counts *= _DENSITIES / fullest
-    return table.take(np.ceil(counts, out=counts).astype(np.intp), mode="clip")
+    return table.take(counts, mode="clip")
 
 
 def oldest(board: Board, blocks: Blocks) -> NDArray[Any]:
@@ -139,12 +145,12 @@ def oldest(board: Board, blocks: Blocks) -> NDArray[Any]:
     return _reduced(np.maximum, ages.__getitem__, board.shape, blocks, ages.dtype)
 
 
-def _board_counts(board: Board, blocks: Blocks) -> Floats:
+def _board_counts(board: Board, blocks: Blocks) -> NDArray[Any]:
     def alive(part: _Part) -> NDArray[np.uint8]:
         return board[part] if board.rule.states == 2 else (board[part] != 0).view(np.uint8)
 
     most = np.min_scalar_type(min(blocks.side**2, 2**63))
-    return _reduced(np.add, alive, board.shape, blocks, most).astype(np.float64)
+    return _reduced(np.add, alive, board.shape, blocks, most)
 
 
 def _reduced(
@@ -167,12 +173,19 @@ def _joined_rows(
     join: np.ufunc, values: NDArray[Any], first: int, side: int, dtype: Any
 ) -> NDArray[Any]:
     """Join each `side` rows into one. The rows are numbered from `first`."""
-    head = min(-first % side, len(values))
-    tail = len(values) - (len(values) - head) % side
-    parts = [part[None] for part in (values[:head], values[tail:])]
-    if tail > head:
-        parts.insert(1, values[head:tail].reshape(-1, side, values.shape[1]))
-    return np.concatenate([join.reduce(part, axis=1, dtype=dtype) for part in parts if part.size])
+    count = (first + len(values) - 1) // side - first // side + 1
+    joined = np.zeros_like(values, dtype, shape=(count, values.shape[1]))
+    head = first % side
+    if side <= count:
+        for place in range(side):
+            part = values[place::side]
+            target = joined[(head + place) // side :][: len(part)]
+            join(target, part, out=target)
+    else:
+        for row in range(count):
+            part = values[max(row * side - head, 0) : (row + 1) * side - head]
+            joined[row] = join.reduce(part, axis=0, dtype=dtype)
+    return joined
 
 
 def _parts(shape: Shape, blocks: Blocks) -> Iterator[tuple[int, int, _Part]]:

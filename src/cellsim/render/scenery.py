@@ -36,17 +36,21 @@ def ground(island_map: Map) -> Picture:
     for terrain, colour, is_water in zip(*terrains, strict=True):
         plants = config.plants.items()
         room.append(sum(it.weight * terrain.capacity.get(name, it.capacity) for name, it in plants))
-        own, sand, grass = palette.rgb(colour, palette.SAND, palette.GRASS)
-        if colour == palette.SAND and terrain.colour is None and room[-1]:
-            ramps.append(palette.mixed(sand, grass, np.linspace(0, 1, _SHADES)))
-        else:
-            bare = _BARE_WATER if is_water else _BARE_LAND
-            ramps.append(palette.mixed(own, sand, np.linspace(bare, 0, _SHADES)))
+        is_plain = colour == palette.SAND and terrain.colour is None and room[-1] > 0
+        ramps.append(_ramp(colour, is_plain, is_water))
     mass, most = sum(map(island_map.amounts, config.plants)), np.array(room, np.float64)[grounds]
     fullness = np.divide(mass, most, out=np.ones(grounds.shape), where=most > 0)
     # Grazed ground is mostly near empty, where the root spreads the shades out.
     shades = np.rint(np.sqrt(np.minimum(fullness, 1)) * (_SHADES - 1)).astype(np.intp)
     return Picture(grounds * _SHADES + shades, np.concatenate(ramps))
+
+
+@functools.lru_cache(256)
+def _ramp(colour: str, is_plain: bool, is_water: bool) -> palette.RGB:
+    """Return a terrain's colours from bare to overgrown. Plain land turns from sand to grass."""
+    own, sand = palette.rgb(palette.GRASS if is_plain else colour, palette.SAND)
+    bare = 1 if is_plain else _BARE_WATER if is_water else _BARE_LAND
+    return palette.mixed(own, sand, np.linspace(bare, 0, _SHADES))
 
 
 def marks(island_map: Map, room: float) -> Marks:
@@ -89,7 +93,7 @@ def picture(island_map: Map, canvas: Canvas) -> Picture:
     inks = palette.rgb(*colours(config.species, ()).values())
     rims = palette.mixed(inks, palette.rgb(palette.BLACK), 0.55)
     table = np.concatenate([land.colours, inks, rims])
-    numbers = land.numbers.astype(np.min_scalar_type(len(table) - 1))
+    numbers = land.numbers.astype(np.min_scalar_type(len(table) - 1), copy=False)
 
     side = max(min(height // rows, width // cols) - canvas.lined, 1)
     largest = max(round(_MARK_SHARE * side), min(side - 1, _SMALL_MARK), 1)
@@ -125,7 +129,8 @@ def picture(island_map: Map, canvas: Canvas) -> Picture:
         down, right, is_rim = _stamp(size, pointed)
         these = (sizes == size) & (hunts == pointed)
         ink = len(land.colours) + species[these, None] + len(inks) * is_rim
-        numbers[corners[0][these, None] + down, corners[1][these, None] + right] = ink
+        places = (corners[0] * width + corners[1])[these, None] + (down * width + right)
+        numbers.put(places, ink.astype(numbers.dtype))
     return Picture(numbers, table)
 
 
