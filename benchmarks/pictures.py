@@ -81,7 +81,7 @@ def measure() -> list[Section]:
             "Making a GIF",
             "`render.animate` runs the simulation, draws each frame and writes the file. Pillow is "
             "handed the finished frames, with one palette, and only writes them, in the faster of "
-            f"its two modes. The files' frames are checked equal. Each time is the best of {ROUNDS}.",
+            f"its two modes. The files' frames are checked equal. Times are the best of {ROUNDS}.",
             [Figure(f"{name}: time over Pillow's", n, at_most=AIM) for name, n in ratios.items()],
             table(
                 ["Film", "animate, s", "Pillow, s"],

@@ -5,17 +5,18 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from cellsim import Island
+from cellsim import Island, render
 
 FOLDER = Path(__file__).parent.parent / "docs" / "_static" / "gallery"
 CROWDED = {"width": 60, "height": 60, "species.sheep.count": 900, "species.wolf.count": 40}
+WHOLE = ("the island", None)
 # Each model's changes and ticks, the grid to show with its colours, and the curves.
 PICTURES = {
     "wolf_sheep": ({}, 600, ("green", "YlGn"), ["sheep", "wolf"]),
-    "mesa_wolf_sheep": (CROWDED, 400, ("sheep", "Blues"), ["sheep", "wolf"]),
+    "mesa_wolf_sheep": (CROWDED, 400, WHOLE, ["sheep", "wolf"]),
     "epidemic": ({}, None, None, ["susceptible", "infectious", "recovered"]),
     "evolution": ({}, None, None, ["mean beak"]),
-    "drought": ({}, None, ("plant", "YlGn"), ["deer", "plant"]),
+    "drought": ({}, None, WHOLE, ["deer", "plant"]),
     "forest_fire": ({}, None, ("burnt", "Reds"), ["burnt"]),
     "ants": ({}, 300, ("scent", "Purples"), ["stored"]),
 }
@@ -30,7 +31,10 @@ def draw(name: str) -> Figure:
     figure = Figure(figsize=(7, 2.4), dpi=100, layout="constrained")
     if shown:
         picture, chart = figure.subplots(1, 2, width_ratios=[1, 2])
-        picture.imshow(island.grid(shown[0]), cmap=shown[1], interpolation="nearest")
+        if shown == WHOLE:
+            picture.imshow(render.pixels(island, size=420))
+        else:
+            picture.imshow(island.grid(shown[0]), cmap=shown[1], interpolation="nearest")
         picture.set(xticks=[], yticks=[], xlabel=f"{shown[0]}, at tick {island.tick}")
     else:
         chart = figure.subplots()

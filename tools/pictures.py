@@ -1,20 +1,17 @@
-"""Make the README's two pictures: python -m tools.pictures"""
+"""Make the pictures of the README and of the manual's "Pictures": python -m tools.pictures"""
 
-import io
 from pathlib import Path
 
-import numpy as np
-from matplotlib.figure import Figure
-from PIL import Image, ImageOps
+from PIL import ImageOps
 
-from cellsim import Board, Island, IslandConfig, Pattern, render
+from cellsim import Board, Island, IslandConfig, Pattern, render, search
 
 FOLDER = Path(__file__).parent.parent / "docs" / "_static"
 WIDTH, HEIGHT = 420, 252
 BORDER = "#bbbbbb"
 
 
-def life() -> Image.Image:
+def life() -> None:
     """Gosper's gun, firing at a soup."""
     board = Board((HEIGHT // 6, WIDTH // 6))
     board.track_ages = True
@@ -23,39 +20,28 @@ def life() -> Image.Image:
     board[4:38, 48:68] = Board.random((34, 20), density=0.4, seed=3).to_array()
     board[26:40, 3:22] = Board.random((14, 19), density=0.4, seed=4).to_array()
     board.step(32)
-    return render.image(board, size=WIDTH, ages=True, lines=True)
+    picture = render.image(board, size=WIDTH, ages=True, lines=True)
+    ImageOps.expand(picture, 1, BORDER).save(FOLDER / "life.png", optimize=True)
+
+    gun = Pattern.named("gosper-gun").step(120)
+    render.animate(gun, FOLDER / "gun.gif", 30, size=WIDTH, view=(-2, -2, (25, 42)), lines=True)
+    render.animate(Pattern.named("lwss"), FOLDER / "lwss.gif", 4, fps=4, follow=True, lines=True)
+    render.image(search(1000, root="k_cellsim")).save(FOLDER / "census.png", optimize=True)
 
 
-def island() -> Image.Image:
-    """Where wolves, sheep and plants stand, over the cycles that brought them there."""
-    island = Island(IslandConfig.preset("wolf-sheep"), seed=1)
-    history = island.run(560)
-    series = {**history.population, **history.plants}
-    figure = Figure(figsize=(WIDTH / 100, HEIGHT / 100), dpi=100, layout="constrained")
-    panels = figure.subplot_mosaic([list(series), ["curves"] * len(series)], height_ratios=[5, 6])
-    curves = panels["curves"]
-    for name, key in render.legend(island).items():
-        panels[name].imshow(render.pixels(island, layer=name), interpolation="nearest")
-        panels[name].set_title(name, color=key.colour, fontsize=9, fontweight="bold", pad=3)
-        panels[name].set(xticks=[], yticks=[])
-        curves.plot(history.tick, series[name] / np.max(series[name]), color=key.colour, lw=1.4)
-    curves.set(xlim=(0, island.tick), ylim=(0, 1.05), yticks=[])
-    curves.set_ylabel("share of peak", fontsize=8)
-    curves.set_xlabel("tick", fontsize=8, labelpad=0)
-    curves.tick_params(labelsize=8)
-    curves.spines[["top", "right"]].set_visible(False)
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png")
-    return Image.open(buffer).convert("RGB")
-
-
-def main() -> None:
-    FOLDER.mkdir(exist_ok=True)
-    for draw in (life, island):
-        path = FOLDER / f"{draw.__name__}.png"
-        ImageOps.expand(draw(), 1, BORDER).save(path, optimize=True)
-        print(path)
+def island() -> None:
+    river = Island(IslandConfig.preset("river"), seed=1)
+    history = river.run(100)
+    render.image(river, size=840).save(FOLDER / "island.png", optimize=True)
+    figures = {
+        "layers": render.plot(river, names=["deer", "berries"]),
+        "web": render.plot(history, kind="web"),
+        "causes": render.plot(history, kind="causes", names=["rabbit", "fox"]),
+    }
+    for name, figure in figures.items():
+        figure.savefig(FOLDER / f"{name}.png", dpi=85)
 
 
 if __name__ == "__main__":
-    main()
+    life()
+    island()

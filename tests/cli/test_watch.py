@@ -138,6 +138,31 @@ def test_a_key_is_read_whole(read, sent, key):
     assert (read(lambda: letters.read(1)), letters.read()) == (key, "")
 
 
+def test_the_scout_takes_back_its_word_when_a_glider_hits(monkeypatch):
+    monkeypatch.setattr("cellsim.cli.life_news.time", SimpleNamespace(monotonic=lambda: 0))
+    plane = Plane((GLIDER | Pattern.named("block").shift(300, 300)).replace(grid="T0,700"))
+    scout = Scout(plane)
+    assert scout.news() == "settled since generation 0"
+    plane.step(1300)
+    assert scout.news() == ""
+    assert scout.news() == "died out"
+
+
+@pytest.mark.parametrize(("colours", "water"), [("256", "~~"), (None, "🌊")])
+def test_the_river_shows(colours, water):
+    river = Island(IslandConfig.preset("river"), seed=1)
+    lines = frame(island_view(river), 200, colours=colours)
+    assert 45 < "".join(lines).count(water) <= "".join(river.config.map).count("~")
+
+
+def test_a_rules_own_colours_are_used():
+    body = life(Plane(Pattern.named("wireworld-clock")))(Screen(Console(width=80, height=24)))
+    console = Console(file=io.StringIO(), width=80, force_terminal=True, color_system="truecolor")
+    assert "#e6aa28" in {
+        part.style.color.name for part in console.render(body) if part.style and part.style.color
+    }
+
+
 def test_a_title_stays_text():
     lines = frame(life(Board(3)), title="[red]:dog:[/]\x1b[2J\nx")
     assert lines[0].rstrip() == r"[red]:dog:[/]\x1b[2J x  status"

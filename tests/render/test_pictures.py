@@ -199,3 +199,11 @@ def test_a_rule_is_drawn_in_its_own_colours(tmp_path, colours, expected):
     picture = render.pixels(board, size=3)
     assert [colour(picture, 0, state) for state in range(3)] == expected
     assert colour(render.pixels(board, view=(0, -9, 12), size=2), 0, 0) == expected[0]
+
+
+def test_a_table_keeps_its_colours_when_it_is_shrunk():
+    cells = np.repeat([[1] * 4 + [3] * 4 + [0] * 4], 4, axis=0)
+    pattern = Pattern.from_array(cells, rule="WireWorld")
+    for x in (Board.from_array(cells, rule="WireWorld"), pattern, Plane(pattern)):
+        picture = render.pixels(x, size=3, view=(0, 0, (4, 12)))
+        assert [colour(picture, 0, col) for col in range(3)] == ["#286eff", "#e6aa28", "#ffffff"]

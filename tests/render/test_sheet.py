@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from cellsim import ConfigError, Pattern, render, search
-from cellsim.render import notebook, sheet
+from cellsim.render import sheet
 
 
 def test_each_tile_has_its_objects_cells():
@@ -33,6 +33,6 @@ def test_the_image_fits_its_size():
 
 def test_a_notebook_shows_every_object():
     census = search(20, root="k_<b>", threads=1)
-    page = ElementTree.fromstring(notebook.to_html(census))
+    page = ElementTree.fromstring(census._repr_html_())
     assert len(page.findall(".//img")) == len(census.counts)
     assert [int(b.text) for b in page.findall(".//b")] == list(census.counts.values())

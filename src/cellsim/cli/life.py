@@ -36,7 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE|NAME|random",
         help="a pattern file, - for standard input, a name such as glider, or an apgcode",
     )
-    add("--size", type=_size, metavar="WxH", help="the board's width and height")
+    add(
+        "--size",
+        type=_size,
+        metavar="WxH",
+        help="the board's width and height (a random one that is watched fills the terminal)",
+    )
     add("--edges", help="dead (the default), wrap, or a Golly grid such as K64*,64")
     add("--rule", metavar="R", help="such as B36/S23, WireWorld, Mine.rule or B3/S23:T64,64")
     add(

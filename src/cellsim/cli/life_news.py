@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from cellsim._support.checks import brief
 from cellsim.errors import LimitError
-from cellsim.life import Board, Outcome, Plane
+from cellsim.life import Board, Outcome, Plane, populations
 
-# A plane counts as settled only after 300 generations more.
+# A plane may count as settled only after 300 generations more.
 _AHEAD = 512
 _LONGEST_LOOK_SECONDS = 0.1
 # The run gets this many times as long as the looking.
@@ -32,6 +32,7 @@ class Scout:
         self._first = world.generation
         self._limit = 1
         self._found: Outcome | None = None
+        self._populations: set[int] = set()
         self._is_slow, self._due = False, 0.0
 
     def news(self) -> str:
@@ -43,6 +44,10 @@ class Scout:
                     break
             self._due = began + (1 + _PATIENCE) * (time.monotonic() - began)
         if self._found is None or now < self._found.generation:
+            return ""
+        if self._populations and self._world.population not in self._populations:
+            # Where a plane goes only by its population, a ship may yet hit something.
+            self._base, self._found, self._limit = self._world.copy(), None, 1
             return ""
         # A look that began in mid-run cannot tell when the cycle did.
         is_dated = self._found.generation > self._base.generation
@@ -56,7 +61,10 @@ class Scout:
             self._limit *= 2
         began = time.monotonic()
         with suppress(LimitError):
-            outcome = self._base.copy().settle(self._limit)
+            ahead = self._base.copy()
+            outcome = ahead.settle(self._limit)
+            if isinstance(ahead, Plane) and outcome.period:
+                self._populations = set(populations(ahead, outcome.period).tolist())
             self._found = None if outcome.kind == "running" else outcome
         self._is_slow = time.monotonic() - began > _LONGEST_LOOK_SECONDS
         return self._found is None

@@ -34,6 +34,10 @@ def draw(island_map: Map, name: str | None, screen: Screen) -> tuple[Text, Text 
         marks = np.array([key.emoji if screen.unicode else key.letter for key in keys], object)
         spots, species = scenery.marks(island_map, _MOST_COVER * symbols.size)
         taken, rarest = np.unique(spots, return_index=True)
+        kinds = zip(island_map.waters(), island_map.closed(), strict=True)
+        for index, (is_water, is_closed) in enumerate(kinds):
+            if is_water or is_closed:
+                symbols[island_map.grounds == index] = ("~" if is_water else "#") * len(blank)
         symbols.ravel()[taken] = marks[species[rarest]]
         picture = _painted(scenery.ground(island_map), symbols.tolist())
     else:

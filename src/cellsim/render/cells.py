@@ -1,18 +1,22 @@
 """Painting the cells of a board, pattern or plane."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from cellsim.life import Board, Rule
 from cellsim.life.pattern.cells import Shape
 from cellsim.life.pattern.coords import Bounds
+from cellsim.life.rule import family_of
 from cellsim.render import palette, sampling
 from cellsim.render.arguments import Life, Size
 from cellsim.render.canvas import Canvas, Picture
 from cellsim.render.sampling import Blocks
 
-_SHADES = 256
-# Where a dot shows both age and density, each has this many steps, so that a GIF holds them all.
-_STEPS = 16
+# As many as a GIF holds.
+_MOST_COLOURS = 256
+_AGE_RUNGS = np.geomspace(1, palette.OLD, 16).round().astype(np.intp)
 
 
 class Painter:
@@ -25,26 +29,35 @@ class Painter:
         self._canvas = Canvas.covering((bottom - top, right - left), size, lines)
         self._ages = ages
         self._colours = colours = palette.age_colours() if ages else palette.state_colours(rule)
+        self._by_state = rule.states > 2 and not family_of(rule).decays
         if Blocks.fitting(bounds, self._canvas.shape).side == 1:
             return
+        # A dot is several cells. Its ink fades into the ground as they are fewer.
         if ages:
-            ladder = np.geomspace(1, palette.OLD, _STEPS).round().astype(np.intp)
-            self._rungs = _STEPS * np.searchsorted(ladder, np.arange(palette.OLD + 1))
-            shades = palette.mixed(colours[0], colours[ladder, None], np.linspace(0, 1, _STEPS))
-            self._colours = shades.reshape(-1, 3)
+            inks = colours[_AGE_RUNGS]
+        elif self._by_state:
+            inks = np.concatenate([[palette.contrast(colours[0])], colours[1:]])
         else:
-            ink = colours[1] if rule.states == 2 else palette.contrast(colours[0])
-            self._colours = palette.mixed(colours[0], ink, np.linspace(0, 1, _SHADES))
+            inks = colours[1:2] if rule.states == 2 else palette.contrast(colours[0])[None]
+        self._steps = max(_MOST_COLOURS // len(inks), 2)
+        shades = palette.mixed(colours[0], inks[:, None], np.linspace(0, 1, self._steps))
+        self._colours = shades.reshape(-1, 3)
 
     def paint(self, x: Life, moved: Shape = (0, 0), wraps: bool = False) -> Picture:
         """Return the cells within the bounds, once those are `moved` down and right."""
         blocks = Blocks.fitting(sampling.shifted(self._bounds, *moved), self._canvas.shape, wraps)
+        numbers: NDArray[Any]
         if self._ages and isinstance(x, Board):
             numbers = np.minimum(sampling.oldest(x, blocks), palette.OLD)
             if blocks.side > 1:
-                numbers = self._rungs[numbers] + sampling.shades(x, blocks, _STEPS)
+                numbers = self._faded(np.searchsorted(_AGE_RUNGS, numbers), x, blocks)
         elif blocks.side == 1:
             numbers = sampling.states(x, blocks)
+        elif self._by_state:
+            numbers = self._faded(sampling.highest(x, blocks), x, blocks)
         else:
-            numbers = sampling.shades(x, blocks, _SHADES)
+            numbers = sampling.shades(x, blocks, self._steps)
         return self._canvas.fill(Picture(numbers, self._colours))
+
+    def _faded(self, inks: NDArray[Any], x: Life, blocks: Blocks) -> NDArray[np.intp]:
+        return inks.astype(np.intp) * self._steps + sampling.shades(x, blocks, self._steps)

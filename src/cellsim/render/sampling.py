@@ -9,7 +9,7 @@ a plane's may have hundreds of digits.
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -27,6 +27,7 @@ Floats: TypeAlias = NDArray[np.float64]
 _Part: TypeAlias = tuple[slice, slice]
 
 _CELLS_AT_ONCE = 1 << 20
+_MOST_READ = 1 << 24
 # The faintest shade of a block with anything in it, and the density that a sparse plane's fullest
 # block is shown at. Without them a glider in a large view would vanish.
 _FAINTEST = 0.2
@@ -136,13 +137,28 @@ def shades(x: Life, blocks: Blocks, steps: int) -> NDArray[np.uint8]:
     darkness = _FAINTEST + (1 - _FAINTEST) * np.linspace(0, shown_peak, levels + 1) ** 0.75
     table = np.ceil(darkness * (steps - 1) - 1e-9).astype(np.uint8)
     table[0] = 0
-    return table.take(counts, mode="clip")
+    return np.asarray(np.take(table, counts.astype(np.intp, copy=False), mode="clip"))
 
 
 def oldest(board: Board, blocks: Blocks) -> NDArray[Any]:
     """Return the greatest age in each block."""
     ages = ages_view(board)
     return _reduced(np.maximum, ages.__getitem__, board.shape, blocks, ages.dtype)
+
+
+def highest(x: Life, blocks: Blocks) -> NDArray[np.uint8]:
+    """Return the highest state in each block, or zeros for more of a plane than can be read."""
+    if isinstance(x, Board):
+        return _reduced(np.maximum, x.__getitem__, x.shape, blocks, np.uint8)
+    result = np.zeros(blocks.shape, np.uint8)
+    if isinstance(x, Pattern):
+        seen, places = _places(x.coords, blocks)
+        np.maximum.at(result.ravel(), places, x.states[seen])
+    elif blocks.rows * blocks.cols <= _MOST_READ:
+        cells = x.window(blocks.top, blocks.left, (blocks.rows, blocks.cols))
+        whole = replace(blocks, top=0, left=0)
+        result = _reduced(np.maximum, cells.__getitem__, (whole.rows, whole.cols), whole, np.uint8)
+    return result
 
 
 def _board_counts(board: Board, blocks: Blocks) -> NDArray[Any]:
