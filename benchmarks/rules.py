@@ -45,7 +45,7 @@ def ours(start: Board, generations: int, cropped: bool = False) -> tuple[float, 
 def larger_than_life() -> Section:
     generations, rows, figures = 40, [], []
 
-    def golly(board: Board) -> tuple[float, object]:
+    def golly(board: Board, generations: int = generations) -> tuple[float, object]:
         with tempfile.TemporaryDirectory() as folder:
             start, end = Path(folder, "start.rle"), Path(folder, "end.rle")
             board.to_pattern().save(start)
@@ -67,6 +67,9 @@ def larger_than_life() -> Section:
         name: Board.random(SIDE, density=0.35, seed=1, rule=rule, edges="wrap")
         for name, rule in ranges.items()
     }
+    race(
+        {"ours": partial(ours, boards["50"], 3, True), "golly": partial(golly, boards["50"], 3)}, 1
+    )
     runners = {name: partial(with_cellsim, board, generations) for name, board in boards.items()}
     best = race(runners, 7, same=False)
     figures.append(Figure("Range 50, speed over range 5", best["5"] / best["50"], at_least=0.4))
@@ -197,7 +200,7 @@ def cyclic(centre: int, neighbours: Sequence[int]) -> int:
 
 
 def functions() -> Section:
-    side, generations = 64, 40
+    side, generations = 64, 25
     cells = np.random.default_rng(1).integers(0, 3, (side, side), np.uint8)
     making, rule = timed(lambda: Rule.from_function(cyclic, states=3))
     board = Board.from_array(cells, rule=rule, edges="wrap")
