@@ -66,3 +66,18 @@ def test_a_small_pattern_on_a_large_board_runs_on_the_plane(name, n, monkeypatch
     plane.step(n)
     assert np.array_equal(board.to_pattern().coords, plane.to_pattern().coords)
     assert board.generation == n
+
+
+@pytest.mark.parametrize("shape", [(90, 90), (40, 600)])
+def test_cells_are_listed_however_they_got_there(shape):
+    def listed(engine):
+        return engine.live_cells(99)[0].tolist()
+
+    with tuned(small_is_large=True):
+        engine = new_engine(Rule("Life"), Grid("P", shape[1], shape[0]))
+        assert listed(engine) == []
+        for col in (4, 5, 6):
+            engine.set(15, col, 1)
+        assert listed(engine) == listed(engine.copy()) == [[15, 4], [15, 5], [15, 6]]
+        engine.advance(1)
+        assert listed(engine) == listed(engine.copy()) == [[14, 5], [15, 5], [16, 5]]

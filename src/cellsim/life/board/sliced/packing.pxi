@@ -79,7 +79,7 @@ cdef void move_lanes(
 
 
 cdef void move_rows(
-    const State* state, int plane, Py_ssize_t top, Py_ssize_t count, Py_ssize_t cols,
+    State* state, int plane, Py_ssize_t top, Py_ssize_t count, Py_ssize_t cols,
     uint8_t* cells, bint packing,
 ) noexcept nogil:
     """Pack or unpack `count` rows of a board, from `top` down."""
@@ -103,10 +103,11 @@ cdef void move_rows(
                     )
         if packing:
             close_row(state.backend, &state.layout, row)
+            mark_used(state, stored, stored + 1)
 
 
 cdef void move_boards(
-    const State* state, int plane, int boards, uint8_t* cells, bint packing
+    State* state, int plane, int boards, uint8_t* cells, bint packing
 ) noexcept nogil:
     cdef int64_t[64] starts
     cdef Py_ssize_t size = state.rows * state.layout.depth, stored
@@ -119,6 +120,7 @@ cdef void move_boards(
             cells + 64 * word * size, starts, min(boards - 64 * word, 64), packing,
         )
     if packing:
+        mark_used(state, 0, state.rows)
         for stored in range(state.rows):
             close_row(state.backend, &state.layout, row_at(state, state.cells, stored))
 
@@ -148,7 +150,7 @@ cdef int cell_at(const State* state, Py_ssize_t row, Py_ssize_t col) noexcept no
 
 
 cdef void set_in_row(
-    const State* state, Py_ssize_t row, const int64_t* coords, const uint8_t* values,
+    State* state, Py_ssize_t row, const int64_t* coords, const uint8_t* values,
     Py_ssize_t count, int64_t across,
 ) noexcept nogil:
     """Set cells of one row, from left to right. `coords` are pairs, and end in the column."""
@@ -161,6 +163,7 @@ cdef void set_in_row(
         if not 0 <= row - state.band_starts[band] < state.rows:
             continue
         stored = row_at(state, state.cells, row - state.band_starts[band])
+        mark_used(state, row - state.band_starts[band], row - state.band_starts[band] + 1)
         strip = strip_of(state, coords[1] + across)
         for index in range(count):
             col = coords[2 * index + 1] + across

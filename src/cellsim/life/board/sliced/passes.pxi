@@ -5,6 +5,10 @@ cdef inline uint64_t* row_at(const State* state, uint64_t* cells, Py_ssize_t row
     return cells + row * state.layout.row_words
 
 
+cdef inline void mark_used(State* state, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+    state.first_used, state.stop_used = min(state.first_used, first), max(state.stop_used, stop)
+
+
 cdef inline void clear_band(const State* state, uint64_t* row, int band) noexcept nogil:
     cdef Py_ssize_t at
     if state.bands == 1:
@@ -106,6 +110,7 @@ cdef inline void advance_rows(
 cdef inline void finish_pass(State* state, Py_ssize_t reach) noexcept nogil:
     state.cells, state.spare = state.spare, state.cells
     state.generations += reach
+    mark_used(state, 0, state.rows)
 
 
 cdef void advance(State* state, int64_t generations) noexcept nogil:

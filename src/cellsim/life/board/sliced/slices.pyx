@@ -56,6 +56,8 @@ cdef struct State:
     uint64_t* spare
     uint64_t* scratch
     int64_t generations
+    # The stored rows outside these have never held a cell, so a search can skip them.
+    Py_ssize_t first_used, stop_used
 
 
 include "../sharing.pxi"
@@ -90,7 +92,7 @@ cdef class Slices:
         self.geometry, self.joins = geometry, joins
         memcpy(&state.program, <const char*>program, sizeof(Program))
         memcpy(&state.diagram, <const char*>diagram, len(diagram))
-        state.backend = backend
+        state.backend, state.first_used = backend, geometry.band_rows
         state.layout.arrangement = geometry.arrangement
         state.layout.planes = geometry.planes
         state.layout.strips = geometry.strips
@@ -217,6 +219,7 @@ cdef class Slices:
         cdef size_t size = self.state.rows * self.state.layout.row_words * sizeof(uint64_t)
         with nogil:
             memcpy(self.state.cells, other.state.cells, size)
+        self.state.first_used, self.state.stop_used = other.state.first_used, other.state.stop_used
 
     def population(self):
         cdef int64_t total

@@ -37,7 +37,7 @@ cdef Py_ssize_t list_cells(const State* state, int64_t* coords, Py_ssize_t most)
     cdef uint64_t bits
     cdef Py_ssize_t count = 0, stored, at, place
     cdef int word, band, plane
-    for stored in range(state.rows):
+    for stored in range(state.first_used, state.stop_used):
         row, bits = row_at(state, state.cells, stored), 0
         for at in range(layout.row_words):
             bits |= row[at]
