@@ -24,15 +24,15 @@ FILES = {
     "Life/Breeders/rake-breeder.rle": 24,
     "Life/Signal-Circuitry/Turing-Machine-3-state.rle": 20,
     "Life/Miscellaneous/twinprimes.rle": 17,
-    "HashLife/metacatacryst.mc": 28,
-    "HashLife/gotts-dots.mc": 34,
+    "HashLife/metacatacryst.mc": 32,
+    "HashLife/gotts-dots.mc": 40,
 }
 SOUPS = {256: 14, 1024: 14}
 LIDKA, LIDKA_LIFESPAN = "10b3o2$11b2obo$12bobo$14bo2$bo$obo$bo!", 29055
 
 OURS, QUICKLIFE, HASHLIFE, LIFELIB = "cellsim", "bgolly QuickLife", "bgolly HashLife", "lifelib"
 # QuickLife would take years on some workloads.
-PATIENCE_SECONDS = 2
+PATIENCE_SECONDS = 3
 ROUNDS = 2
 
 Runner = Callable[[], tuple[float, int]]

@@ -257,9 +257,8 @@ class Tick:
         for (target, index), walks in sorted(self.coming.items()):
             room = self.room[target, index]
             if sum(len(members) for _, members in walks) > room:
-                Stream(self.key, *self.step.admitting, Draws.ADMITTING, index, target).shuffle(
-                    walks
-                )
+                lots = Stream(self.key, *self.step.admitting, Draws.ADMITTING, index, target)
+                lots.shuffle(walks)
             for home, members in walks:
                 if len(members) <= room:
                     room -= len(members)
