@@ -51,11 +51,8 @@ def _contest(rule: str, soups: int, program: Path) -> tuple[float, float, int]:
     if sum(ours.values(), Counter()) != search(soups, ROOT, rule=rule).counts:
         raise SystemExit(f"the search of {rule} is not the sum of its soups")
     theirs = {seed: Counter[str]() for seed in ours if BEYOND_THE_YARDSTICK not in ours[seed]}
-    runners = {
-        "ours": partial(_ours, soups, rule=rule, threads=1),
-        "theirs": partial(_theirs, program, theirs),
-    }
-    best = race(runners, ROUNDS, same=False)
+    our_run = partial(_ours, soups, rule=rule, threads=1)
+    best = race({"ours": our_run, "theirs": partial(_theirs, program, theirs)}, ROUNDS, same=False)
     differing = [seed for seed in theirs if ours[seed] != theirs[seed]]
     if len(differing) > soups // 100:
         raise SystemExit(f"{len(differing)} censuses of {rule} differ from the yardstick's")

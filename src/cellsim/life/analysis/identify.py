@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
-from typing import ClassVar, Literal
+from typing import Literal
 
 from cellsim.errors import RuleError
 from cellsim.life.analysis import measures
@@ -48,12 +48,11 @@ class Identity:
     generation: int | None = None
     """The first generation of the cycle: the pattern's own, unless it had to settle first."""
 
-    # Gives a phase of the cycle. Being no field, it stays out of equality, repr and asdict.
-    _find_phase: ClassVar[Callable[[], Pattern] | None] = None
-
     @cached_property
     def _phase(self) -> Pattern | None:
-        return self._find_phase() if self._find_phase else None
+        """One generation of the cycle. As no field, it stays out of equality and repr."""
+        find: Callable[[], Pattern] | None = vars(self).get("_find_phase")
+        return find() if find else None
 
     def _cycle(self) -> Iterator[Pattern]:
         """Yield every phase, and then the first again."""
