@@ -143,28 +143,46 @@ cdef uint32_t seen_in(const Ground* ground, Box box) noexcept nogil:
     return seen
 
 
+cdef inline bint is_seen(const Ground* ground, Box box, int64_t strip, int64_t quad) noexcept nogil:
+    return ground.arena.seen[strip * ground.arena.pitch + quad] & columns_in(box, strip) != 0
+
+
 cdef int read_cells(const Ground* ground, Box box, Buffer* out, int64_t most) except -1 nogil:
     """Set `out` to the cells in a box, unless they are over `most`; return whether they fitted."""
-    cdef int64_t row, strip, first, last
+    cdef int64_t quad, row, strip, first, last
     cdef uint32_t bits
     out.count = 0
     box = within_used(ground, box)
     if box.left > box.right:
         return True
-    first, last = box.left // STRIP_WIDTH, box.right // STRIP_WIDTH
-    for row in range(box.top, box.bottom + 1):
-        for strip in range(first, last + 1):
-            bits = row_of(&ground.arena, strip, row)[0]
-            if bits:
-                bits &= columns_in(box, strip)
-            while bits:
-                (<Cell*>push(out, sizeof(Cell)))[0] = Cell(
-                    row + ground.top, STRIP_WIDTH * strip + lowest_set(bits) - 2 + ground.left
-                )
-                bits &= bits - 1
+    cdef int64_t west = box.left // STRIP_WIDTH, east = box.right // STRIP_WIDTH
+    for quad in range(box.top >> 2, (box.bottom >> 2) + 1):
+        # Nothing has changed since the last survey, so `seen` says which quads are empty.
+        first, last = west, east
+        while first <= last and not is_seen(ground, box, first, quad):
+            first += 1
+        if first > last:
+            continue
+        while not is_seen(ground, box, last, quad):
+            last -= 1
+        for row in range(max(box.top, 4 * quad), min(box.bottom + 1, 4 * quad + 4)):
+            for strip in range(first, last + 1):
+                bits = row_of(&ground.arena, strip, row)[0] & columns_in(box, strip)
+                while bits:
+                    (<Cell*>push(out, sizeof(Cell)))[0] = Cell(
+                        row + ground.top, STRIP_WIDTH * strip + lowest_set(bits) - 2 + ground.left
+                    )
+                    bits &= bits - 1
         if out.count > most:
             return False
     return True
+
+
+cdef inline bint is_awake(const Ground* ground, Cell cell) noexcept nogil:
+    cdef int64_t strip = (cell.col - ground.left) // STRIP_WIDTH
+    cdef int64_t quad = (strip << ground.arena.depth) + (cell.row - ground.top) // 4
+    cdef const uint64_t* words = ground.arena.awake.words
+    return (words[quad >> 5] | words[(quad >> 5) - 1] >> 32) >> (quad & 31) & 1
 
 
 cdef inline int read_all(const Ground* ground, Buffer* out) except -1 nogil:

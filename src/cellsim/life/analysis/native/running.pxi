@@ -103,6 +103,8 @@ cdef int lift_leader(Course* course, int axis, int outward) except -1 nogil:
         box.top = box.bottom - 3 if outward > 0 else box.top
         box.bottom = box.top + 3
     read_cells(ground, box, cells, 0)
+    if not is_awake(ground, cells_in(cells)[0]):
+        return False
     box = widened(box_of(cells_in(cells), 1), SHIP_DEPTH)
     if not read_cells(ground, box, cells, MOST_SHIP_CELLS):
         return False

@@ -27,6 +27,16 @@ INLINE vec FN(from_below)(vec rows) { return rows >> 32 | FN(one_word_on)(rows, 
 
 INLINE vec FN(in_lanes)(uint32_t bits) { return FN(splat)(bits * (uint64_t)0x100000001); }
 
+/* The two cells on each side of a strip, from the strips there. */
+INLINE vec FN(rim)(vec west, vec east) {
+#if WORDS == 1
+    return (west >> 28 & FN(in_lanes)(3)) | (east << 28 & FN(in_lanes)(3u << 30));
+#else
+    typedef uint32_t lanes __attribute__((vector_size(8 * WORDS)));
+    return (vec)((lanes)west >> 28 | (lanes)east << 28);
+#endif
+}
+
 /* A bit for each lane that is not 0. */
 INLINE uint64_t FN(lanes_set)(vec rows) {
 #if BACKEND == BACKEND_AVX2
@@ -55,7 +65,11 @@ INLINE void FN(generation)(vec rows[4], int kind, const Program *program, const 
         return;
     }
     FN(Sum) sums[6];
-    UNROLLED for (int i = 0; i < 6; i++) sums[i] = FN(sum)(line[i] << 1, line[i] >> 1, line[i]);
+    UNROLLED for (int i = 1; i < 5; i++) sums[i] = FN(sum)(line[i] << 1, line[i] >> 1, line[i]);
+    /* Moving a line's sum is cheaper than adding it up again. Only a middle line's ends are used. */
+    sums[0] = sums[4], sums[5] = sums[1];
+    sums[0].ones = FN(from_above)(sums[4].ones), sums[0].twos = FN(from_above)(sums[4].twos);
+    sums[5].ones = FN(from_below)(sums[1].ones), sums[5].twos = FN(from_below)(sums[1].twos);
     UNROLLED for (int i = 0; i < 4; i++) {
         const FN(Count) count = FN(count)(sums[i], sums[i + 1], sums[i + 2]);
         rows[i] = kind == PROGRAM_LIFE ? FN(next_by_life)(count, line[i + 1])
@@ -72,8 +86,7 @@ INLINE void FN(visit)(const Arena *arena, int64_t first, vec kept, int kind, con
     vec rows[4], changes[4];
     UNROLLED for (int i = 0; i < 4; i++) {
         const uint32_t *from = arena->now + at + (i ^ 2) * pitch - (i < 2);
-        rows[i] = FN(load)(from) | (FN(load)(from - 4 * pitch) >> 28 & FN(in_lanes)(3)) |
-                  (FN(load)(from + 4 * pitch) << 28 & FN(in_lanes)(3u << 30));
+        rows[i] = FN(load)(from) | FN(rim)(FN(load)(from - 4 * pitch), FN(load)(from + 4 * pitch));
     }
     FN(generation)(rows, kind, program, terms);
     FN(generation)(rows, kind, program, terms);
