@@ -163,6 +163,15 @@ def test_a_rules_own_colours_are_used():
     }
 
 
+def test_the_pace_fits_a_run_into_half_a_minute_and_obeys_its_keys():
+    assert [watch_life.Pace(steps).speed for steps in (None, 480, 481, 1920)] == [16, 16, 32, 64]
+    pace, speeds = watch_life.Pace(None), []
+    for key in "+x------":
+        pace.obey(key)
+        speeds.append(pace.speed)
+    assert speeds == [32, 32, 16, 8, 4, 2, 1, 1]
+
+
 def test_a_title_stays_text():
     lines = frame(life(Board(3)), title="[red]:dog:[/]\x1b[2J\nx")
     assert lines[0].rstrip() == r"[red]:dog:[/]\x1b[2J x  status"

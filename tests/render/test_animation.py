@@ -162,3 +162,10 @@ def test_a_frame_has_exactly_the_pictures_colours(tmp_path, rule, options):
 def test_an_island_has_no_camera(tmp_path, meadow):
     with pytest.raises(ConfigError, match="drawn whole"):
         render.animate(meadow, tmp_path / "film.gif", follow=True)
+
+
+@pytest.mark.parametrize(("fps", "milliseconds"), [(15, 70), (30, 30), (0.1, 10_000)])
+def test_a_frame_lasts_the_nearest_hundredth_of_a_second(tmp_path, fps, milliseconds):
+    render.animate(GLIDER, tmp_path / "film.gif", 1, fps=fps)
+    with Image.open(tmp_path / "film.gif") as gif:
+        assert gif.info["duration"] == milliseconds

@@ -50,6 +50,9 @@ class Pace:
     def stride(self) -> int:
         return min(max(self.speed // FRAMES_A_SECOND, 1), self._affordable)
 
+    def obey(self, key: str) -> None:
+        self.speed = {"+": self.speed * 2, "-": max(self.speed // 2, 1)}.get(key, self.speed)
+
     def took(self, seconds: float) -> None:
         """Let strides grow only while they are quick, so that the keys keep working."""
         growth = 4 if seconds < _SLOW_STEP_SECONDS / 8 else 1
@@ -96,8 +99,7 @@ def watch_life(
             key = screen.key(0.2 if paused else due - time.monotonic())
             if key == "q":
                 return
-            if key in ("+", "-"):
-                pace.speed = pace.speed * 2 if key == "+" else max(pace.speed // 2, 1)
+            pace.obey(key)
             _steer(camera, key)
             paused = key == "n" or paused != (key == " ")
             if key == "n":
