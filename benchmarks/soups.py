@@ -16,7 +16,7 @@ from cellsim.life.analysis import analysers
 
 ROOT = "k_cellsim"
 # Each rule as lifelib spells it, and how many soups it is timed on.
-RULES = {"B3/S23": ("b3s23", 8000), "B3/S2-i34q": ("b3s2-i34q", 300)}
+RULES = {"B3/S23": ("b3s23", 12_000), "B3/S2-i34q": ("b3s2-i34q", 300)}
 # A common oscillator of B3/S2-i34q, on which the yardstick spends long and then gives up.
 BEYOND_THE_YARDSTICK = "xp160_3v"
 HIGHLIFE_SOUPS, PARALLEL_SOUPS, ROUNDS = 3000, 12_000, 3
