@@ -37,7 +37,7 @@ class Site:
     peers: list[Site] = field(default_factory=list)
 
 
-def family(value: Value) -> Hashable:
+def family(value: Value) -> object:
     """Return what is equal for values that join without becoming an Either."""
     if isinstance(value, Number | Mixed):
         return Number
@@ -61,7 +61,7 @@ class Shapes:
         self.stale = False
         self._relied_on: set[Site] = set()
         self._sites: dict[Hashable, Site] = {}
-        self._tags: dict[Hashable, int] = {family(Known(way)): at for at, way in enumerate(WAYS)}
+        self._tags: dict[object, int] = {family(Known(way)): at for at, way in enumerate(WAYS)}
 
     def begin_again(self) -> None:
         self.stale = False
