@@ -317,3 +317,10 @@ def test_a_key_goes_through_the_layers(terminal):
     terminal.expect("q quit")
     terminal.expect("map of wolf", "l")
     terminal.expect("map of leaders", "kk")
+
+
+def test_a_given_seed_gives_the_same_board_when_watched(terminal):
+    terminal.run("life", "random", "--rule", "B/S", "--seed", "1")
+    terminal.expect("died out since generation 1")
+    terminal.expect(re.escape(LEAVE), "q")
+    assert "a board of 256x256" in terminal.finish()[1]

@@ -40,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--size",
         type=_size,
         metavar="WxH",
-        help="the board's width and height (a random one that is watched fills the terminal)",
+        help="the board's width and height (with --watch and no --seed, the terminal's)",
     )
     add("--edges", help="dead (the default), wrap, or a Golly grid such as K64*,64")
     add("--rule", metavar="R", help="such as B36/S23, WireWorld, Mine.rule or B3/S23:T64,64")

@@ -126,7 +126,8 @@ def _shape_of(edges: str | None) -> tuple[int, int] | None:
 
 def _random_board(args: argparse.Namespace, rule: Rule | None, edges: str | None) -> Board:
     shape = args.size or _shape_of(edges)
-    if shape is None and args.watch:
+    # A seed that was given must give the same board, watched or not.
+    if shape is None and args.watch and args.seed is None:
         from cellsim.cli.watch_life import fitting_shape
 
         shape = fitting_shape()
