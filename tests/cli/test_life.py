@@ -12,7 +12,7 @@ from cellsim import Board, Pattern, Plane, Rule
 from cellsim.cli import life as command
 from cellsim.cli import main, watch_life
 
-TICKER = Path("/usr/share/golly/Patterns/Life/Guns/golly-ticker.rle")
+TICKER = Path("/usr/share/golly/Patterns/Life/Guns/golly-ticker.rle").absolute()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from cellsim._support.extras import needs
@@ -24,6 +25,10 @@ def warn(message: object) -> None:
 
 
 def describe(error: OSError) -> str:
+    # Windows refuses to open a folder as if for want of permission.
+    refused = sys.platform == "win32" and isinstance(error, PermissionError)
+    if refused and error.filename and Path(error.filename).is_dir():
+        return f"{error.filename}: Is a directory"
     return f"{error.filename}: {error.strerror}" if error.filename else str(error)
 
 
