@@ -29,7 +29,8 @@ SMALL_ISLAND = ["island", "--set", "width=4", "--set", "height=3", "--seed", "1"
 def frame(draw, width=80, height=24, encoding="utf-8", title="", colours=None):
     stream = io.TextIOWrapper(io.BytesIO(), encoding, newline="")
     options = {"force_terminal": True, "color_system": colours, "no_color": False}
-    screen = Screen(Console(file=stream, width=width, height=height, **options))
+    options |= {"width": width, "height": height, "legacy_windows": False}
+    screen = Screen(Console(file=stream, **options))
     screen.show(title, "status", draw(screen))
     written = stream.buffer.getvalue().decode(encoding)
     return re.sub(r"\x1b\[[?\d;]*[mhlH]", "", written).split("\n")
