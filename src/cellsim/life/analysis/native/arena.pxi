@@ -151,20 +151,22 @@ cdef int read_cells(const Ground* ground, Box box, Buffer* out, int64_t most) ex
     """Set `out` to the cells in a box, unless they are over `most`; return whether they fitted."""
     cdef int64_t quad, row, strip, first, last
     cdef uint32_t bits
+    cdef bint occupied
     out.count = 0
     box = within_used(ground, box)
     if box.left > box.right:
         return True
     cdef int64_t west = box.left // STRIP_WIDTH, east = box.right // STRIP_WIDTH
     for quad in range(box.top >> 2, (box.bottom >> 2) + 1):
-        # Nothing has changed since the last survey, so `seen` says which quads are empty.
-        first, last = west, east
-        while first <= last and not is_seen(ground, box, first, quad):
-            first += 1
+        # Nothing has changed since the last survey, so `seen` says which quads are empty. They are
+        # looked at without branches, which would be guessed wrongly too often.
+        first, last = east + 1, west - 1
+        for strip in range(west, east + 1):
+            occupied = is_seen(ground, box, strip, quad)
+            first = min(first, strip if occupied else first)
+            last = strip if occupied else last
         if first > last:
             continue
-        while not is_seen(ground, box, last, quad):
-            last -= 1
         for row in range(max(box.top, 4 * quad), min(box.bottom + 1, 4 * quad + 4)):
             for strip in range(first, last + 1):
                 bits = row_of(&ground.arena, strip, row)[0] & columns_in(box, strip)

@@ -9,8 +9,8 @@ cdef enum:
     FIRST_MARGIN = 14
     # The ships that are lifted: how far in from the edge they reach, their cells and their period.
     SHIP_DEPTH = 12
-    MOST_SHIP_CELLS = 40
-    LONGEST_SHIP_PERIOD = 48
+    MOST_SHIP_CELLS = 20
+    LONGEST_SHIP_PERIOD = 8
     STRIDES_PER_SNAPSHOT = 16
     LONGEST_LAG = 64
     LONGEST_SPAN = 4096
@@ -106,7 +106,14 @@ cdef int lift_leader(Course* course, int axis, int outward) except -1 nogil:
     if not is_awake(ground, cells_in(cells)[0]):
         return False
     box = widened(box_of(cells_in(cells), 1), SHIP_DEPTH)
-    if not read_cells(ground, box, cells, MOST_SHIP_CELLS):
+    # Most leaders are the edge of something larger, which a look at the box's inner side shows.
+    cdef Box behind = box
+    if axis:
+        behind.left = box.left if outward > 0 else box.right - 3
+        behind.right = behind.left + 3
+    else:
+        behind.top = behind.bottom = box.top + 1 if outward > 0 else box.bottom - 1
+    if seen_in(ground, behind) or not read_cells(ground, box, cells, MOST_SHIP_CELLS):
         return False
     cdef int64_t count = cells.count
     cdef Shape* known = look_up(course.library, cells_in(cells), count)
