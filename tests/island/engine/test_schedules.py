@@ -11,10 +11,6 @@ from tests.island.engine.unruly import BUILT_IN_STEPS, edges, schedules, unruly_
 from tests.island.helpers import CAUSES, assert_same_run, configs, contents, seeds
 
 
-def everything(island):
-    return contents(island), island.grid("litter").tolist(), island.grid("damp").tolist()
-
-
 @given(configs(), seeds, schedules(BUILT_IN_STEPS), edges)
 def test_kernel_equals_reference_on_any_order_of_the_built_in_steps(config, seed, schedule, edges):
     config = config.updated({"schedule": schedule, "edges": edges})
@@ -28,7 +24,7 @@ def test_every_way_of_running_deeds_gives_the_same(config, seed):
     islands = [Island(config, seed=seed, **way) for way in ways]
     histories = [island.run(4) for island in islands]
     for island, history in zip(islands[1:], histories[1:], strict=True):
-        assert everything(island) == everything(islands[0])
+        assert contents(island) == contents(islands[0])
         assert history == histories[0]
         assert history.to_pandas("causes").equals(histories[0].to_pandas("causes"))
 

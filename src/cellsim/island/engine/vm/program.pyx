@@ -1,3 +1,4 @@
+# cython: auto_pickle=False
 """Checks a program, and holds it for the kernel. interpreter.h runs it."""
 
 from array import array
