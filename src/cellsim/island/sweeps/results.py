@@ -60,6 +60,7 @@ class SweepFailure:
         traceback: Where it went wrong, as text. It is empty if the run's process died.
 
     Example:
+        >>> from cellsim.island import SweepFailure
         >>> print(SweepFailure({"width": 2}, 0, 7, "ZeroDivisionError: division by zero", ""))
         width=2, replicate 0 (seed 7): ZeroDivisionError: division by zero
     """
