@@ -1,4 +1,4 @@
-/* Which instruction sets this build has, and which of them this machine can run. */
+/* Which instruction sets this build has. */
 #ifndef CELLSIM_BACKENDS_H
 #define CELLSIM_BACKENDS_H
 
@@ -22,25 +22,6 @@
 #elif defined(__GNUC__) && defined(__aarch64__) && !defined(__AARCH64EB__)
 #define CELLSIM_ARM 1
 #endif
-
-static inline int backend_usable(int backend) {
-#if defined(CELLSIM_X86)
-    /* The compiler's test also asks whether the OS saves the registers. */
-    if (backend == BACKEND_AVX2)
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-               __builtin_cpu_supports("bmi2");
-#ifdef CELLSIM_SIMDE
-    if (backend == BACKEND_AVX512) return 1;
-#endif
-    if (backend == BACKEND_AVX512)
-        return backend_usable(BACKEND_AVX2) && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512vl");
-    if (backend == BACKEND_SSE2) return 1;
-#elif defined(CELLSIM_ARM)
-    if (backend == BACKEND_NEON) return 1;
-#endif
-    return backend == BACKEND_PORTABLE;
-}
 
 /* The copy of a template's function FN(name) that was compiled for `backend`. */
 #if defined(CELLSIM_X86)

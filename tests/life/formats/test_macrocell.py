@@ -1,6 +1,7 @@
 import pickle
 import shutil
 import subprocess
+import sys
 import warnings
 
 import pytest
@@ -79,7 +80,8 @@ def test_faults_give_their_line(tmp_path, text, words):
             load(tmp_path / "a.mc")
 
 
-@pytest.mark.parametrize("depth", [20, 100, 4096])
+# A thread has less stack on Windows.
+@pytest.mark.parametrize("depth", [20, 100, 2800 if sys.platform == "win32" else 4096])
 def test_a_plane_loads_and_saves_without_expanding(tmp_path, depth):
     path = tmp_path / "blocks.mc"
     path.write_text(filled(depth))
