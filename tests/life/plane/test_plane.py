@@ -1,5 +1,6 @@
 import copy
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -156,8 +157,10 @@ def test_the_limit_on_size_is_an_error_that_loses_nothing():
     with pytest.raises(LimitError, match=r"2\^4096 cells across"):
         plane.place(GLIDER, at=(2**4095, 0))
     assert plane.to_pattern() == GLIDER
-    plane.step(2**4093)
-    assert plane.bounds[0] == 2**4091
+    # A thread has less stack on Windows.
+    power = 2800 if sys.platform == "win32" else 4093
+    plane.step(2**power)
+    assert plane.bounds[0] == 2 ** (power - 2)
 
 
 @given(ON_PLANE, st.integers(0, 10**30))

@@ -161,6 +161,7 @@ print(deep.population)
 """
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="no stack there is smaller than 2 MB")
 def test_a_deep_plane_on_a_small_stack_is_refused():
     run = subprocess.run([sys.executable, "-c", ON_SMALL_STACK], capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (0, "True 0\nTrue 5\n5\n"), run.stderr
