@@ -40,9 +40,9 @@ def contents(island):
     place = settings_of(island.config).place
     return (
         island.tick,
-        {key: island.grid(key).tolist() for key in (state_of(place) if place else ())},
         {name: island.table(name).tolist() for name in island.config.species},
         {name: island.grid(name).tolist() for name in island.config.plants},
+        {key: island.grid(key).tolist() for key in (state_of(place) if place else ())},
     )
 
 

@@ -48,14 +48,15 @@ cdef class Herd:
         for location in range(self.locations):
             size = packed.blocks[location].size
             needed += size if tight else ample_room(size, packed.most)
-        require_memory(
-            (needed + spare // 3) * (4 + 8 * packed.columns),
-            "the growing population",
-            "use a smaller island, or lower capacities",
-        )
         packed.length = needed + 16
         if not tight:
             packed.length += spare + needed // 2 + (spare + self.locations) // 8
+        # Each column is touched in whole huge pages.
+        require_memory(
+            min(needed + spare // 3 + (1 << 18), packed.length) * (4 + 8 * packed.columns),
+            "the growing population",
+            "use a smaller island, or lower capacities",
+        )
         ages = np.empty(packed.length, np.uint32)
         words = np.empty((packed.columns, packed.length), np.int64)
         cdef uint32_t[::1] age_view = ages
