@@ -212,3 +212,10 @@ def test_a_sparse_island_equals_the_reference_through_edits():
             island.run(5)
             island.add("rabbit", count=20)
         assert contents(islands[0]) == contents(islands[1]) == contents(islands[2])
+
+
+def test_each_step_has_draws_of_its_own(make):
+    def act(self, here):
+        self.seen = here.rng.random() - self.seen
+
+    assert after_a_tick(make(world(act, schedule=["bug.act"] * 2)), (0, 0))["seen"][0] != 0
