@@ -18,6 +18,12 @@ cdef inline int64_t ample_room(int64_t size, int64_t most) noexcept:
     return most if 9 * size >= 2 * most else min(2 * size + 6, most)
 
 
+cdef int require_room(int64_t slots, int64_t columns) except -1:
+    remedy = "use a smaller island, or lower capacities"
+    require_memory(slots * (4 + 8 * columns), "the growing population", remedy)
+    return 0
+
+
 cdef class Herd:
     """Animals go in and come out as an array of ages and a (columns, animals) array of words."""
 
@@ -52,11 +58,7 @@ cdef class Herd:
         if not tight:
             packed.length += spare + needed // 2 + (spare + self.locations) // 8
         # Each column is touched in whole huge pages.
-        require_memory(
-            min(needed + spare // 3 + (1 << 18), packed.length) * (4 + 8 * packed.columns),
-            "the growing population",
-            "use a smaller island, or lower capacities",
-        )
+        require_room(min(needed + spare // 3 + (1 << 18), packed.length), packed.columns)
         ages = np.empty(packed.length, np.uint32)
         words = np.empty((packed.columns, packed.length), np.int64)
         cdef uint32_t[::1] age_view = ages
@@ -131,6 +133,8 @@ cdef class Herd:
             raise ValueError("the columns do not match the counts")
         if total == 0:
             return
+        # Unlike a tick's, all of this reserve will be used.
+        require_room(slots, self.arena.columns)
         self.reserve(slots)
         cdef Arena flat = Arena(NULL, &ages[0], &words[0, 0], total, 0, self.arena.columns, 0)
         for i in range(counts.shape[0]):
