@@ -156,6 +156,14 @@ def on_the_default_island() -> Section:
         Figure(f"{name}, against the plain island", best[name] / best["plain"], at_most=most)
         for name, (_, most) in RABBITS.items()
     ]
+    strip = {"width": 20, "height": 10}
+    slow = {
+        name: ticking(Island(config.updated(strip), seed=1, threads=1, compile="never"), 2)
+        for name, config in {"plain": default, **dict(list(configs.items())[:2])}.items()
+    }
+    best = race(slow, rounds=3, same=False)
+    plain_seconds = best.pop("plain")
+    figures += [Figure(f"{name}, left in Python", best[name] / plain_seconds) for name in best]
     fleeing = default.with_species(Fleeing)
     threaded = race({str(count): ticking(warm(fleeing, count), 8) for count in (1, 2)}, rounds=6)
     figures.append(
@@ -169,8 +177,8 @@ def on_the_default_island() -> Section:
     return Section(
         "Methods on the default island",
         f"Time for each animal-tick after {WARM_TICKS} ticks, on one thread unless stated. Each "
-        'kind of rabbit is checked against `compile="never"` on 8×5. Memory is the rise in a '
-        "fresh process's peak, with fleeing rabbits.",
+        'kind of rabbit is checked against `compile="never"` on 8×5, and is timed in Python '
+        "on 20×10. Memory is the rise in a fresh process's peak, with fleeing rabbits.",
         figures,
     )
 

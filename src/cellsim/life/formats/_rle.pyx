@@ -227,14 +227,14 @@ cdef class Decoder:
             cursor.at = after
 
 
-cdef struct Output:
+cdef struct Text:
     # NULL while measuring.
     char *text
     Py_ssize_t size
     Py_ssize_t line_start
 
 
-cdef inline void put_run(Output *out, uint64_t count, int prefix, int letter) noexcept nogil:
+cdef inline void put_run(Text *out, uint64_t count, int prefix, int letter) noexcept nogil:
     # Built from the right: a newline, 20 digits and two letters at most.
     cdef char run[24]
     cdef Py_ssize_t first = 23
@@ -257,7 +257,7 @@ cdef inline void put_run(Output *out, uint64_t count, int prefix, int letter) no
 
 
 cdef void put_cells(
-    Output *out, const int64_t[:, ::1] coords, const uint8_t[::1] states,
+    Text *out, const int64_t[:, ::1] coords, const uint8_t[::1] states,
     int64_t top, int64_t left, bint lettered,
 ) noexcept nogil:
     cdef Py_ssize_t first = 0, end, count = states.shape[0]
@@ -292,11 +292,11 @@ def encode(
     """Return the lines for a list of cells, through the `!`. `lettered` writes `.` and `A`."""
     if (coords.shape[0], coords.shape[1]) != (states.shape[0], 2):
         raise ValueError("the arrays do not match")
-    cdef Output out = Output(NULL, 0, 0)
+    cdef Text out = Text(NULL, 0, 0)
     with nogil:
         put_cells(&out, coords, states, top, left, lettered)
     text = PyBytes_FromStringAndSize(NULL, out.size)
-    out = Output(PyBytes_AS_STRING(text), 0, 0)
+    out = Text(PyBytes_AS_STRING(text), 0, 0)
     with nogil:
         put_cells(&out, coords, states, top, left, lettered)
     return text

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from cellsim.errors import PatternError, RuleError
 from cellsim.life.rule import Rule
-from cellsim.life.rule.finding import Place, find_rule
+from cellsim.life.rule.finding import Shelf, find_rule
 
 LONGEST_SIDE = 2_000_000_000
 
@@ -107,7 +107,7 @@ class Grid:
 
 
 def split_rule(
-    text: str, places: Sequence[Place] = (), *, marks: bool = False
+    text: str, places: Sequence[Shelf] = (), *, marks: bool = False
 ) -> tuple[Rule, Grid | None]:
     """Read a rule that may end in a grid, such as `B3/S23:T10,8`."""
     rule, _, grid = text.partition(":")

@@ -25,7 +25,7 @@ _COLOURS = {
 _Seen = tuple[int, int, bool]
 
 
-class History(Decided):
+class Marked(Decided):
     marks = True
     colours = _COLOURS
 

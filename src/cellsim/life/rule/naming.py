@@ -9,7 +9,7 @@ from cellsim.errors import RuleError
 from cellsim.life.rule.builtin import BUILT_IN
 from cellsim.life.rule.family import Family
 from cellsim.life.rule.files import is_name
-from cellsim.life.rule.history import History
+from cellsim.life.rule.history import Marked
 from cellsim.life.rule.larger import LOOKS_LARGER, parse_larger
 from cellsim.life.rule.parser import (
     NAMED_RULES,
@@ -19,7 +19,7 @@ from cellsim.life.rule.parser import (
     parse_rule,
     without_overlay,
 )
-from cellsim.life.rule.places import Place, gollys_folders, users_folders
+from cellsim.life.rule.places import Shelf, gollys_folders, users_folders
 from cellsim.life.rule.square import Square, wolfram
 
 NAMES = (*NAMED_RULES, *BUILT_IN)
@@ -49,7 +49,7 @@ _REFUSED = {
 }
 
 
-def find_family(text: str, places: Sequence[Place] = (), marks: bool = False) -> Family:
+def find_family(text: str, places: Sequence[Shelf] = (), marks: bool = False) -> Family:
     """Return the rule that a text stands for. `marks` matters only to a History rule."""
     if not text.strip():
         raise RuleError("the rule is empty; write one such as 'B3/S23' or 'Life'")
@@ -122,7 +122,7 @@ def _spelt(text: str, marks: bool) -> Family | None:
         return found
     if not isinstance(found, Square):
         raise RuleError(f"rule {text!r}: marks go only with a range of 1; leave marks=True out")
-    return History(found)
+    return Marked(found)
 
 
 @lru_cache(maxsize=1024)

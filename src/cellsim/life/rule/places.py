@@ -13,7 +13,7 @@ from cellsim.life.rule.files import SUFFIXES, read_bytes, read_file, read_sectio
 from cellsim.life.rule.sections import Section, split_sections
 
 
-class Place(NamedTuple):
+class Shelf(NamedTuple):
     # Follows "looked" in a message.
     description: str
     find: Callable[[str], Family | None]
@@ -21,7 +21,7 @@ class Place(NamedTuple):
     carried: bool = False
 
 
-def in_text(text: str, source: str = "the pattern", first_line: int = 1) -> Place:
+def in_text(text: str, source: str = "the pattern", first_line: int = 1) -> Shelf:
     """Return the place that is some `@RULE` sections, which start at `first_line` of `source`."""
 
     def find(name: str) -> Family | None:
@@ -36,10 +36,10 @@ def in_text(text: str, source: str = "the pattern", first_line: int = 1) -> Plac
                 return read_sections(tuple(sections))
         return None
 
-    return Place("for an @RULE section in the pattern's file", find, carried=True)
+    return Shelf("for an @RULE section in the pattern's file", find, carried=True)
 
 
-def in_folder(folder: PathLike) -> Place:
+def in_folder(folder: PathLike) -> Shelf:
     def find(name: str) -> Family | None:
         # Choosing from what is there, rather than joining, keeps a name from acting as a path.
         try:
@@ -50,10 +50,10 @@ def in_folder(folder: PathLike) -> Place:
             return None
         return read_file(read_bytes(path), str(path))
 
-    return Place(f"in {Path(folder).absolute()}", find)
+    return Shelf(f"in {Path(folder).absolute()}", find)
 
 
-def in_archive(description: str, members: Iterable[str], read: Callable[[str], bytes]) -> Place:
+def in_archive(description: str, members: Iterable[str], read: Callable[[str], bytes]) -> Shelf:
     """Return the place that is an archive, in any of its folders."""
     by_file = {member.replace("\\", "/").rpartition("/")[2]: member for member in members}
 
@@ -62,7 +62,7 @@ def in_archive(description: str, members: Iterable[str], read: Callable[[str], b
             return None
         return read_file(read(by_file[chosen]), f"{description}/{by_file[chosen]}")
 
-    return Place(f"in {description}", find)
+    return Shelf(f"in {description}", find)
 
 
 def _file_for(name: str, files: Iterable[str]) -> str | None:
@@ -74,12 +74,12 @@ def _file_for(name: str, files: Iterable[str]) -> str | None:
     return None
 
 
-def users_folders() -> list[Place]:
+def users_folders() -> list[Shelf]:
     folders = os.environ.get("CELLSIM_RULES", "").split(os.pathsep)
     return [in_folder(os.path.expanduser(folder)) for folder in folders if folder]  # noqa: PTH111
 
 
-def gollys_folders() -> list[Place]:
+def gollys_folders() -> list[Shelf]:
     homes = [Path(prefix, "share/golly") for prefix in (sys.prefix, "/usr/local", "/usr")]
     # Golly's own downloads keep the rules beside the program.
     homes += [

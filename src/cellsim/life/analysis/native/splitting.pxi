@@ -15,7 +15,7 @@ cdef struct Demand:
     int64_t islands[4]
     int squares[4]
 
-cdef struct Island:
+cdef struct Islet:
     # Its first cell in the phase and orientation that give the name.
     Cell first
     int64_t rank, group, first_demand
@@ -23,7 +23,7 @@ cdef struct Island:
     int64_t ranked, groups_before
 
 
-cdef bint is_met(Library* library, const Demand* demand, const Island* islands) noexcept nogil:
+cdef bint is_met(Library* library, const Demand* demand, const Islet* islands) noexcept nogil:
     cdef int i, j, square
     for i in range(demand.count):
         square = 0
@@ -101,13 +101,13 @@ cdef int find_demands(Library* library, int64_t period) except -1 nogil:
     return 0
 
 
-cdef int rank_islands(Library* library, Shape* shape, Island* islands, int64_t n) except -1 nogil:
+cdef int rank_islands(Library* library, Shape* shape, Islet* islands, int64_t n) except -1 nogil:
     """Put the islands in an order that no phase or orientation changes, and file the demands."""
     cdef Cycle* cycle = shape.cycle
     cdef Demand* demands = <Demand*>library.scratch[<int>DEMANDS].items
     cdef int64_t* starts = <int64_t*>library.scratch[<int>FRAMES].items
     cdef int64_t i, j, t
-    cdef Island* island
+    cdef Islet* island
     cdef Cell cell
     number_of(library, cycle)
     t = (cycle.named_phase - shape.phase + cycle.period) % cycle.period
@@ -135,11 +135,11 @@ cdef int rank_islands(Library* library, Shape* shape, Island* islands, int64_t n
     return 0
 
 
-cdef int64_t deal(Library* library, Island* islands, int64_t n) except -1 nogil:
+cdef int64_t deal(Library* library, Islet* islands, int64_t n) except -1 nogil:
     """Find the first dealing into the fewest groups that meets every demand; return how many."""
     cdef Demand* demands = <Demand*>library.scratch[<int>DEMANDS].items
     cdef int64_t groups, rank, waiting, deals = 0
-    cdef Island* island
+    cdef Islet* island
     for groups in range(2, n + 1):
         rank, islands[0].groups_before, islands[islands[0].ranked].group = 0, 0, -1
         while rank >= 0 and deals < MOST_DEALS:
@@ -168,8 +168,8 @@ cdef int64_t group_islands(Library* library, Shape* shape, int64_t n) except -1 
     """Give each of ISLANDS its group, and return how many groups there are."""
     cdef Cycle* cycle = shape.cycle
     find_demands(library, cycle.period)
-    reserve(&library.scratch[<int>ISLANDS], n, sizeof(Island))
-    cdef Island* islands = <Island*>library.scratch[<int>ISLANDS].items
+    reserve(&library.scratch[<int>ISLANDS], n, sizeof(Islet))
+    cdef Islet* islands = <Islet*>library.scratch[<int>ISLANDS].items
     cdef Demand* demands = <Demand*>library.scratch[<int>DEMANDS].items
     cdef int64_t i, j, groups, demand_count = library.scratch[<int>DEMANDS].count
     cdef int64_t* sets = new_sets(&library.scratch[<int>BOUND], n)
@@ -201,7 +201,7 @@ cdef int split(Library* library, Shape* shape) except -1 nogil:
         pieces[0] = Piece(shape, 0, 0)
         shape.parts, shape.part_count = pieces, 1
         return 0
-    cdef Island* islands = <Island*>library.scratch[<int>ISLANDS].items
+    cdef Islet* islands = <Islet*>library.scratch[<int>ISLANDS].items
     for i in range(groups):
         wanted.count = 0
         for j in range(shape.count):
