@@ -1,8 +1,7 @@
 """What a million soups leave, beside Catagolue's shares."""
 
-from benchmarks.report import Section, table, timed
+from benchmarks.report import Section, table
 from cellsim import search
-from cellsim._support.threads import usable_cores
 from cellsim.life.analysis.census import rows_of
 
 SOUPS, ROOT = 1_000_000, "k_cellsim"
@@ -19,7 +18,7 @@ CATAGOLUE = {
 
 
 def measure() -> list[Section]:
-    seconds, census = timed(lambda: search(SOUPS, ROOT))
+    census = search(SOUPS, ROOT)
     ours = {name: (count, share) for _, name, count, share, _ in rows_of(census)}
     rows = [
         [name, f"{ours[name][0]:,}", f"{ours[name][1]:.3%}", f"{theirs:.3f}%"]
@@ -27,8 +26,8 @@ def measure() -> list[Section]:
     ]
     lifespan, seed = census.longest[0]
     method = (
-        f"`cellsim search --soups {SOUPS} --root {ROOT}` took {seconds:.0f} s on {usable_cores()} "
-        f"cores. It found {census.counts.total():,} objects of {len(census.counts):,} kinds, and "
+        f"`cellsim search --soups {SOUPS} --root {ROOT}` found {census.counts.total():,} "
+        f"objects of {len(census.counts):,} kinds, and "
         f"left {census.counts['unsettled']} soups unsettled. The longest life was {lifespan:,} "
         f"generations, from `{seed}`."
     )
