@@ -105,7 +105,9 @@ def main() -> None:
     draw(next(section.bars for section in sections if section.bars), DOCS / "_static/speed.png")
     losses = [loss for section in sections for loss in section.losses]
     losses += [
-        "{}: {}, where we aim for {}.".format(*figure.row()).replace(": **missed**", "")
+        "{}. {}: {}; the aim is {}.".format(section.title, *figure.row()).replace(
+            ": **missed**", ""
+        )
         for section in sections
         for figure in section.figures
         if not figure.met

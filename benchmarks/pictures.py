@@ -87,11 +87,6 @@ def measure() -> list[Section]:
                 ["Film", "animate, s", "Pillow, s"],
                 [[name, *map(number, pair)] for name, pair in times.items()],
             ),
-            [
-                f"A GIF takes {number(ratio)} times as long as Pillow needs to write it: {name}."
-                for name, ratio in ratios.items()
-                if ratio > AIM
-            ],
         )
     ]
 
