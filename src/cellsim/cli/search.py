@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import sys
 import time
 
@@ -78,7 +79,7 @@ def _as_table(census: Census) -> str:
     rows = [[*COLUMNS[1:], COLUMNS[0]]]
     for code, name, count, share, seed in rows_of(census):
         is_rare = share < _RARE_SHARE or count <= _RARE_COUNT or code == UNSETTLED
-        percent = f"{share:.3%}" if share >= 1e-5 else f"{100 * share:.0e}%"
+        percent = f"{share:.{max(3, math.ceil(-math.log10(100 * share))) if share else 3}%}"
         rows.append([name, f"{count:,}", percent, printable(seed) if is_rare else "", code])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
