@@ -116,7 +116,7 @@ def test_no_tick_is_missing_wherever_a_signal_lands():
 
     def arm(stats):
         if stats.tick == start + 1:
-            signal.setitimer(signal.ITIMER_REAL, 1e-4 + attempt * 3e-6)
+            signal.setitimer(signal.ITIMER_REAL, 1e-4 + attempt * 3e-6, 2)
 
     try:
         for attempt in range(200):  # noqa: B007
@@ -125,6 +125,7 @@ def test_no_tick_is_missing_wherever_a_signal_lands():
                 island.run(10**9, on_tick=arm)
             assert island.history.tick.tolist() == list(range(start, island.tick + 1))
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
 
 

@@ -72,11 +72,12 @@ def test_an_alarm_at_any_moment_tears_nothing():
     begun, ended = [], []
     for trial in range(1500):
         with pytest.raises(AlarmError):
-            signal.setitimer(signal.ITIMER_REAL, 1e-6 * (1 + trial % 97))
+            signal.setitimer(signal.ITIMER_REAL, 1e-6 * (1 + trial % 97), 2)
             while True:
                 with uninterrupted():
                     begun.append(0)
                     ended.append(0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         assert len(begun) == len(ended)
         assert signal.getsignal(signal.SIGALRM) is signal.getsignal(signal.SIGUSR1) is ring
 

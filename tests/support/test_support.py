@@ -1,11 +1,12 @@
 import errno
 import os
+import signal
 from fractions import Fraction
 
 import pytest
 
 from cellsim import Board, CellsimError
-from cellsim._support import threads
+from cellsim._support import memory, threads
 from cellsim._support.extras import needs
 from cellsim._support.files import decode_text, replacing, require_writable
 from cellsim._support.threads import run_tasks
@@ -96,3 +97,21 @@ def test_a_save_removes_the_drafts_of_killed_saves_but_not_of_running_ones(tmp_p
             quick.write(b"quick")
     assert (tmp_path / "kept").read_bytes() == b"slow"
     assert {file.name for file in tmp_path.iterdir()} == {"kept", *others}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="reads /proc")
+def test_the_memory_guard_does_not_swallow_a_handlers_error(monkeypatch):
+    def give_up(*_):
+        raise TimeoutError
+
+    def read_bytes(_):
+        signal.raise_signal(signal.SIGINT)
+        return b""
+
+    monkeypatch.setattr(memory.Path, "read_bytes", read_bytes)
+    before = signal.signal(signal.SIGINT, give_up)
+    try:
+        with pytest.raises(TimeoutError):
+            memory.available_memory()
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from cellsim._support.signals import uninterrupted
 from cellsim.errors import LimitError
 
 _PROC = Path("/proc")
@@ -106,8 +107,10 @@ else:
 
 def available_memory() -> int:
     """Return the bytes this process can still expect to get."""
-    _promises.review()
-    return max(min([*_left_in_system(), *_left_in_cgroups()], default=sys.maxsize), 0)
+    # A handler's TimeoutError is an OSError, and would be taken for a file that cannot be read.
+    with uninterrupted():
+        _promises.review()
+        return max(min([*_left_in_system(), *_left_in_cgroups()], default=sys.maxsize), 0)
 
 
 def format_bytes(size: int) -> str:

@@ -187,9 +187,12 @@ def test_an_exception_from_any_signal_leaves_a_whole_tick(classes, compile):
     try:
         for delay in np.linspace(0.0002, 0.004, 80):
             with pytest.raises(TimeoutError):
-                signal.setitimer(signal.ITIMER_REAL, delay)
+                # It repeats, since Python drops an exception that lands in a finaliser.
+                signal.setitimer(signal.ITIMER_REAL, delay, 2)
                 island.run(10**7)
+            signal.setitimer(signal.ITIMER_REAL, 0)
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
     assert_same_run(island, unbroken(config, island.tick), 1)
 

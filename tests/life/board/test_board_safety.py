@@ -137,10 +137,11 @@ def stop_soon(work, seconds):
     before = signal.signal(signal.SIGVTALRM, stop)
     try:
         with pytest.raises(Stop):
-            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 2)
             while True:
                 work()
     finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
 
 
