@@ -201,6 +201,8 @@ def test_a_population_that_outgrows_memory_is_a_limit_error(monkeypatch):
     boom = {"capacity": 10**6, "nests": 10**6, "density": 50}
     config = small(only=["caterpillar"], species={"caterpillar": boom})
     island = Island(config, seed=1)
+    # What earlier tests left of this decides which request is refused first.
+    monkeypatch.setattr(_memory, "_allowance", 0)
     monkeypatch.setattr(_memory, "available_memory", lambda: 1 << 20)
     with pytest.raises(LimitError, match="the growing population needs"):
         island.run(50)
