@@ -81,7 +81,9 @@ def test_each_subject_counts_the_cells_of_each_block(monkeypatch, rows, cols, bl
         for r in range(0, rows, block)
     ]
     pattern = Pattern.from_array(cells, rule="/2/3")
-    assert sampling._board_counts(Board.from_array(cells, rule="/2/3"), view).tolist() == expected
+    board = Board.from_array(cells, rule="/2/3")
+    counts = sampling._joined(board.__getitem__, board.shape, view, counting=True)
+    assert counts.tolist() == expected
     assert sampling._pattern_counts(pattern, view).tolist() == expected
     assert np.array_equal(*(sampling.shades(x, view, 256) for x in (Plane(pattern), pattern)))
 
@@ -207,3 +209,10 @@ def test_a_table_keeps_its_colours_when_it_is_shrunk():
     for x in (Board.from_array(cells, rule="WireWorld"), pattern, Plane(pattern)):
         picture = render.pixels(x, size=3, view=(0, 0, (4, 12)))
         assert [colour(picture, 0, col) for col in range(3)] == ["#286eff", "#e6aa28", "#ffffff"]
+
+
+def test_a_block_taller_than_a_byte_can_count():
+    cells = np.ones((700, 610), np.uint8)
+    blocks = sampling.Blocks(-10, 5, 900, 600, 300)
+    counts = sampling._joined(cells.__getitem__, cells.shape, blocks, counting=True)
+    assert counts.tolist() == [[290 * 300] * 2, [300 * 300] * 2, [110 * 300] * 2]

@@ -113,3 +113,8 @@ def test_a_flat_or_a_huge_layer_has_a_scale(heat, expected):
     island.set_grid("heat", heat)
     assert render.text(island, layer="heat") == expected
     assert render.text(island, layer="vole.size") == "...."
+
+
+def test_an_island_with_no_species_is_its_ground():
+    picture = render.pixels(Island(IslandConfig(width=3, height=2, only=[]), seed=1))
+    assert picture.shape == (48, 72, 3)

@@ -14,6 +14,7 @@ from cellsim._support.files import PathLike, replacing
 from cellsim._support.memory import require_memory
 from cellsim.errors import ConfigError, LimitError
 from cellsim.life import Board, Pattern, Plane
+from cellsim.life.pattern.coords import shifted
 from cellsim.render import framing, sampling, scenery
 from cellsim.render.arguments import Drawable, Life, Size, View, bounds_of, check_subject
 from cellsim.render.canvas import Canvas, Picture
@@ -152,7 +153,7 @@ def _life_frames(
     elif sampling.has_edges(x):
         world = Board.from_pattern(x)
         top, left, _, _ = sampling.extent(x)
-        bounds = bounds and sampling.shifted(bounds, -top, -left)
+        bounds = bounds and shifted(bounds, -top, -left)
     else:
         world = Plane(x)
     shot = framing.shot_of(world, strides, bounds, follow)

@@ -2,9 +2,9 @@
 
 from cellsim.life import Board, Plane
 from cellsim.life.pattern.cells import Shape
-from cellsim.life.pattern.coords import Bounds
+from cellsim.life.pattern.coords import Bounds, shifted
 from cellsim.render.framing import without_ships
-from cellsim.render.sampling import extent, shifted, union
+from cellsim.render.sampling import extent, union
 
 ARROWS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 # Looking for ships among more cells than this would slow the frames.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from cellsim._support.memory import require_memory
 from cellsim.life.pattern.cells import Shape, as_shape
 from cellsim.render import palette
+from cellsim.render._dots import coloured
 from cellsim.render.arguments import Size
 from cellsim.render.palette import RGB
 from cellsim.render.sampling import Blocks
@@ -29,7 +30,8 @@ class Picture(NamedTuple):
     colours: RGB
 
     def rgb(self) -> RGB:
-        return self.colours.take(self.numbers, axis=0)
+        numbers = np.ascontiguousarray(self.numbers, np.min_scalar_type(len(self.colours) - 1))
+        return coloured(numbers.ravel(), self.colours).reshape(*numbers.shape, 3)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from cellsim.life import Board, Rule
 from cellsim.life.pattern.cells import Shape
-from cellsim.life.pattern.coords import Bounds
+from cellsim.life.pattern.coords import Bounds, shifted
 from cellsim.life.rule import family_of
 from cellsim.render import palette, sampling
 from cellsim.render.arguments import Life, Size
@@ -45,7 +45,7 @@ class Painter:
 
     def paint(self, x: Life, moved: Shape = (0, 0), wraps: bool = False) -> Picture:
         """Return the cells within the bounds, once those are `moved` down and right."""
-        blocks = Blocks.fitting(sampling.shifted(self._bounds, *moved), self._canvas.shape, wraps)
+        blocks = Blocks.fitting(shifted(self._bounds, *moved), self._canvas.shape, wraps)
         numbers: NDArray[Any]
         if self._ages and isinstance(x, Board):
             numbers = np.minimum(sampling.oldest(x, blocks), palette.OLD)

@@ -13,7 +13,7 @@ from cellsim.render import sampling
 from cellsim.render.arguments import Drawable, Life, Size, View, bounds_of, check_subject
 from cellsim.render.layers import TERRAIN, Quantity, layer_of
 from cellsim.render.legend import legend
-from cellsim.render.maps import Map
+from cellsim.render.maps import BARE, Map
 from cellsim.render.sampling import Blocks
 
 STATES = (".O23456789" + string.ascii_lowercase).ljust(256, "+")
@@ -55,7 +55,8 @@ def text(
 
 def spell(numbers: NDArray[Any], symbols: Sequence[str]) -> str:
     """Return a line for each row of numbers, with the symbol that each one is the place of."""
-    return "\n".join(map("".join, np.array(list(symbols), object)[numbers].tolist()))
+    rows = np.ascontiguousarray(numbers, "<u4")
+    return "\n".join(row.tobytes().decode("utf-32-le").translate(symbols) for row in rows)
 
 
 def _life_text(x: Life, box: Shape, view: View | None) -> str:
@@ -86,4 +87,5 @@ def _island_text(island_map: Map, name: str | None, emoji: bool) -> str:
                 here &= ~has_animal
             numbers[here] = len(symbols)
             symbols.append((_WATER if is_water else _CLOSED)[bool(emoji)])
+    numbers[numbers == BARE] = len(symbols)
     return spell(numbers, [*symbols, ". " if emoji else "."])

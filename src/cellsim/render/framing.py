@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from cellsim.errors import CellsimError
 from cellsim.life import Board, Pattern, Plane, Rule
 from cellsim.life.pattern.cells import Shape
-from cellsim.life.pattern.coords import Bounds
-from cellsim.render.sampling import extent, shifted, union, widened
+from cellsim.life.pattern.coords import Bounds, shifted
+from cellsim.render.sampling import extent, union, widened
 
 # Past these a pattern is not searched for ships, and a piece of it is not taken for one.
 MOST_CELLS, _LARGEST_SHIP, _LONGEST_PERIOD = 20_000, 150, 32

@@ -1,6 +1,7 @@
 """The colours of every picture. The ground is white, so each ramp keeps well away from it."""
 
 import colorsys
+import functools
 import re
 from typing import TypeAlias
 
@@ -121,6 +122,7 @@ def plant_colour(index: int) -> str:
     return _nth(_PLANTS, index)
 
 
+@functools.lru_cache(256)
 def ground_colour(name: str, index: int) -> str:
     """Return the colour of a terrain that has none of its own, as a word in its name suggests."""
     words = re.findall("[a-z]+", name.lower())

@@ -21,6 +21,7 @@ from cellsim.life.pattern import about_of
 from cellsim.life.pattern.cells import Shape
 from cellsim.life.pattern.coords import Bounds
 from cellsim.life.plane import density_of
+from cellsim.render._dots import join_blocks
 from cellsim.render.arguments import Life
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -79,11 +80,6 @@ def extent(x: Life, margin: int = 0) -> Bounds:
     return top, left, bottom, right
 
 
-def shifted(bounds: Bounds, rows: int, cols: int) -> Bounds:
-    top, left, bottom, right = bounds
-    return top + rows, left + cols, bottom + rows, right + cols
-
-
 def widened(bounds: Bounds, margin: int) -> Bounds:
     top, left, bottom, right = bounds
     return top - margin, left - margin, bottom + margin, right + margin
@@ -115,7 +111,7 @@ def shades(x: Life, blocks: Blocks, steps: int) -> NDArray[np.uint8]:
     if isinstance(x, Plane):
         counts = density_of(x, blocks.top, blocks.left, blocks.shape, blocks.side)
     elif isinstance(x, Board):
-        counts = _board_counts(x, blocks)
+        counts = _joined(x.__getitem__, x.shape, blocks, counting=True)
     else:
         counts = _pattern_counts(x, blocks)
     # Beyond this a float cannot hold the area, and only the blocks' ratios matter.
@@ -130,7 +126,7 @@ def shades(x: Life, blocks: Blocks, steps: int) -> NDArray[np.uint8]:
     # Within edges, a fuller board must still look darker than an emptier one.
     shown_peak = min(max(peak, _FAINTEST + peak / 2 if has_edges(x) else _LEAST_PEAK), 1)
     levels = _DENSITIES
-    if counts.dtype.kind == "u" and fullest <= levels:
+    if counts.dtype.kind == "i" and fullest <= levels:
         levels = int(fullest)
     else:
         counts = np.ceil(counts * (levels / fullest)).astype(np.intp)
@@ -142,14 +138,13 @@ def shades(x: Life, blocks: Blocks, steps: int) -> NDArray[np.uint8]:
 
 def oldest(board: Board, blocks: Blocks) -> NDArray[Any]:
     """Return the greatest age in each block."""
-    ages = ages_view(board)
-    return _reduced(np.maximum, ages.__getitem__, board.shape, blocks, ages.dtype)
+    return _joined(ages_view(board).__getitem__, board.shape, blocks)
 
 
-def highest(x: Life, blocks: Blocks) -> NDArray[np.uint8]:
+def highest(x: Life, blocks: Blocks) -> NDArray[Any]:
     """Return the highest state in each block, or zeros for more of a plane than can be read."""
     if isinstance(x, Board):
-        return _reduced(np.maximum, x.__getitem__, x.shape, blocks, np.uint8)
+        return _joined(x.__getitem__, x.shape, blocks)
     result = np.zeros(blocks.shape, np.uint8)
     if isinstance(x, Pattern):
         seen, places = _places(x.coords, blocks)
@@ -157,51 +152,18 @@ def highest(x: Life, blocks: Blocks) -> NDArray[np.uint8]:
     elif blocks.rows * blocks.cols <= _MOST_READ:
         cells = x.window(blocks.top, blocks.left, (blocks.rows, blocks.cols))
         whole = replace(blocks, top=0, left=0)
-        result = _reduced(np.maximum, cells.__getitem__, (whole.rows, whole.cols), whole, np.uint8)
+        return _joined(cells.__getitem__, (whole.rows, whole.cols), whole)
     return result
 
 
-def _board_counts(board: Board, blocks: Blocks) -> NDArray[Any]:
-    def alive(part: _Part) -> NDArray[np.uint8]:
-        return board[part] if board.rule.states == 2 else (board[part] != 0).view(np.uint8)
-
-    most = np.min_scalar_type(min(blocks.side**2, 2**63))
-    return _reduced(np.add, alive, board.shape, blocks, most)
-
-
-def _reduced(
-    join: np.ufunc, read: Callable[[_Part], NDArray[Any]], shape: Shape, blocks: Blocks, dtype: Any
-) -> NDArray[Any]:
-    """Join the numbers of a board's cells into one for each block."""
-    result = np.zeros(blocks.shape, dtype)
+def _joined(
+    read: Callable[[_Part], NDArray[Any]], shape: Shape, blocks: Blocks, *, counting: bool = False
+) -> NDArray[np.int64]:
+    """Return the highest number in each block of a board's cells, or how many are not 0."""
+    result = np.zeros(blocks.shape, np.int64)
     for row, col, part in _parts(shape, blocks):
-        values = read(part)
-        if blocks.side > 1:
-            values = _joined_rows(join, values, row, blocks.side, dtype)
-            values = _joined_rows(join, values.T, col, blocks.side, dtype).T
-        target = result[row // blocks.side :, col // blocks.side :]
-        target = target[: values.shape[0], : values.shape[1]]
-        join(target, values, out=target)
+        join_blocks(np.ascontiguousarray(read(part)), row, col, blocks.side, counting, result)
     return result
-
-
-def _joined_rows(
-    join: np.ufunc, values: NDArray[Any], first: int, side: int, dtype: Any
-) -> NDArray[Any]:
-    """Join each `side` rows into one. The rows are numbered from `first`."""
-    count = (first + len(values) - 1) // side - first // side + 1
-    joined = np.zeros_like(values, dtype, shape=(count, values.shape[1]))
-    head = first % side
-    if side <= count:
-        for place in range(side):
-            part = values[place::side]
-            target = joined[(head + place) // side :][: len(part)]
-            join(target, part, out=target)
-    else:
-        for row in range(count):
-            part = values[max(row * side - head, 0) : (row + 1) * side - head]
-            joined[row] = join.reduce(part, axis=0, dtype=dtype)
-    return joined
 
 
 def _parts(shape: Shape, blocks: Blocks) -> Iterator[tuple[int, int, _Part]]:

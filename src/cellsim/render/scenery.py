@@ -2,12 +2,12 @@
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsim.render import palette
+from cellsim.render import _marks, palette
 from cellsim.render.canvas import Canvas, Picture
 from cellsim.render.legend import colours
 from cellsim.render.maps import Map
@@ -71,25 +71,20 @@ def marks(island_map: Map, room: float) -> Marks:
         animals = island_map.totals(island.grid(name)).ravel()
         lived_in = np.flatnonzero(animals)
         # A spot rounds in the same way at every tick, so marks move only when animals do.
-        wanted = animals[lived_in] * (quota / counts[name]) + _noise(lived_in, names.index(name))
+        rounding = _marks.noise(lived_in, names.index(name))
+        wanted = animals[lived_in] * (quota / counts[name]) + rounding
         shown = lived_in.repeat(wanted.astype(np.intp))
         spots.append(shown if shown.size else np.array([animals.argmax()]))
         species.append(np.full(len(spots[-1]), names.index(name), np.intp))
     return Marks(np.concatenate(spots), np.concatenate(species))
 
 
-def _noise(numbers: NDArray[Any], salt: Any) -> NDArray[np.float64]:
-    """Return a fixed number from 0 to 1 for each. The island's own generator must not be used."""
-    mixed = numbers.astype(np.uint64) * np.uint64(1009) + np.asarray(salt).astype(np.uint64)
-    for _ in range(3):
-        mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
-    return np.asarray((mixed >> np.uint64(44)) / 2**20)
-
-
 def picture(island_map: Map, canvas: Canvas) -> Picture:
     """Return the ground and the marks, in pixels. The island must be held."""
     config, (rows, cols), (height, width) = island_map.config, island_map.shape, canvas.shape
     land = canvas.fill(ground(island_map))
+    if not config.species:
+        return land
     inks = palette.rgb(*colours(config.species, ()).values())
     rims = palette.mixed(inks, palette.rgb(palette.BLACK), 0.55)
     table = np.concatenate([land.colours, inks, rims])
@@ -98,39 +93,12 @@ def picture(island_map: Map, canvas: Canvas) -> Picture:
     side = max(min(height // rows, width // cols) - canvas.lined, 1)
     largest = max(round(_MARK_SHARE * side), min(side - 1, _SMALL_MARK), 1)
     for size in (min(largest, _LARGEST_MARK), min(largest, _SMALLEST_RIMMED)):
-        largest, room = size, _MOST_COVER * height * width / _stamp(size, False)[0].size
+        room = _MOST_COVER * height * width / int(np.count_nonzero(_stamps(size, False)[size]))
         if sum(island_map.island.counts().values()) <= room:
             break
-    spots, species = marks(island_map, room)
-    order = np.argsort(spots, kind="stable")
-    spots, species = spots[order], species[order]
-    _, first, crowd = np.unique(spots, return_index=True, return_counts=True)
-    rank = np.arange(len(spots)) - first.repeat(crowd)
-
-    # A spot's marks share it as the squares of a chessboard do. If it is full, the rarest show.
-    across = np.minimum(np.ceil(np.sqrt(crowd)).astype(np.intp), max(side // 2, 1)).repeat(crowd)
-    seen = rank < across**2
-    spots, species, rank, across = spots[seen], species[seen], rank[seen], across[seen]
-    # A step that shares no factor with the number of squares visits them all, and far apart.
-    steps = (0.618 * across).astype(np.intp) * across + 1
-    square = (rank * steps + (_noise(spots, 1001) * across**2).astype(np.intp)) % across**2
-    pitch = side // across
-    sizes = np.clip(pitch - 1, 1, largest)
-    corners = []
-    for axis, (spot, part) in enumerate(
-        zip(divmod(spots, cols), divmod(square, across), strict=True)
-    ):
-        start = -(-spot * canvas.shape[axis] // island_map.shape[axis]) + part * side // across
-        play = np.maximum(pitch - sizes, 1)
-        corners.append(start + (_noise(spots, 1002 + axis + 2 * rank) * play).astype(np.intp))
-
-    hunts = np.array([_hunts(island_map, name) for name in config.species], np.bool_)[species]
-    for size, pointed in sorted(set(zip(sizes.tolist(), hunts.tolist(), strict=True))):
-        down, right, is_rim = _stamp(size, pointed)
-        these = (sizes == size) & (hunts == pointed)
-        ink = len(land.colours) + species[these, None] + len(inks) * is_rim
-        places = (corners[0] * width + corners[1])[these, None] + (down * width + right)
-        numbers.put(places, ink.astype(numbers.dtype))
+    stamps = np.array([_stamps(size, _hunts(island_map, name)) for name in config.species])
+    places = np.arange(len(land.colours), len(table), dtype=np.intp).reshape(2, -1).T.copy()
+    _marks.draw(numbers, island_map.shape, side, *marks(island_map, room), stamps, places)
     return Picture(numbers, table)
 
 
@@ -142,10 +110,12 @@ def _hunts(island_map: Map, name: str) -> bool:
 
 
 @functools.cache
-def _stamp(size: int, pointed: bool) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[Any]]:
-    """Return the pixels of a disc or a diamond, and which of them are its rim."""
-    down, right = np.abs(np.indices((size, size)) - (size - 1) / 2)
-    reach = down + right - 0.5 if pointed else np.hypot(down, right)
-    inside = reach <= max(size / 2 - 0.1, math.sqrt(0.5))
-    rows, cols = np.nonzero(inside)
-    return rows, cols, (reach[inside] > size / 2 - 1.1) & (size >= _SMALLEST_RIMMED)
+def _stamps(largest: int, pointed: bool) -> NDArray[np.uint8]:
+    """Return a disc or a diamond of each size up to the largest: 1 inside it, and 2 on its rim."""
+    stamps = np.zeros((largest + 1, largest, largest), np.uint8)
+    for size in range(1, largest + 1):
+        down, right = np.abs(np.indices((size, size)) - (size - 1) / 2)
+        reach = down + right - 0.5 if pointed else np.hypot(down, right)
+        is_rim = (reach > size / 2 - 1.1) & (size >= _SMALLEST_RIMMED)
+        stamps[size, :size, :size] = (reach <= max(size / 2 - 0.1, math.sqrt(0.5))) * (1 + is_rim)
+    return stamps

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -18,21 +18,23 @@ from cellsim.errors import ConfigError, LimitError, PatternError
 from cellsim.life import _upward
 from cellsim.life.grid import join_rule
 from cellsim.life.pattern.about import About
-from cellsim.life.pattern.catalogue import find_entry, names_in
+from cellsim.life.pattern.catalogue import CatalogueEntry, find_entry, names_in
 from cellsim.life.pattern.cells import as_cells, as_shape
 from cellsim.life.pattern.coords import (
     BYTES_PER_CELL,
     HIGHEST,
     Bounds,
+    CellList,
     Coords,
     States,
     bounds_of,
     checked,
+    combined,
+    cropped,
     moved,
-    ordered,
     reflected,
 )
-from cellsim.life.pattern.matching import CellIndex, matches
+from cellsim.life.pattern.matching import matches
 from cellsim.life.pattern.warning import warn
 from cellsim.life.rule import Rule, RuleLike
 
@@ -100,8 +102,7 @@ class Pattern(ShownInNotebook):
     @staticmethod
     def named(name: str) -> "Pattern":
         """Return one of the built-in patterns; see `names`."""
-        name, entry = find_entry(name)
-        return Pattern.parse(entry.rle).replace(name=name)
+        return _built_in(*find_entry(name))
 
     @staticmethod
     def names(family: str | None = None) -> list[str]:
@@ -164,6 +165,10 @@ class Pattern(ShownInNotebook):
     def states(self) -> NDArray[np.uint8]:
         """The state of each cell in `coords`: a read-only (n,) array."""
         return self._states.view()
+
+    @property
+    def _cells(self) -> CellList:
+        return self._coords, self._states
 
     @property
     def bounds(self) -> tuple[int, int, int, int] | None:
@@ -277,16 +282,16 @@ class Pattern(ShownInNotebook):
         return self._reflected(False, axis in (None, 0, -2), axis in (None, 1, -1))
 
     def _reflected(self, swap: bool, flip_rows: bool, flip_cols: bool) -> "Pattern":
-        coords = reflected(self._coords, swap=swap, flip_rows=flip_rows, flip_cols=flip_cols)
-        return assemble(*ordered(coords, self._states), self._about)
+        cells = reflected(*self._cells, swap=swap, flip_rows=flip_rows, flip_cols=flip_cols)
+        return assemble(*cells, self._about)
 
     def crop(self, top: int, left: int, shape: int | tuple[int, int]) -> "Pattern":
         """Return the cells within a rectangle, where they lie. One number is a square."""
         top, left = whole_number("top", top, None), whole_number("left", left, None)
         height, width = as_shape(shape, minimum=0)
-        rows, cols = self._coords.T
-        inside = (rows >= top) & (rows < top + height) & (cols >= left) & (cols < left + width)
-        return assemble(self._coords[inside], self._states[inside], self._about)
+        return assemble(
+            *cropped(*self._cells, (top, left, top + height, left + width)), self._about
+        )
 
     def find(self, part: "Pattern", isolated: bool = True, turned: bool = True) -> list["Pattern"]:
         """Return each copy of `part` among the cells, where it lies, in reading order.
@@ -303,42 +308,33 @@ class Pattern(ShownInNotebook):
         if max(part.shape) >= HIGHEST:
             raise LimitError(f"the part to find is over the limit of {HIGHEST - 1:,} cells across")
         cells = moved(part._coords, -bounds[0], -bounds[1], "the part"), part._states
-        found = matches((self._coords, self._states), cells, isolated=isolated, turned=turned)
+        found = matches(self._cells, cells, isolated=isolated, turned=turned)
         about = replace(self._about, name=part.name, comments=())
         return [assemble(coords, states, about) for coords, states in found]
 
     def __or__(self, other: "Pattern") -> "Pattern":
-        if not isinstance(other, Pattern):
-            return NotImplemented
-        about = self._shared_with(other)
-        coords = np.concatenate((self._coords, other._coords))
-        return assemble(*ordered(coords, np.concatenate((self._states, other._states))), about)
+        return self._combined(other, left_alone=True, both=True, right_alone=True)
 
     def __and__(self, other: "Pattern") -> "Pattern":
-        if not isinstance(other, Pattern):
-            return NotImplemented
-        about, kept = self._shared_with(other), other._lies_in(self)
-        return assemble(other._coords[kept], other._states[kept], about)
+        return self._combined(other, both=True)
 
     def __sub__(self, other: "Pattern") -> "Pattern":
-        if not isinstance(other, Pattern):
-            return NotImplemented
-        about, kept = self._shared_with(other), ~self._lies_in(other)
-        return assemble(self._coords[kept], self._states[kept], about)
+        return self._combined(other, left_alone=True)
 
     def __xor__(self, other: "Pattern") -> "Pattern":
-        if not isinstance(other, Pattern):
-            return NotImplemented
-        return (self - other) | (other - self)
+        return self._combined(other, left_alone=True, right_alone=True)
 
     def __le__(self, other: "Pattern") -> bool:
         if not isinstance(other, Pattern):
             return NotImplemented
         self._shared_with(other)
-        return bool(self._lies_in(other).all())
+        return not combined(self._cells, other._cells, left_alone=True, most=1)[1].size
 
-    def _lies_in(self, other: "Pattern") -> NDArray[np.bool_]:
-        return CellIndex(other._coords, other._states).states_at(self._coords).astype(bool)
+    def _combined(self, other: object, **kinds: bool) -> "Pattern":
+        if not isinstance(other, Pattern):
+            return NotImplemented  # type: ignore[no-any-return]
+        about = self._shared_with(other)
+        return assemble(*combined(self._cells, other._cells, **kinds), about)
 
     def _shared_with(self, other: "Pattern") -> About:
         grids = {self._about.grid, other._about.grid} - {None}
@@ -401,6 +397,11 @@ class Pattern(ShownInNotebook):
         fields = ("states", "rule", "grid", "name", "comments", "generation")
         options = {name: getattr(self, name) for name in fields}
         return partial(Pattern.from_coords, **options), (self._coords,)
+
+
+@cache
+def _built_in(name: str, entry: CatalogueEntry) -> Pattern:
+    return Pattern.parse(entry.rle).replace(name=name)
 
 
 def as_pattern(pattern: object, name: str = "pattern") -> Pattern:

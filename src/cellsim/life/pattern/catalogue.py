@@ -90,12 +90,12 @@ _OTHER_NAMES = {
     "pi": "pi-heptomino",
     "b": "b-heptomino",
 }
+_BY_KEY = {name_key(known): known for known in CATALOGUE} | _OTHER_NAMES
 
 
 def find_entry(name: str) -> tuple[str, CatalogueEntry]:
     """Look a name up, whatever its case, spaces and hyphens."""
-    by_key = {name_key(known): known for known in CATALOGUE} | _OTHER_NAMES
-    if found := by_key.get(name_key(str(name))):
+    if found := _BY_KEY.get(name_key(str(name))):
         return found, CATALOGUE[found]
     raise PatternError(
         f"there is no built-in pattern {name!r}; the names are {', '.join(CATALOGUE)}"

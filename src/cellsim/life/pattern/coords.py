@@ -5,6 +5,7 @@
 patterns have equal bytes, and that writers and engines can take the cells a row at a time.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -13,9 +14,12 @@ from numpy.typing import NDArray
 
 from cellsim._support.memory import require_memory
 from cellsim.errors import LimitError, PatternError
+from cellsim.life.pattern import _lists
+from cellsim.life.pattern._lists import bounds_of as bounds_of
 
 Coords: TypeAlias = NDArray[np.int64]
 States: TypeAlias = NDArray[np.uint8]
+CellList: TypeAlias = tuple[Coords, States]
 Bounds: TypeAlias = tuple[int, int, int, int]
 
 # The most cells that are listed from a file or a plane.
@@ -34,7 +38,7 @@ def require_cells(count: int, what: str, remedy: str) -> None:
     require_memory(count * BYTES_PER_CELL, f"{what}, with {count:,} cells,", remedy)
 
 
-def checked(coords: Any, states: Any, state_count: int) -> tuple[Coords, States]:
+def checked(coords: Any, states: Any, state_count: int) -> CellList:
     """Return a caller's coordinates and states as a list of cells that shares no memory."""
     if type(coords).__name__ == "Pattern":
         raise PatternError("coords must be (row, col) pairs, not a Pattern; use its coords")
@@ -85,45 +89,93 @@ def _whole_numbers(name: str, values: Any) -> NDArray[np.int64]:
     return np.array(array, np.int64, order="C")
 
 
-def ordered(coords: Coords, states: States) -> tuple[Coords, States]:
+def ordered(coords: Coords, states: States) -> CellList:
     """Put cells in reading order. Of a cell that is given twice, the last state stands."""
+    coords = np.ascontiguousarray(coords)
+    if _lists.is_ordered(coords):
+        return coords, states
+    coords, states = _sorted_along(*_sorted_along(coords, states, 1), 0)
+    if _lists.is_ordered(coords):
+        return coords, states
     rows, cols = coords.T
-    if np.all((rows[1:] > rows[:-1]) | (rows[1:] == rows[:-1]) & (cols[1:] > cols[:-1])):
-        return np.ascontiguousarray(coords), states
-    order = np.lexsort((cols, rows))
-    rows, cols = rows[order], cols[order]
-    order = order[np.append((rows[1:] != rows[:-1]) | (cols[1:] != cols[:-1]), True)]
-    return np.ascontiguousarray(coords[order]), states[order]
+    last = np.flatnonzero(np.append((rows[1:] != rows[:-1]) | (cols[1:] != cols[:-1]), True))
+    return coords.take(last, axis=0), states[last]
 
 
-def bounds_of(coords: Coords) -> Bounds | None:
-    if not len(coords):
-        return None
-    cols = coords[:, 1]
-    return int(coords[0, 0]), int(cols.min()), int(coords[-1, 0]) + 1, int(cols.max()) + 1
+def _sorted_along(coords: Coords, states: States, axis: int) -> CellList:
+    """Sort stably by row or by column: by counting, unless most of those lines are empty."""
+    first, stop = (bounds_of(coords) or (0, 0, 0, 0))[axis::2]
+    if stop - first <= 2 * len(coords):
+        return _lists.sorted_along(coords, states, axis, first, stop - first)
+    order = np.argsort(coords[:, axis], kind="stable")
+    return coords.take(order, axis=0), states[order]
+
+
+def combined(
+    left: CellList,
+    right: CellList,
+    *,
+    left_alone: bool = False,
+    both: bool = False,
+    right_alone: bool = False,
+    most: int = HIGHEST,
+) -> CellList:
+    """Return the first `most` cells of the chosen kinds. One in both has its right-hand state."""
+    lefts, rights = len(left[1]), len(right[1])
+    room = min(max(lefts * left_alone + rights * right_alone, min(lefts, rights)), most)
+    require_memory(room * BYTES_PER_CELL, "the combined pattern", "crop the patterns first")
+    coords, states = np.empty((room, 2), np.int64), np.empty(room, np.uint8)
+    count = _lists.merge(*left, *right, left_alone, both, right_alone, coords, states)
+    coords.resize((count, 2), refcheck=False)
+    states.resize(count, refcheck=False)
+    return coords, states
+
+
+def cropped(coords: Coords, states: States, bounds: Bounds) -> CellList:
+    top, left, bottom, right = bounds
+    rows = slice(*(bisect_left(coords[:, 0], row, key=int) for row in (top, bottom)))
+    cols = coords[rows, 1]
+    inside = np.flatnonzero((cols >= left) & (cols < right))
+    return coords[rows].take(inside, axis=0), states[rows][inside]
 
 
 def moved(coords: Coords, rows: int, cols: int, what: str) -> Coords:
     """Return `coords`, in any order, moved exactly; `what` names the result in an error."""
-    if not len(coords):
-        return coords
-    for line, step in zip(coords.T, (rows, cols), strict=True):
-        if int(line.min()) + step < LOWEST or int(line.max()) + step > HIGHEST:
-            raise LimitError(f"{what} has cells {BEYOND_INT64}")
-    # The step may not fit in int64 although every sum does, so add modulo 2⁶⁴.
-    steps = np.array([rows % (1 << 64), cols % (1 << 64)], np.uint64)
-    return (coords.view(np.uint64) + steps).view(np.int64)
+    if bounds := bounds_of(coords):
+        _require_int64(shifted(bounds, rows, cols), what)
+    return _lists.mapped(coords, False, (1, 1), (rows, cols))
 
 
-def reflected(coords: Coords, *, swap: bool, flip_rows: bool, flip_cols: bool) -> Coords:
-    """Swap rows with columns, then flip either, keeping the top-left. The order is not restored."""
-    if not len(coords):
-        return coords
-    top, left = coords.min(axis=0).tolist()
-    result = np.array(coords[:, ::-1] if swap else coords, order="C")
-    for line, flip in zip(result.T, (flip_rows, flip_cols), strict=True):
-        if flip:
-            # Unlike negation, the complement never overflows.
-            line[:] = ~line
-    new_top, new_left = result.min(axis=0).tolist()
-    return moved(result, top - new_top, left - new_left, "the turned pattern")
+def shifted(bounds: Bounds, rows: int, cols: int) -> Bounds:
+    top, left, bottom, right = bounds
+    return top + rows, left + cols, bottom + rows, right + cols
+
+
+def reflected(
+    coords: Coords, states: States, *, swap: bool, flip_rows: bool, flip_cols: bool
+) -> CellList:
+    """Swap rows with columns, then flip either, keeping the top-left."""
+    if not (bounds := bounds_of(coords)):
+        return coords, states
+    top, left, bottom, right = bounds
+    spans = [(left, right), (top, bottom)] if swap else [(top, bottom), (left, right)]
+    (first_row, row_stop), (first_col, col_stop) = spans
+    _require_int64(
+        (top, left, top + row_stop - first_row, left + col_stop - first_col), "the turned pattern"
+    )
+    signs = -1 if flip_rows else 1, -1 if flip_cols else 1
+    down = top + (row_stop - 1 if flip_rows else -first_row)
+    across = left + (col_stop - 1 if flip_cols else -first_col)
+    # Taken in this order, the cells of each new row come from left to right.
+    order = slice(None, None, signs[1])
+    coords, states = _lists.mapped(coords[order], swap, signs, (down, across)), states[order].copy()
+    return _sorted_along(coords, states, 0)
+
+
+def _require_int64(bounds: Bounds, what: str) -> None:
+    if not fits_int64(bounds):
+        raise LimitError(f"{what} has cells {BEYOND_INT64}")
+
+
+def fits_int64(bounds: Bounds) -> bool:
+    return min(bounds[:2]) >= LOWEST and max(bounds[2:]) <= HIGHEST + 1

@@ -172,14 +172,17 @@ class Plane(ShownInNotebook):
 
     def __getitem__(self, position: tuple[int, int]) -> int:
         """Return the state of the cell at (row, col). Negative numbers are positions too."""
-        return int(self.window(*_position(position), (1, 1))[0, 0])
+        row, col = _position(position)
+        return self._engine.read(lambda now: survey.state_at(now.tree, row - CENTRE_ROW, col))
 
     def __setitem__(self, position: tuple[int, int], state: int) -> None:
         at = _position(position)
         state = whole_number("a state", int(state) if isinstance(state, bool | np.bool_) else state)
         if state >= self.rule.states:
             raise PatternError(f"{self.rule} has states 0 to {self.rule.states - 1}, not {state}")
-        cell = Pattern.from_coords([(0, 0)], states=[state or 1], rule=self.rule)
+        cell = assemble(
+            np.zeros((1, 2), np.int64), np.array([state or 1], np.uint8), About(self.rule)
+        )
         self._overlay(cell, at, erase=not state)
 
     def place(self, pattern: Pattern, *, at: tuple[int, int] | None = None) -> None:
@@ -297,6 +300,8 @@ def _runnable(rule: Rule) -> Rule:
 
 
 def _position(position: Any) -> tuple[int, int]:
+    if type(position) is tuple and tuple(map(type, position)) == (int, int):
+        return position
     parts = position if isinstance(position, tuple) else (position,)
     if any(isinstance(part, slice) for part in parts):
         raise ConfigError("a plane cannot be sliced; use plane.window(top, left, shape)")

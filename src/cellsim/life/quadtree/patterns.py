@@ -4,7 +4,7 @@ import numpy as np
 
 from cellsim.errors import LimitError
 from cellsim.life.pattern import Pattern
-from cellsim.life.pattern.coords import HIGHEST, LOWEST, Bounds, Coords, States, require_cells
+from cellsim.life.pattern.coords import Bounds, Coords, States, fits_int64, require_cells
 from cellsim.life.quadtree import survey, trees
 from cellsim.life.quadtree.store import BYTE_CELLS, Store, Tree
 from cellsim.life.rule import Rule, family_of
@@ -39,7 +39,7 @@ def cells_of(tree: Tree, what: str, remedy: str) -> tuple[Coords, States, Bounds
     population = survey.population(tree)
     require_cells(population, what, remedy)
     bounds = bounds_of(tree)
-    if bounds and (min(bounds[:2]) < LOWEST or max(bounds[2:]) > HIGHEST + 1):
+    if bounds and not fits_int64(bounds):
         raise LimitError(
             f"{what} has cells beyond the limit of a Pattern's 64-bit coordinates; {remedy}"
         )

@@ -3,6 +3,7 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from cellsim._native.splitmix cimport branch
 from cellsim.life.quadtree.store cimport (
@@ -11,6 +12,10 @@ from cellsim.life.quadtree.store cimport (
 )
 
 import numpy as np
+
+# The eight cells that each byte of a leaf holds.
+cdef uint8_t SPREAD[256][8]
+SPREAD[:] = [[byte >> bit & 1 for bit in range(8)] for byte in range(256)]
 
 
 cdef uint32_t count_cells(Store store, Id square) noexcept nogil:
@@ -181,11 +186,30 @@ cdef void paint(
     words = leaf_at(&store.leaves, square)
     for row in range(max(0, -top), min(side, out.shape[0] - top)):
         cells = occupied(words, store.planes, row)
+        if cells and store.planes == 1 and 0 <= left <= out.shape[1] - LEAF_SIDE:
+            for col in range(0, LEAF_SIDE, 8):
+                memcpy(&out[top + row, left + col], SPREAD[cells >> col & 255], 8)
+            continue
         while cells:
             col = lowest_bit(cells)
             cells &= cells - 1
             if 0 <= left + col < out.shape[1]:
                 out[top + row, left + col] = get_cell(words, store.planes, row, col)
+
+
+def state_at(Tree tree not None, row: int, col: int) -> int:
+    cdef Store store = tree.store
+    cdef Id square = tree.root
+    cdef int level = tree.level
+    half = <object>1 << (level - 1)
+    if not (-half <= row < half and -half <= col < half):
+        return 0
+    row, col = row + half, col + half
+    while square and level > store.leaf_level:
+        level -= 1
+        square = node_at(&store.nodes, square).quarters[2 * (row >> level & 1) + (col >> level & 1)]
+    last = store.leaf_side - 1
+    return get_cell(leaf_at(&store.leaves, square), store.planes, row & last, col & last)
 
 
 def window(Tree tree not None, top: int, left: int, uint8_t[:, ::1] out not None) -> None:

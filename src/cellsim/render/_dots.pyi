@@ -1,0 +1,14 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def coloured(numbers: NDArray[Any], colours: NDArray[np.uint8]) -> NDArray[np.uint8]: ...
+def join_blocks(
+    values: NDArray[Any],
+    top: int,
+    left: int,
+    side: int,
+    counting: bool,
+    out: NDArray[np.int64],
+) -> None: ...

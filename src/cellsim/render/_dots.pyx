@@ -1,0 +1,88 @@
+"""The loops over every cell or pixel of a picture, which take NumPy several times as long."""
+
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+ctypedef fused Number:
+    uint8_t
+    uint16_t
+    uint32_t
+
+cdef enum:
+    # So many rows are joined before their columns are. A byte can count them.
+    MOST_ROWS = 255
+
+
+def coloured(const Number[::1] numbers not None, const uint8_t[:, :] colours not None):
+    """Return the three bytes of each number's colour, in one flat array."""
+    cdef Py_ssize_t i, count = numbers.shape[0], last = colours.shape[0] - 1
+    # Four bytes move faster than three, and the next pixel covers the spare one.
+    cdef uint8_t[:, ::1] table = np.zeros((last + 1, 4), np.uint8)
+    table[:, :3] = colours
+    result = np.empty(3 * count + 1, np.uint8)
+    cdef uint8_t[::1] out = result
+    cdef uint8_t *pixels = &out[0]
+    cdef const uint8_t *inks = &table[0, 0]
+    with nogil:
+        for i in range(count):
+            memcpy(pixels + 3 * i, inks + 4 * min(<Py_ssize_t>numbers[i], last), 4)
+    return result[: 3 * count]
+
+
+cdef inline void join_row(
+    Number *joined, const Number *row, Py_ssize_t width, bint counting
+) noexcept nogil:
+    cdef Py_ssize_t col
+    if counting:
+        for col in range(width):
+            joined[col] += row[col] != 0
+    else:
+        for col in range(width):
+            joined[col] = max(joined[col], row[col])
+
+
+cdef inline void join_columns(
+    int64_t *out, const Number *joined, Py_ssize_t width, Py_ssize_t first_cols, Py_ssize_t side,
+    bint counting,
+) noexcept nogil:
+    """Take one column of every block at a time, since a loop across a small block is slow."""
+    cdef Py_ssize_t start, i, count
+    cdef int64_t *blocks
+    for start in range(min(side, width)):
+        blocks, count = out + (start >= first_cols), (width - start - 1) // side + 1
+        if counting:
+            for i in range(count):
+                blocks[i] += joined[start + i * side]
+        else:
+            for i in range(count):
+                blocks[i] = max(blocks[i], <int64_t>joined[start + i * side])
+
+
+def join_blocks(
+    const Number[:, ::1] values not None, top: int, left: int, side: int, bint counting,
+    int64_t[:, ::1] out not None,
+) -> None:
+    """Add to `out` how many of each block's values are not 0, or else raise it to their highest.
+
+    The blocks are squares of `side`, and the values lie among their cells from (top, left) on.
+    """
+    cdef Py_ssize_t height = values.shape[0], width = values.shape[1]
+    cdef Py_ssize_t row, start = 0, stop, block_row = top // side, block_col = left // side
+    # A view may be so large that its blocks pass 64 bits, but the values never do.
+    cdef Py_ssize_t end = min(side - top % side, <object>height)
+    cdef Py_ssize_t first_cols = min(side - left % side, <object>width)
+    cdef Py_ssize_t step = min(side, <object>(height + width))
+    cdef Number[::1] joined = np.empty(width, f"u{sizeof(Number)}")
+    with nogil:
+        while start < height:
+            stop = min(end, height, start + MOST_ROWS)
+            memset(&joined[0], 0, width * sizeof(Number))
+            for row in range(start, stop):
+                join_row(&joined[0], &values[row, 0], width, counting)
+            join_columns(&out[block_row, block_col], &joined[0], width, first_cols, step, counting)
+            start = stop
+            if stop == end:
+                end += step
+                block_row += 1
