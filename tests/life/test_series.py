@@ -94,3 +94,9 @@ def test_populations_beyond_64_bits_are_exact():
 def test_refusals(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_a_plane_keeps_its_memory_limit_under_another_rule():
+    plane = Plane(Pattern.named("acorn"), max_memory=1 << 18)
+    with pytest.raises(LimitError, match="max_memory"):
+        populations(plane, 4000, every=4000, rule="Seeds")

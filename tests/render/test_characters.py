@@ -134,3 +134,9 @@ def test_all_but_images_and_charts_work_without_the_optional_packages():
         "render.image needs pillow: pip install pillow",
         "render.plot needs matplotlib: pip install matplotlib",
     ], done.stderr
+
+
+@pytest.mark.parametrize("grid", ["T0,7", "P9,0"])
+def test_a_tube_is_drawn_whole_on_a_plane_as_in_a_pattern(grid):
+    tube = Pattern.named("glider").replace(grid=grid)
+    assert render.text(Plane(tube)) == render.text(tube) != render.text(Pattern.named("glider"))

@@ -173,3 +173,17 @@ def test_options_that_do_not_apply(meadow):
         render.plot(meadow, kind="web")
     with pytest.raises(ConfigError, match="only curves"):
         render.plot(history(), kind="web", log=True)
+
+
+def test_measures_that_share_a_panel_differ_in_colour():
+    run = history(measure=lambda island: {"a": 1, "b": 2})
+    lines = render.plot(run, log=True).axes[0].lines
+    assert len({line.get_color() for line in lines}) == len(lines) == 5
+
+
+def test_chosen_settings_are_labelled_by_key_and_not_by_order():
+    run = history()
+    chosen = [{}, {"a": 1, "b": 2}, {"b": 1, "a": 2}, {"b": 2, "a": 1}, {"b": 3}]
+    figure = render.plot(sweep_of(*((values, run) for values in chosen)))
+    assert figure.legends[0].get_title().get_text() == "a,\nb"
+    assert legend_of(figure) == ["(config), (config)", "1, 2", "2, 1", "(config), 3"]

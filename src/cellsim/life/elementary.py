@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cellsim._support.checks import whole_number
+from cellsim._support.checks import brief, whole_number
 from cellsim._support.memory import require_memory
 from cellsim._support.values import shown, unknown
 from cellsim.errors import ConfigError, PatternError, RuleError
@@ -33,7 +33,7 @@ def elementary(rule: int, row: ArrayLike, n: int, *, edges: str = "dead") -> NDA
         raise ConfigError(unknown("edges", edges, _EDGES))
     width, size = len(first), -(-len(first) // 8)
     require_memory(
-        (n + 1) * (width + size), f"{n + 1:,} rows of {width:,} cells", "run fewer generations"
+        (n + 1) * (width + size), f"{brief(n + 1)} rows of {width:,} cells", "run fewer generations"
     )
 
     # A whole row is one integer, with column i in bit i.

@@ -82,7 +82,7 @@ def _plane_to_run(x: object, rule: RuleLike | None, edges: str | None) -> Plane 
             raise ConfigError("a plane has no edges; leave `edges` out, or use a Board")
         if rule is None or as_rule(rule) == x.rule:
             return x.copy()
-        return Plane(x.to_pattern(), rule=rule)
+        return Plane(x.to_pattern(), rule=rule, max_memory=x.max_memory)
     if isinstance(x, Pattern) and edges is None:
         grid = about_of(x).grid
         return Plane(x, rule=rule) if grid is None or grid.endless else None

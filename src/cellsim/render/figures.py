@@ -1,6 +1,7 @@
 """Laying charts out with Matplotlib."""
 
 import io
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from cellsim.island import History
 from cellsim.render.arguments import one_line
 from cellsim.render.legend import colours
+from cellsim.render.palette import measure_colour
 from cellsim.render.series import Curve, mean_curve, series_of
 
 # Names are the user's, so neither `$` nor TeX may mean anything in them.
@@ -38,10 +40,12 @@ def history_figure(history: History, names: Sequence[str], log: bool) -> Figure:
     figure, panels = make_panels(1 if log else len(names))
     colour_of = colours(history.population, history.plants)
     titles = [_title(name, [history]) for name in names]
+    # In one panel, measures need colours of their own.
+    spare = map(measure_colour, itertools.count())
     lines = []
     for index, name in enumerate(names):
         panel = panels[0 if log else index]
-        colour = colour_of.get(name, _MEASURE_COLOUR)
+        colour = colour_of.get(name) or (next(spare) if log else _MEASURE_COLOUR)
         values = series_of(history)[name]
         known = np.isfinite(values)
         lines.append(_line(panel, history.tick[known], values[known], colour, titles[index]))
@@ -61,10 +65,7 @@ def sweep_figure(
         shades = colormaps["tab10"](np.arange(len(groups)))
     else:
         shades = colormaps["viridis"](np.linspace(0, 0.9, len(groups)))
-    labels = [
-        ", ".join(one_line(value, 30) for value in values.values()) or "mean"
-        for values, _ in groups
-    ]
+    keys, labels = _key_and_labels([values for values, _ in groups])
     everything = [history for _, histories in groups for history in histories]
     for panel, name in zip(panels, names, strict=True):
         panel.set_title(_title(name, everything), fontsize="medium", **LITERAL)
@@ -73,7 +74,6 @@ def sweep_figure(
                 _line(panel, curve.tick, curve.mean, shade, label)
                 _band(panel, curve, shade)
     shown = np.unique(np.linspace(0, len(groups) - 1, _MOST_IN_LEGEND).round().astype(int))
-    keys = ",\n".join(one_line(key, 40) for key in groups[0][0])
     if len(shown) < len(groups):
         keys += f"\n({len(shown)} of {len(groups)} listed)"
     lines = [Line2D([], [], color=shades[index]) for index in shown]
@@ -84,6 +84,16 @@ def sweep_figure(
         figure.suptitle(f"Mean of {runs} runs, ± one standard deviation", fontsize="medium")
     finish(panels, log)
     return figure
+
+
+def _key_and_labels(combinations: Sequence[Mapping[str, Any]]) -> tuple[str, list[str]]:
+    """Return the varied keys, and each combination's values in that order. It may lack some."""
+    keys = list(dict.fromkeys(key for values in combinations for key in values))
+    labels = [
+        ", ".join(one_line(values.get(key, "(config)"), 30) for key in keys) or "mean"
+        for values in combinations
+    ]
+    return ",\n".join(one_line(key, 40) for key in keys), labels
 
 
 def make_panels(count: int) -> tuple[Figure, list[Axes]]:

@@ -46,5 +46,6 @@ def by_combination(sweep: "SweepResults") -> list[tuple[Mapping[str, Any], list[
     groups: dict[str, tuple[Mapping[str, Any], list[History]]] = {}
     for run in sweep.runs:
         # A value may be a list or a table, which cannot be a key.
-        groups.setdefault(repr(dict(run.values)), (run.values, []))[1].append(run.history)
+        key = repr(sorted(run.values.items()))
+        groups.setdefault(key, (run.values, []))[1].append(run.history)
     return list(groups.values())

@@ -201,3 +201,18 @@ def test_step_is_the_reference_on_the_grid_or_the_plane(pattern, n):
         cells = reference.step(cells, pattern.rule, str(grid))
     expected = Pattern.from_array(cells, rule=pattern.rule, grid=str(grid))
     assert pattern.step(n) == expected.replace(grid=pattern.grid)
+
+
+def test_rows_and_columns_do_not_pass_for_pairs_in_silence():
+    with pytest.raises(PatternError, match="column_stack"):
+        Pattern.from_coords(np.nonzero(np.eye(3)))
+    with pytest.warns(UserWarning, match="taken as two cells"):
+        two = Pattern.from_coords((np.array([0, 3]), np.array([1, 2])))
+    assert two.coords.tolist() == [[0, 3], [1, 2]]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_dicts_states_are_not_dropped_in_silence():
+    with pytest.warns(UserWarning, match="states="):
+        Pattern.from_coords({(0, 0): 1, (1, 1): 0})
+    assert Pattern.from_coords({(0, 0): True, (1, 1): 1, (2, 2): None}).population == 3

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from cellsim._notebook import ShownInNotebook
-from cellsim._support.checks import whole_number
+from cellsim._support.checks import brief, whole_number
 from cellsim._support.files import PathLike
 from cellsim._support.memory import require_memory
 from cellsim.errors import ConfigError, LimitError, PatternError
@@ -278,7 +278,9 @@ class Pattern(ShownInNotebook):
         Axis 0 swaps top and bottom, 1 swaps left and right, and None does both.
         """
         if axis is not None and whole_number("axis", axis, None) not in range(-2, 2):
-            raise ConfigError(f"axis must be 0 (top and bottom) or 1 (left and right), not {axis}")
+            raise ConfigError(
+                f"axis must be 0 (top and bottom) or 1 (left and right), not {brief(axis)}"
+            )
         return self._reflected(False, axis in (None, 0, -2), axis in (None, 1, -1))
 
     def _reflected(self, swap: bool, flip_rows: bool, flip_cols: bool) -> "Pattern":

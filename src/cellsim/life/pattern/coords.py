@@ -6,7 +6,7 @@ patterns have equal bytes, and that writers and engines can take the cells a row
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ from cellsim._support.memory import require_memory
 from cellsim.errors import LimitError, PatternError
 from cellsim.life.pattern import _lists
 from cellsim.life.pattern._lists import bounds_of as bounds_of
+from cellsim.life.pattern.warning import warn
 
 Coords: TypeAlias = NDArray[np.int64]
 States: TypeAlias = NDArray[np.uint8]
@@ -29,6 +30,7 @@ LOWEST, HIGHEST = -(1 << 63), (1 << 63) - 1
 BEYOND_INT64 = (
     "beyond the limit of a Pattern's 64-bit coordinates; a Plane and a .mc file have no such limit"
 )
+_ARGWHERE = "for rows and columns, as from np.nonzero, give np.column_stack of them"
 
 
 def require_cells(count: int, what: str, remedy: str) -> None:
@@ -43,6 +45,16 @@ def checked(coords: Any, states: Any, state_count: int) -> CellList:
     if type(coords).__name__ == "Pattern":
         raise PatternError("coords must be (row, col) pairs, not a Pattern; use its coords")
     pairs = _whole_numbers("coords", coords)
+    if (
+        states is None
+        and isinstance(coords, Mapping)
+        and any(map(_is_other_state, coords.values()))
+    ):
+        warn("only a dict's keys are taken, all as state 1; give states=list(cells.values()) too")
+    if isinstance(coords, tuple) and list(map(type, coords)) == [np.ndarray] * 2:
+        if pairs.shape != (2, 2):
+            raise PatternError(f"coords is two arrays, and must be (row, col) pairs; {_ARGWHERE}")
+        warn(f"coords is two arrays, which are taken as two cells; {_ARGWHERE}")
     if pairs.shape == (0,):
         pairs = pairs.reshape(0, 2)
     if pairs.ndim != 2 or pairs.shape[1] != 2:
@@ -65,6 +77,10 @@ def checked(coords: Any, states: Any, state_count: int) -> CellList:
         )
     pairs, kept = ordered(pairs, np.broadcast_to(values, len(pairs)).astype(np.uint8))
     return (pairs, kept) if kept.all() else (pairs[kept != 0], kept[kept != 0])
+
+
+def _is_other_state(value: object) -> bool:
+    return isinstance(value, int | np.integer | np.bool_) and bool(value != 1)
 
 
 def _whole_numbers(name: str, values: Any) -> NDArray[np.int64]:

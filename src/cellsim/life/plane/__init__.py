@@ -179,7 +179,9 @@ class Plane(ShownInNotebook):
         at = _position(position)
         state = whole_number("a state", int(state) if isinstance(state, bool | np.bool_) else state)
         if state >= self.rule.states:
-            raise PatternError(f"{self.rule} has states 0 to {self.rule.states - 1}, not {state}")
+            raise PatternError(
+                f"{self.rule} has states 0 to {self.rule.states - 1}, not {brief(state)}"
+            )
         cell = assemble(
             np.zeros((1, 2), np.int64), np.array([state or 1], np.uint8), About(self.rule)
         )
@@ -267,6 +269,11 @@ def plane_from(
 ) -> Plane:
     """Do as `Plane.load` does, with a file that has been read."""
     return Plane.__new__(Plane)._read(text, source, rule, max_memory)
+
+
+def tube_of(plane: Plane) -> Grid | None:
+    """Return the grid of a plane that is endless only one way."""
+    return plane._about.grid
 
 
 def density_of(
