@@ -29,6 +29,7 @@ CHAPTERS = {
     "Soups and analysis": ["soups", "soups_shares", "analysis"],
     "The island": ["compiled", "island", "island_ecology", "sweep"],
     "Pictures": ["pictures"],
+    "Everyday calls": ["cliffs"],
 }
 PARTS = [part for parts in CHAPTERS.values() for part in parts]
 PEERS = ["numpy", "numba", "python-lifelib", "cellpylib", "mesa"]

@@ -55,8 +55,9 @@ def text(
 
 def spell(numbers: NDArray[Any], symbols: Sequence[str]) -> str:
     """Return a line for each row of numbers, with the symbol that each one is the place of."""
-    rows = np.ascontiguousarray(numbers, "<u4")
-    return "\n".join(row.tobytes().decode("utf-32-le").translate(symbols) for row in rows)
+    codes = np.full((numbers.shape[0], numbers.shape[1] + 1), len(symbols), "<u4")
+    codes[:, :-1] = numbers
+    return str(codes.ravel()[:-1].data, "utf-32-le").translate([*symbols, "\n"])
 
 
 def _life_text(x: Life, box: Shape, view: View | None) -> str:

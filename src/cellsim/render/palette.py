@@ -87,7 +87,7 @@ def state_colours(rule: Rule) -> RGB:
     # A rule file that names no ground was made for Golly's, on which white can be seen.
     is_dark = any(min(colour) > _NEARLY_WHITE for colour in own.values())
     ground = np.array(own[0], np.uint8) if 0 in own else rgb(_DARK if is_dark else WHITE)[0]
-    if family.decays:
+    if family.decays and rule.states > 2:
         rest = ramp(_DYING, np.arange(rule.states - 2) / max(rule.states - 3, 2))
     else:
         rest = rgb(*(_nth(_STATES, index) for index in range(rule.states - 2)))
