@@ -14,7 +14,7 @@ from cellsim import Board, Island, IslandConfig, Pattern, render
 from cellsim.render.arguments import Drawable
 
 AIM = 1.5
-ROUNDS = 3
+ROUNDS = 7
 
 
 def _films() -> dict[str, tuple[Drawable, dict[str, Any]]]:

@@ -216,3 +216,15 @@ def test_a_block_taller_than_a_byte_can_count():
     blocks = sampling.Blocks(-10, 5, 900, 600, 300)
     counts = sampling._joined(cells.__getitem__, cells.shape, blocks, counting=True)
     assert counts.tolist() == [[290 * 300] * 2, [300 * 300] * 2, [110 * 300] * 2]
+
+
+@pytest.mark.parametrize("side", [1, 2, 3, 4, 5, 15, 16])
+@pytest.mark.parametrize("counting", [True, False])
+def test_blocks_that_hang_over_every_edge(side, counting):
+    cells = np.random.default_rng(side).integers(1, 2**32, (150, 200), np.uint32)
+    cells[::7, 100:] = 0
+    view = sampling.Blocks(-45, -19, 240, 240, side)
+    tiles = np.pad(cells, ((45, 45), (19, 21))).reshape(240 // side, side, 240 // side, side)
+    expected = (np.count_nonzero if counting else np.max)(tiles, axis=(1, 3))
+    joined = sampling._joined(cells.__getitem__, cells.shape, view, counting=counting)
+    assert np.array_equal(joined, expected)

@@ -10,5 +10,5 @@ def join_blocks(
     left: int,
     side: int,
     counting: bool,
-    out: NDArray[np.int64],
+    out: NDArray[Any],
 ) -> None: ...

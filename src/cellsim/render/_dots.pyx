@@ -10,6 +10,10 @@ ctypedef fused Number:
     uint16_t
     uint32_t
 
+ctypedef fused Total:
+    uint8_t
+    int64_t
+
 cdef enum:
     # So many rows are joined before their columns are. A byte can count them.
     MOST_ROWS = 255
@@ -43,26 +47,44 @@ cdef inline void join_row(
             joined[col] = max(joined[col], row[col])
 
 
+cdef inline void join_runs(
+    Total *out, const Number *joined, Py_ssize_t count, Py_ssize_t length, bint counting
+) noexcept nogil:
+    """Join each of `count` runs of numbers into one."""
+    cdef Py_ssize_t i, k
+    cdef Total value, number
+    for i in range(count):
+        value = out[i]
+        for k in range(length):
+            number = <Total>joined[i * length + k]
+            value = value + number if counting else max(value, number)
+        out[i] = value
+
+
 cdef inline void join_columns(
-    int64_t *out, const Number *joined, Py_ssize_t width, Py_ssize_t first_cols, Py_ssize_t side,
+    Total *out, const Number *joined, Py_ssize_t width, Py_ssize_t first_cols, Py_ssize_t side,
     bint counting,
 ) noexcept nogil:
-    """Take one column of every block at a time, since a loop across a small block is slow."""
-    cdef Py_ssize_t start, i, count
-    cdef int64_t *blocks
-    for start in range(min(side, width)):
-        blocks, count = out + (start >= first_cols), (width - start - 1) // side + 1
-        if counting:
-            for i in range(count):
-                blocks[i] += joined[start + i * side]
-        else:
-            for i in range(count):
-                blocks[i] = max(blocks[i], <int64_t>joined[start + i * side])
+    cdef Py_ssize_t whole = (width - first_cols) // side, rest = (width - first_cols) % side
+    join_runs(out, joined, 1, first_cols, counting)
+    out, joined = out + 1, joined + first_cols
+    # A short run is quick only if the compiler knows its length.
+    if side == 1:
+        join_runs(out, joined, whole, 1, counting)
+    elif side == 2:
+        join_runs(out, joined, whole, 2, counting)
+    elif side == 3:
+        join_runs(out, joined, whole, 3, counting)
+    elif side == 4:
+        join_runs(out, joined, whole, 4, counting)
+    else:
+        join_runs(out, joined, whole, side, counting)
+    join_runs(out + whole, joined + whole * side, rest > 0, rest, counting)
 
 
 def join_blocks(
     const Number[:, ::1] values not None, top: int, left: int, side: int, bint counting,
-    int64_t[:, ::1] out not None,
+    Total[:, ::1] out not None,
 ) -> None:
     """Add to `out` how many of each block's values are not 0, or else raise it to their highest.
 

@@ -126,13 +126,17 @@ def shades(x: Life, blocks: Blocks, steps: int) -> NDArray[np.uint8]:
     # Within edges, a fuller board must still look darker than an emptier one.
     shown_peak = min(max(peak, _FAINTEST + peak / 2 if has_edges(x) else _LEAST_PEAK), 1)
     levels = _DENSITIES
-    if counts.dtype.kind == "i" and fullest <= levels:
+    if counts.dtype.kind in "iu" and fullest <= levels:
         levels = int(fullest)
     else:
         counts = np.ceil(counts * (levels / fullest)).astype(np.intp)
     darkness = _FAINTEST + (1 - _FAINTEST) * np.linspace(0, shown_peak, levels + 1) ** 0.75
     table = np.ceil(darkness * (steps - 1) - 1e-9).astype(np.uint8)
     table[0] = 0
+    if counts.dtype == np.uint8:
+        # NumPy would first widen each byte to an index.
+        looked_up = bytearray(counts.data).translate(table.tobytes().ljust(256))
+        return np.frombuffer(looked_up, np.uint8).reshape(counts.shape)
     return np.asarray(np.take(table, counts.astype(np.intp, copy=False), mode="clip"))
 
 
@@ -158,9 +162,9 @@ def highest(x: Life, blocks: Blocks) -> NDArray[Any]:
 
 def _joined(
     read: Callable[[_Part], NDArray[Any]], shape: Shape, blocks: Blocks, *, counting: bool = False
-) -> NDArray[np.int64]:
+) -> NDArray[Any]:
     """Return the highest number in each block of a board's cells, or how many are not 0."""
-    result = np.zeros(blocks.shape, np.int64)
+    result = np.zeros(blocks.shape, np.uint8 if counting and blocks.side**2 < 256 else np.int64)
     for row, col, part in _parts(shape, blocks):
         join_blocks(np.ascontiguousarray(read(part)), row, col, blocks.side, counting, result)
     return result
