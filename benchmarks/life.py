@@ -13,6 +13,7 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.bgolly import require_bgolly
+from benchmarks.last_release import RELEASE, released_boards
 from benchmarks.life_peers import (
     cycles_a_second,
     soup,
@@ -28,8 +29,9 @@ from benchmarks.report import Figure, Section, number, race, table, timed
 from cellsim import Board, Pattern, backends
 
 GENERATIONS = 1000
-# The logic instructions that Life takes for a vector of cells, without three-input logic.
-LIFE_OPERATIONS = 19
+# The logic instructions that Life takes for a vector of cells, without three-input logic:
+# 5 for a column's sum, 10 for a square, and 3 for every two squares.
+LIFE_OPERATIONS = 16.5
 ISOTROPIC = [
     "B2-a/S12",
     "B3/S2-i34q",
@@ -179,11 +181,12 @@ def other_rules() -> Section:
         small = soup(256, rule)
         race({peer.__name__: partial(peer, small, 20) for peer in (with_cellsim, with_bgolly)}, 1)
     ours = _rates({name: soup(1024, rule) for name, rule in rules.items()}, 100, rounds=15)
+    gains = _gains_since_release([*ISOTROPIC, random_map])
     return Section(
         "Other rules",
         "A half-full 1024² torus runs for 100 generations on one thread, and each rule is first "
-        "checked against bgolly on a smaller one. A rule that counts do not decide runs by its "
-        "decision diagram if that is small, and else by a polynomial of 128 terms.",
+        "checked against bgolly on a smaller one. Beside the last release, commit "
+        f"{RELEASE}, it runs for 30, and populations are checked equal.",
         [
             Figure(
                 "The slowest other B/S rule, over Life",
@@ -192,24 +195,24 @@ def other_rules() -> Section:
             ),
             *(Figure(f"{n}, over Life", ours[n] / ours["Life"], at_least=0.2) for n in generations),
             Figure(
-                "Six isotropic rules, by diagram over by polynomial, geometric mean",
-                geometric_mean(map(_diagram_gain, ISOTROPIC)),
+                "Six isotropic rules, over the last release, geometric mean",
+                geometric_mean(gains[rule] for rule in ISOTROPIC),
                 at_least=2,
             ),
+            Figure("A random MAP rule, over the last release", gains[random_map], at_least=2),
         ],
         table(["Rule", "10⁹ cells a second"], [[name, number(ours[name] / 1e9)] for name in rules]),
     )
 
 
-def _diagram_gain(rule: str) -> float:
-    board = soup(1024, rule)
-
-    def by_polynomial() -> tuple[float, int]:
-        with mock.patch("cellsim.life.board.sliced.engine.compile_diagram", return_value=b""):
-            return with_cellsim(board, 30)
-
-    best = race({"diagram": partial(with_cellsim, board, 30), "polynomial": by_polynomial}, 15)
-    return best["polynomial"] / best["diagram"]
+def _gains_since_release(rules: list[str]) -> dict[str, float]:
+    gains = {}
+    with released_boards() as with_release:
+        for rule in rules:
+            ours = partial(with_cellsim, soup(1024, rule), 30)
+            best = race({"ours": ours, "it": partial(with_release, rule, 1024, 30)}, 15)
+            gains[rule] = best["it"] / best["ours"]
+    return gains
 
 
 def sparse() -> Section:

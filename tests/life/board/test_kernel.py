@@ -11,9 +11,9 @@ from cellsim import Board, ConfigError, PatternError, Rule
 from cellsim.life import step
 from cellsim.life.board import batch, engines
 from cellsim.life.board.bytewise.engine import BytewiseEngine
-from cellsim.life.board.sliced.diagram import compile_diagram
 from cellsim.life.board.sliced.engine import SlicedEngine
 from cellsim.life.rule import family_of
+from cellsim.life.rule.neighbourhoods import hensel_shapes
 from tests.life.board_strategies import (
     NAMED,
     every_edge,
@@ -24,9 +24,10 @@ from tests.life.board_strategies import (
     worlds,
 )
 
-# Its diagram is small, and no two of the nine cells count alike.
+# No two of the nine cells count alike.
 _RESULTS = [(square * 37 + 5) % 512 < 200 for square in range(512)]
 ASYMMETRIC = "MAP" + base64.b64encode(np.packbits(_RESULTS)).decode().rstrip("=")
+SQUARES = np.array(list(np.ndindex((2,) * 9))).reshape(512, 3, 3)
 
 
 def assert_every_backend_matches(cells, rule, edges, n, threads=1, small_is_large=False):
@@ -63,19 +64,47 @@ def test_every_edge_in_every_family(rule):
 
 @pytest.mark.parametrize("count", range(9))
 def test_each_count_alone_on_every_arrangement(count):
-    squares = np.array(list(np.ndindex((2,) * 9))).reshape(512, 3, 3)
-    alive, neighbours = squares[:, 1, 1], squares.sum((1, 2)) - squares[:, 1, 1]
+    alive, neighbours = SQUARES[:, 1, 1], SQUARES.sum((1, 2)) - SQUARES[:, 1, 1]
     for backend in cellsim.backends():
         for state, rule in enumerate((f"B{count}/S", f"B/S{count}")):
             with tuned(backend):
-                centres = step(squares, rule=rule)[:, 1, 1]
+                centres = step(SQUARES, rule=rule)[:, 1, 1]
             assert np.array_equal(centres, (alive == state) & (neighbours == count))
 
 
+def assert_right_on_every_arrangement(rule):
+    for backend in cellsim.backends():
+        with tuned(backend), pytest.MonkeyPatch.context() as patch:
+            patch.setattr(engines, "_quickest", lambda *_: (SlicedEngine, 512))
+            centres = step(SQUARES, rule=rule)[:, 1, 1]
+        assert centres.tobytes() == family_of(Rule(rule)).form.table, (rule, backend)
+
+
+def test_life_on_every_arrangement_at_each_place_in_a_sweep():
+    for backend, left in itertools.product(cellsim.backends(), range(5)):
+        cells = np.pad(SQUARES, ((0, 0), (0, 0), (left, 4 - left)))
+        with tuned(backend), pytest.MonkeyPatch.context() as patch:
+            patch.setattr(engines, "_quickest", lambda *_: (SlicedEngine, 512))
+            assert step(cells)[:, 1, left + 1].tobytes() == family_of(Rule("Life")).form.table
+
+
+@pytest.mark.parametrize("count", range(1, 8))
+def test_each_shape_alone_on_every_arrangement(count):
+    for letter in hensel_shapes(count):
+        assert_right_on_every_arrangement(f"B{count}{letter}/S8")
+        assert_right_on_every_arrangement(f"B0/S{count}{letter}")
+
+
+@pytest.mark.parametrize("bits", [32, 128, 512])
+def test_random_maps_on_every_arrangement(bits):
+    for seed in range(8):
+        table = np.random.default_rng(seed).bytes(bits // 8)
+        assert_right_on_every_arrangement("MAP" + base64.b64encode(table).decode().rstrip("="))
+
+
 @pytest.mark.parametrize("rule", ["B2-a/S12", "B03-k/S2-i34q", "B2/S34H", "B2-a/S12/5", ASYMMETRIC])
-@pytest.mark.parametrize("shape", [(9, 130), (10, 257), (3, 512), (3, 590), (3, 4700)])
-def test_decision_diagrams_at_every_depth(shape, rule):
-    assert compile_diagram(Rule(rule))
+@pytest.mark.parametrize("shape", [(9, 130), (3, 512), (3, 590)])
+def test_tables_at_every_depth(shape, rule):
     cells = random_cells(shape, rule)
     want = expected(cells, 3, rule, "wrap")
     for backend, small_is_large in itertools.product(cellsim.backends(), (False, True)):

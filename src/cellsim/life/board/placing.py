@@ -35,11 +35,11 @@ def engine_from_pattern(
     own = about_of(as_pattern(pattern)).grid
     if shape is not None:
         size = as_shape(shape)
-    elif sized := named_grid(edges) or own:
+    elif (sized := named_grid(edges) or own) and not sized.endless:
         size = sized.shape
     else:
         raise PatternError(
-            "the pattern names no grid, so give the board's shape: it needs at least "
+            "the pattern names no bounded grid, so give the board's shape: it needs at least "
             f"shape={_needed(pattern)}; or use a Plane, which has no edges"
         )
     grid = (

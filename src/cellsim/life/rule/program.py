@@ -7,11 +7,36 @@ from functools import lru_cache
 from cellsim.errors import RuleError
 from cellsim.life.rule import Rule, family_of
 from cellsim.life.rule.forms import SquareForm
-from cellsim.life.rule.neighbourhoods import CENTRE
+from cellsim.life.rule.neighbourhoods import (
+    CENTRE,
+    HEXAGONAL,
+    NE,
+    NW,
+    SE,
+    SW,
+    VON_NEUMANN,
+    E,
+    N,
+    S,
+    W,
+    hensel_shapes,
+)
 from cellsim.life.rule.parser import parse_rule
 
 LIFE, COUNTS, TABLE = range(3)
+READS_CROSS, READS_HEXAGON, READS_SHAPE, READS_ALL = range(4)
 _LIFE_TABLE, _ = parse_rule("B3/S23")
+# An arrangement, a row to a digit, for each number that shapes.h gives. Unused numbers have 0.
+_SHAPES = (
+    0o000, 0o050, 0o505, 0o555, 0o016, 0o051, 0o147, 0o155,
+    0o017, 0o151, 0o104, 0o000, 0o001, 0o000, 0o105, 0o000,
+    0o014, 0o053, 0o107, 0o347, 0o141, 0o255, 0o000, 0o000,
+    0o143, 0o257, 0o116, 0o356, 0o015, 0o153, 0o106, 0o156,
+    0o012, 0o252, 0o517, 0o757, 0o142, 0o253, 0o117, 0o357,
+    0o000, 0o656, 0o146, 0o653, 0o013, 0o000, 0o345, 0o000,
+    0o003, 0o152, 0o145, 0o157, 0o007, 0o057, 0o000, 0o000,
+    0o005, 0o055, 0o000, 0o154, 0o002, 0o052, 0o507, 0o557,
+)  # fmt: skip
 
 
 def decay_planes(states: int) -> int:
@@ -19,14 +44,10 @@ def decay_planes(states: int) -> int:
     return (states - 2).bit_length()
 
 
-def is_by_counts(rule: Rule) -> bool:
-    return bool(struct.unpack_from("=Q", compile_rule(rule))[0] != TABLE)
-
-
 def relative_cost(rule: Rule) -> int:
     """Return roughly how many times as long as Life a rule takes."""
-    kind, _, planes = struct.unpack_from("=3Q", compile_rule(rule))
-    return int((1, 3, 15)[kind] + planes)
+    kind, _, planes, reads = struct.unpack_from("=4Q", compile_rule(rule))
+    return int(((1, 2)[kind] if kind != TABLE else (3, 7, 9, 12)[reads]) + planes)
 
 
 @lru_cache(maxsize=1024)
@@ -37,10 +58,38 @@ def compile_rule(rule: Rule) -> bytes:
     table = form.table
     by_count = _by_count_and_centre(table)
     kind = TABLE if by_count is None else LIFE if table == _LIFE_TABLE else COUNTS
-    header = struct.pack("=3Q", kind, rule.states, decay_planes(rule.states))
+    reads, arrangements = _table_inputs(table)
+    by_inputs = [table[cells | centre] for cells in arrangements for centre in (0, CENTRE)]
+    results = [table[cells] for cells in _arrangements(SE, S, SW, CENTRE, W, NE, N, E, NW)]
     return (
-        header + _grouped(_count_terms(by_count or [0] * 32), 2) + _grouped(_coefficients(table), 4)
+        struct.pack("=4Q", kind, rule.states, decay_planes(rule.states), reads)
+        + _grouped(_count_terms(by_count or [0] * 32), 2)
+        + bytes(8 * term for term in _grouped(_coefficients(by_inputs), 4)).ljust(128, b"\0")
+        + _grouped(results, 8)
     )
+
+
+def _arrangements(*digits: int) -> list[int]:
+    """Count through the arrangements of some cells, of which the first changes fastest."""
+    arrangements = [0]
+    for cell in digits:
+        arrangements += [cells | cell for cells in arrangements]
+    return arrangements
+
+
+def _table_inputs(table: bytes) -> tuple[int, Sequence[int]]:
+    """Return what a kernel must read, and the neighbours that each value of that stands for."""
+    by_cells = _arrangements(N, W, E, S, NW, SE, NE, SW)
+    for reads, seen in ((READS_CROSS, VON_NEUMANN), (READS_HEXAGON, HEXAGONAL)):
+        if all(result == table[cells & (seen | CENTRE)] for cells, result in enumerate(table)):
+            return reads, by_cells[: 1 << seen.bit_count()]
+    isotropic = all(
+        len({table[cells | centre] for cells in shape}) == 1
+        for count in range(1, 8)
+        for shape in hensel_shapes(count).values()
+        for centre in (0, CENTRE)
+    )
+    return (READS_SHAPE, _SHAPES) if isotropic else (READS_ALL, by_cells)
 
 
 def _by_count_and_centre(table: bytes) -> list[int] | None:

@@ -1,21 +1,22 @@
 /* One generation of a vector of cells, given their neighbours. See program.h. */
 #include "program.h"
+#include "table.h"
 
-/* The live cells among three in a line, and among its two ends alone. Each line's sum serves the
- * three squares that hold it. */
+/* The live cells among three in a line. Each line's sum serves the three squares that hold it. */
 typedef struct {
-    vec ones, twos, end_ones, end_twos;
+    vec ones, twos;
 } FN(Sum);
 
 INLINE FN(Sum) FN(sum)(vec end, vec other_end, vec middle) {
     FN(Sum) sum;
-    FN(add)(end, other_end, middle, &sum.ones, &sum.twos);
-    sum.end_ones = end ^ other_end;
-    sum.end_twos = end & other_end;
+    sum.ones = FN(parity)(end, middle, other_end);
+    /* By way of "one or two", which Life needs as well. */
+    sum.twos = LOGIC(0xD4, other_end, middle, sum.ones, sum.ones ^ ((end ^ middle) | (other_end ^ middle)));
     return sum;
 }
 
-/* The three lines of a square. Each ending adds them up in its own way. */
+/* The three lines of a square. Each ending adds them up in its own way, but starts with the first
+ * two, so neighbouring squares share that work if they put the lines that they share there. */
 typedef struct {
     FN(Sum) first, middle, last;
 } FN(Count);
@@ -36,12 +37,13 @@ INLINE vec FN(next_by_life)(FN(Count) n, vec centre) {
     const vec three_or_four = TERNARY(0x25, by_mixed, by_odd, n.middle.twos);
     return TERNARY(0xE0, three_or_four, centre, odd);
 #else
-    /* Two or three neighbours make exactly one pair, among the three lines and the carry. */
-    vec odd, carry;
-    FN(add)(n.first.ones, n.last.ones, n.middle.end_ones, &odd, &carry);
-    const vec odd_pairs = n.first.twos ^ n.last.twos ^ n.middle.end_twos ^ carry;
-    const vec on_one_side = (n.first.twos | n.last.twos) ^ (n.middle.end_twos | carry);
-    return odd_pairs & on_one_side & (odd | centre);
+    /* Found by search: thirteen instructions, of which three need only the first two lines, and one
+     * only the last two. */
+    const vec differ = n.first.ones ^ n.middle.ones, odd = differ ^ n.last.ones;
+    const vec mixed = differ | (n.middle.ones ^ n.last.ones);
+    const vec by_parity = n.first.twos ^ n.middle.twos ^ n.last.twos ^ mixed;
+    const vec by_size = (n.first.twos & n.middle.twos) ^ (mixed | (n.last.ones ^ n.last.twos));
+    return (odd | centre) & by_size & ~by_parity;
 #endif
 }
 
@@ -115,30 +117,6 @@ INLINE vec FN(next_by_counts)(const FN(CountTerms) *terms, FN(Count) n, vec cent
     return part[0] ^ (part[1] & f.twos) ^ (from_four & f.four_up);
 }
 #endif
-
-/* Horner's scheme over three cells: `part[i]` multiplies those of (a, b, c) that are set in i. */
-INLINE vec FN(fold)(const vec part[8], vec a, vec b, vec c) {
-    const vec low = FN(xor_and)(FN(xor_and)(part[0], part[1], c), FN(xor_and)(part[2], part[3], c), b);
-    const vec high = FN(xor_and)(FN(xor_and)(part[4], part[5], c), FN(xor_and)(part[6], part[7], c), b);
-    return FN(xor_and)(low, high, a);
-}
-
-/* `cell` is the square in reading order, from NW to SE. */
-INLINE vec FN(next_by_table)(const Program *program, const vec cell[9]) {
-    const vec factor[4] = {FN(splat)(~(uint64_t)0), cell[8], cell[7], cell[7] & cell[8]};
-    vec of_last_two[16], of_last_five[16], part[8];
-    of_last_two[0] = FN(splat)(0);
-    UNROLLED for (int bit = 0; bit < 4; bit++) {
-        const int known = 1 << bit;
-        UNROLLED for (int i = 0; i < known; i++) of_last_two[known + i] = of_last_two[i] ^ factor[bit];
-    }
-    UNROLLED for (int group = 0; group < 16; group++) {
-        UNROLLED for (int i = 0; i < 8; i++) part[i] = of_last_two[program->table_terms[8 * group + i]];
-        of_last_five[group] = FN(fold)(part, cell[4], cell[5], cell[6]);
-    }
-    return FN(xor_and)(FN(fold)(of_last_five, cell[1], cell[2], cell[3]),
-                       FN(fold)(of_last_five + 8, cell[1], cell[2], cell[3]), cell[0]);
-}
 
 /* Finish a Generations step. `next` is what the rule gave for the cells that are `alive`.
  * Advances the `planes` vectors of `decay`, lowest bit first, and returns the live cells. */

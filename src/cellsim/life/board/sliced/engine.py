@@ -3,13 +3,12 @@
 from cellsim._support.backend import chosen_backend
 from cellsim.life.board.engine import Engine
 from cellsim.life.board.planes import count_planes, join_planes, split_planes
-from cellsim.life.board.sliced.diagram import compile_diagram
 from cellsim.life.board.sliced.geometry import plan_geometry
 from cellsim.life.board.sliced.joins import plan_joins
 from cellsim.life.board.sliced.slices import Slices
 from cellsim.life.board.twists import twist_bytes
 from cellsim.life.pattern.cells import Cells
-from cellsim.life.rule.program import compile_rule, is_by_counts, relative_cost
+from cellsim.life.rule.program import compile_rule, relative_cost
 
 
 class SlicedEngine(Slices, Engine):
@@ -17,8 +16,7 @@ class SlicedEngine(Slices, Engine):
         geometry = plan_geometry(self.grid.shape, count_planes(self.rule.states), self.boards > 1)
         self._require(geometry.nbytes + twist_bytes(self.grid))
         joins = plan_joins(geometry, self.grid)
-        diagram = b"" if is_by_counts(self.rule) else compile_diagram(self.rule)
-        self.allocate(geometry, joins, compile_rule(self.rule), diagram, chosen_backend())
+        self.allocate(geometry, joins, compile_rule(self.rule), chosen_backend())
         slices = geometry.band_rows * (geometry.depth + 3)
         nanoseconds = 0.6 * slices * relative_cost(self.rule) + len(joins.border) + 30
         return 1e-9 * nanoseconds, joins.reach, geometry.band_rows

@@ -20,21 +20,22 @@ cdef inline void clear_band(const State* state, uint64_t* row, int band) noexcep
 
 cdef void fill_side(const State* state, Py_ssize_t reach, bint below) noexcept nogil:
     """Set the `reach` rows above each band, or below it."""
-    cdef Py_ssize_t words = state.layout.row_words, away, at, source
-    cdef uint64_t* cells = state.cells
+    cdef Py_ssize_t words = state.layout.row_words, away, at, usual
+    cdef const int64_t* sources
     cdef uint64_t* row
-    cdef int band
+    cdef int band, middle = state.bands // 2
     for away in range(reach):
-        row = row_at(state, cells, state.rows + away if below else -1 - away)
+        row = row_at(state, state.cells, state.rows + away if below else -1 - away)
+        sources = state.halo_sources + (2 * away + below) * state.bands
+        # Most bands take the next band's word of one and the same row, so they move together.
+        usual = sources[middle] - middle if sources[middle] >= 0 else 0
+        memmove(row, state.cells + usual, words * sizeof(uint64_t))
         for band in range(state.bands):
-            source = state.halo_sources[(2 * away + below) * state.bands + band]
-            if source < 0:
+            if sources[band] < 0:
                 clear_band(state, row, band)
-            elif state.bands == 1:
-                memcpy(row, cells + source, words * sizeof(uint64_t))
-            else:
+            elif sources[band] != usual + band:
                 for at in range(words // SLICE):
-                    row[at * SLICE + band] = cells[source + at * SLICE]
+                    row[at * SLICE + band] = state.cells[sources[band] + at * SLICE]
 
 
 cdef void fill_halo(const State* state, Py_ssize_t reach) noexcept nogil:
@@ -84,10 +85,7 @@ cdef void sweep(
                 out = row_at(state, state.spare, start)
             else:
                 out = scratch + (start - generation - first_slot) * words
-            step_rows(
-                state.backend, &state.program, &state.diagram, &state.layout, above, out,
-                stop - start,
-            )
+            step_rows(state.backend, &state.program, &state.layout, above, out, stop - start)
             if state.dead_edges and start <= -1 < stop:
                 clear_band(state, out + (-1 - start) * words, 0)
             if state.dead_edges and start <= state.rows < stop:
@@ -102,7 +100,7 @@ cdef inline void advance_rows(
         sweep(state, top, bottom, reach, scratch)
     else:
         step_rows(
-            state.backend, &state.program, &state.diagram, &state.layout,
+            state.backend, &state.program, &state.layout,
             row_at(state, state.cells, top - 1), row_at(state, state.spare, top), bottom - top,
         )
 

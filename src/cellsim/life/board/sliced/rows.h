@@ -11,6 +11,15 @@ INLINE vec FN(last_cells)(const Layout *layout, const uint64_t *row, int word) {
 /* Bring one plane's ghosts and repeats up to date. */
 INLINE void FN(close_plane)(const Layout *layout, uint64_t *row) {
     const ptrdiff_t depth = layout->depth;
+    /* The ends of an even torus's rows need no masks. */
+    if (layout->arrangement == BANDED && depth > 1 && !layout->uneven && layout->has_west[0] & 1) {
+        UNROLLED for (int word = 0; word < SLICE; word += WORDS) {
+            const vec first = FN(load)(row + SLICE + word), last = FN(load)(row + depth * SLICE + word);
+            FN(store)(row + word, last << 1 | last >> 63);
+            FN(store)(row + (depth + 1) * SLICE + word, first >> 1 | first << 63);
+        }
+        return;
+    }
     UNROLLED for (int word = 0; word < SLICE; word += WORDS) {
         vec first = FN(load)(row + SLICE + word), last = FN(last_cells)(layout, row, word);
         vec west = last, east = first;
@@ -69,12 +78,13 @@ typedef struct {
     vec centre;
 } FN(Window);
 
-INLINE void FN(slide)(FN(Job) job, const FN(CountTerms) *terms, FN(Window) *window,
+/* Squares go in pairs, which share two columns. This is the `second` of its pair, or the first. */
+INLINE void FN(slide)(FN(Job) job, const FN(CountTerms) *terms, FN(Window) *window, int second,
                       const uint64_t *above, uint64_t *out) {
     const uint64_t *middle = above + job.pitch, *below = middle + job.pitch;
     const vec centre = window->centre, beside = FN(load)(middle + SLICE);
     const FN(Sum) east = FN(sum)(FN(load)(above + SLICE), FN(load)(below + SLICE), beside);
-    const FN(Count) count = FN(count)(window->west, window->here, east);
+    const FN(Count) count = FN(count)(second ? window->west : east, window->here, second ? east : window->west);
     const vec next = job.kind == PROGRAM_LIFE ? FN(next_by_life)(count, centre)
                                               : FN(next_by_counts)(terms, count, centre);
     FN(put)(job, middle, centre, next, out);
@@ -94,81 +104,20 @@ INLINE void FN(sweep_by_count)(FN(Job) job, const FN(CountTerms) *terms, const u
     /* Unrolled early, so that the window moves by renaming and not by copying registers. */
     for (; job.decay_planes <= 2 && left >= 4; left -= 4, above += 4 * SLICE, out += 4 * SLICE) {
         UNROLLED for (int at = 0; at < 4 * SLICE; at += SLICE)
-            FN(slide)(job, terms, &window, above + at, out + at);
+            FN(slide)(job, terms, &window, at / SLICE % 2, above + at, out + at);
     }
-    for (; left > 0; left--, above += SLICE, out += SLICE) FN(slide)(job, terms, &window, above, out);
+    for (; left > 0; left--, above += SLICE, out += SLICE) FN(slide)(job, terms, &window, 1, above, out);
 }
 
 INLINE void FN(sweep_by_table)(FN(Job) job, const Program *program, const uint64_t *above,
                                uint64_t *out) {
-    vec cell[9];
-    UNROLLED for (int line = 0; line < 3; line++) {
-        cell[3 * line + 1] = FN(load)(above + line * job.pitch);
-        cell[3 * line + 2] = FN(load)(above + line * job.pitch + SLICE);
-    }
-    for (ptrdiff_t at = SLICE; at <= job.depth * SLICE; at += SLICE) {
-        UNROLLED for (int line = 0; line < 3; line++) {
-            cell[3 * line] = cell[3 * line + 1];
-            cell[3 * line + 1] = cell[3 * line + 2];
-            cell[3 * line + 2] = FN(load)(above + line * job.pitch + at + SLICE);
-        }
-        FN(put)(job, above + job.pitch + at, cell[4], FN(next_by_table)(program, cell), out + at);
-    }
-}
-
-/* Work the diagram out for the SLICE vectors from `corner`, the north-west neighbour of the first.
- * Return the slot that holds the results. */
-INLINE int FN(decide)(const Diagram *diagram, const uint64_t *corner, const ptrdiff_t starts[9],
-                      vec slots[][SLICE]) {
-    const Node *node = diagram->nodes, *end = node + diagram->count;
-    do {
-        const size_t asked = node->cell;
-        const uint64_t *words = corner + starts[asked];
-        vec cell[SLICE];
-        UNROLLED for (int k = 0; k < SLICE; k++) cell[k] = FN(load)(words + k * WORDS);
-        do {
-            const vec *low = slots[node->low], *high = slots[node->high];
-            vec *out = slots[node->out];
-#define EACH(result) { UNROLLED for (int k = 0; k < SLICE; k++) out[k] = result; }
-            if (node->high == 0) EACH(low[k] & ~cell[k])
-            else if (node->low == 0) EACH(high[k] & cell[k])
-            else if (node->high == 1) EACH(low[k] | cell[k])
-            else EACH(FN(choose)(cell[k], high[k], low[k]))
-#undef EACH
-        } while (++node < end && node->cell == asked);
-    } while (node < end);
-    return end[-1].out;
-}
-
-/* Rows of WORDS slices or more, so many at a time; the last lot may overlap the one before. Each is
- * stored only once the next has read what lies there, so `out` may be `above`. */
-static TARGET void FN(step_rows_by_diagram)(const Program *program, const Diagram *diagram,
-                                            const Layout *layout, const uint64_t *above,
-                                            uint64_t *out, ptrdiff_t count) {
-    const FN(Job) job = {PROGRAM_TABLE, layout->planes - 1,  program->states,
-                         layout->depth, layout->plane_words, layout->row_words};
-    ptrdiff_t starts[9];
-    for (int cell = 0; cell < 9; cell++) starts[cell] = cell / 3 * job.pitch + cell % 3 * SLICE;
-    vec slots[DIAGRAM_SLOTS][SLICE], waiting[SLICE];
-    for (int k = 0; k < SLICE; k++) waiting[k] = slots[0][k] = FN(splat)(0), slots[1][k] = ~slots[0][k];
-
-    for (; count > 0; count--, above += job.pitch, out += job.pitch) {
-        ptrdiff_t before = 0;
-        for (ptrdiff_t start = 0; start < job.depth + WORDS; start += WORDS) {
-            const ptrdiff_t at = SLICE * (start + WORDS <= job.depth ? start : job.depth - WORDS);
-            const int result = start < job.depth ? FN(decide)(diagram, above + at, starts, slots) : 0;
-            if (before && !job.decay_planes) {
-                UNROLLED for (int k = 0; k < SLICE; k++) FN(store)(out + before + k * WORDS, waiting[k]);
-            } else if (before) {
-                for (int k = 0; k < SLICE; k++) {
-                    const uint64_t *middle = above + job.pitch + before + k * WORDS;
-                    FN(put)(job, middle, FN(load)(middle), waiting[k], out + before + k * WORDS);
-                }
-            }
-            UNROLLED for (int k = 0; k < SLICE; k++) waiting[k] = slots[result][k];
-            before = at + SLICE;
-        }
-        FN(close_row)(layout, out);
+    /* Of a square, only this corner can have been overwritten. */
+    vec north_west = FN(load)(above);
+    for (ptrdiff_t left = job.depth; left > 0; left--, above += SLICE, out += SLICE) {
+        vec cell[9] = {north_west};
+        UNROLLED for (int i = 1; i < 9; i++) cell[i] = FN(load)(above + i / 3 * job.pitch + i % 3 * SLICE);
+        north_west = cell[1];
+        FN(put)(job, above + job.pitch + SLICE, cell[4], FN(next_by_table)(program, cell), out + SLICE);
     }
 }
 
@@ -193,13 +142,11 @@ INLINE void FN(step_rows_as)(int kind, uint64_t states, int decay_planes, const 
 }
 
 /* Write the next generation of the `count` rows after `above` to `out`, which may be `above`. */
-static TARGET void FN(step_rows)(const Program *program, const Diagram *diagram,
-                                 const Layout *layout, const uint64_t *above, uint64_t *out,
-                                 ptrdiff_t count) {
+static TARGET void FN(step_rows)(const Program *program, const Layout *layout,
+                                 const uint64_t *above, uint64_t *out, ptrdiff_t count) {
 #define STEP_AS(...) FN(step_rows_as)(__VA_ARGS__, program, layout, above, out, count)
     const uint64_t states = program->states;
-    if (diagram->count && layout->depth >= WORDS)
-        FN(step_rows_by_diagram)(program, diagram, layout, above, out, count);
+    if (states == 2 && program->kind == PROGRAM_TABLE) STEP_AS(PROGRAM_TABLE, 2, 0);
     else if (program->kind == PROGRAM_TABLE) STEP_AS(PROGRAM_TABLE, states, layout->planes - 1);
     else if (states == 2 && program->kind == PROGRAM_LIFE) STEP_AS(PROGRAM_LIFE, 2, 0);
     else if (states == 2) STEP_AS(PROGRAM_COUNTS, 2, 0);

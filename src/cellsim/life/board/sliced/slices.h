@@ -1,6 +1,5 @@
 /* What slices.pyx cannot say in Cython: the choice of a back end. */
 #include "_native/machine.h"
-#include "diagram.h"
 #include "layout.h"
 
 #define TEMPLATE "life/board/sliced/rows.h"

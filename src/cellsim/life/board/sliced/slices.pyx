@@ -29,12 +29,7 @@ cdef extern from "slices.h" nogil:
     ctypedef struct Program:
         pass
 
-    ctypedef struct Diagram:
-        pass
-
-    void step_rows(
-        int, const Program*, const Diagram*, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t
-    )
+    void step_rows(int, const Program*, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t)
     void close_row(int backend, const Layout* layout, uint64_t* row)
     int64_t count_rows(int backend, const Layout*, const uint64_t*, Py_ssize_t, const uint64_t*)
     void age_row(int backend, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t, int digits)
@@ -44,7 +39,6 @@ cdef extern from "slices.h" nogil:
 cdef struct State:
     Layout layout
     Program program
-    Diagram diagram
     int backend, bands
     bint dead_edges
     Py_ssize_t rows, halo, reach, block_rows, scratch_rows, border_cells
@@ -87,11 +81,10 @@ cdef class Slices:
     cdef object recent
     cdef int lag
 
-    def allocate(self, geometry, joins, bytes program, bytes diagram, int backend):
+    def allocate(self, geometry, joins, bytes program, int backend):
         cdef State* state = &self.state
         self.geometry, self.joins = geometry, joins
         memcpy(&state.program, <const char*>program, sizeof(Program))
-        memcpy(&state.diagram, <const char*>diagram, len(diagram))
         state.backend, state.first_used = backend, geometry.band_rows
         state.layout.arrangement = geometry.arrangement
         state.layout.planes = geometry.planes
