@@ -99,6 +99,19 @@ def pattern_cases(side: int) -> Iterator[Case]:
         return np.argwhere(fits)
 
     yield listed("`Pattern.from_array`", partial(Pattern.from_array, a), lambda: a)
+    grid = [",".join(map(str, row)) for row in a.tolist()]
+    yield listed(
+        "`parse`, 0s and 1s with commas",
+        partial(Pattern.parse, "\n".join(grid)),
+        partial(np.loadtxt, grid, np.uint8, delimiter=","),
+    )
+    pairs = ["#Life 1.06", *(f"{col} {row}" for row, col in coords.tolist())]
+    yield Case(
+        "`parse`, Life 1.06",
+        partial(Pattern.parse, "\n".join(pairs)),
+        partial(np.loadtxt, pairs, np.int64, usecols=(1, 0)),
+        lambda pattern: pattern.coords,
+    )
     yield Case("`Pattern.to_array`", first.to_array, drawn)
     yield listed("`rotate`", first.rotate, partial(np.rot90, a))
     yield listed("`a ^ b`", lambda: first ^ second, lambda: a ^ b)

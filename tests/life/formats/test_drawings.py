@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cellsim import LimitError, Pattern, PatternError
+from cellsim.life.formats import drawing
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -179,3 +180,24 @@ def test_saving_what_golly_would_wrap_round_warns(tmp_path, suffix):
 def test_catagolues_lines_survive():
     text = "#CSYNTH xs4_33 costs 2 gliders.\n#CLL state-numbering golly\n#C SYNTHESIS\n"
     assert Pattern.parse(text + "o!").to_rle().startswith(text)
+
+
+@pytest.mark.parametrize("separator", ["", ",", ";", "\t", " "])
+@pytest.mark.parametrize("spelling", ["{}", "{}.0", "{}.000000000000000000e+00"])
+def test_an_even_table_reads_as_it_does_field_by_field(monkeypatch, separator, spelling):
+    if not separator and spelling != "{}":
+        spelling, separator = "{}.00", " "
+    rng = np.random.default_rng(1)
+    for shape, density, end in product([(1, 3), (3, 3), (11, 10)], [0, 0.4, 1], ["\n", "\n\n"]):
+        cells = (rng.random(shape) < density).astype(int)
+        text = "\n".join(separator.join(map(spelling.format, row)) for row in cells) + end
+        assert np.array_equal(drawing._even_table(text), cells)
+        quick = Pattern.parse(text)
+        with monkeypatch.context() as slowly:
+            slowly.setattr(drawing, "_even_table", lambda text: None)
+            assert quick == Pattern.parse(text) == Pattern.from_array(cells)
+
+
+def test_a_fraction_in_an_even_table_is_no_cell():
+    with pytest.raises(PatternError):
+        Pattern.parse("0.0,1.0,0.0\n0.0,0.1,1.0\n")

@@ -9,6 +9,7 @@ from itertools import groupby, takewhile
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cellsim._support.memory import require_memory
 from cellsim.errors import LimitError
@@ -35,6 +36,7 @@ _NOT_PLAINTEXT = re.compile(r"^(?![^\S\n]*(?:!|#[A-Za-z]))[.O*oXx ]*+[^\n]", re.
 _ROW_WITH_DOT = re.compile(r"^[O*oXx ]*+\.", re.MULTILINE)
 _SIZE = re.compile(r"\s*[0-9]{1,9}(?:[\s,;x×]+[0-9]{1,9}){0,2}[\s,;]*")
 _DECIMALS = re.compile(r"(?:[\s,;\[\]]*+[01](?:\.0*+)?+(?:[eE]\+0+)?(?![^\s,;\]]))+[\s,;\[\]]*")
+_EVEN_ROW = re.compile(r"(0|0\.0+(?:e\+00)?(?=[,;\t ]))([,;\t ]?)(?:\1\2)+\1\n")
 _IS_SEPARATED = re.compile(r"\S[\s,;]+\S")
 _COUNTED = re.compile(r"(?:[0-9]*+[.O*o])*+\s*")
 _COUNT = re.compile(r"[2-9]|1[0-9]")
@@ -255,10 +257,28 @@ class _Drawing(Header):
             )
 
 
+def _even_table(text: str) -> NDArray[np.bool_] | None:
+    """Return the cells of rows that differ only in their 0s and 1s, as programs write them.
+
+    A `_Drawing` reads the same cells, but field by field, which is slow for a large table.
+    """
+    row = text[: text.find("\n") + 1].replace("1", "0")
+    if not (found := _EVEN_ROW.fullmatch(row)):
+        return None
+    text = text.rstrip("\n") + "\n"
+    if text.replace("1", "0") != row * (len(text) // len(row)):
+        return None
+    letters = np.frombuffer(text.encode(), np.uint8).reshape(-1, len(row))
+    cells: NDArray[np.bool_] = letters[:, : -1 : found.end(2)] == ord("1")
+    return cells if np.count_nonzero(cells) == text.count("1") else None
+
+
 def is_drawing(text: str, source: Source | str) -> bool:
     """Tell whether a text with no header is a picture that plaintext cannot read."""
     if _ROW_WITH_DOT.search(text) and not _NOT_PLAINTEXT.search(text):
         return False
+    if _even_table(text) is not None:
+        return True
     drawing = _Drawing(text, source)
     if text.rstrip().endswith("!") and not drawing.symbols - set("0123456789bo"):
         # The last line is the end of an RLE, unless the rows are all digits.
@@ -267,6 +287,9 @@ def is_drawing(text: str, source: Source | str) -> bool:
 
 
 def read(text: str, source: Source) -> Pattern:
+    if (cells := _even_table(text)) is not None:
+        require_cells(int(np.count_nonzero(cells)), str(source), "keep its rows on a Board")
+        return Pattern.from_array(cells)
     drawing = _Drawing(text, source)
     for place, remark in drawing.remarks:
         drawing.take_remark(re.sub("^(//|(?=G))", "!", remark.strip()), place)

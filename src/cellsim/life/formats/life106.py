@@ -70,8 +70,8 @@ def write(pattern: Pattern) -> str:
     parts += [f"{line}\n" for line in rule_comments(pattern.rule)]
     size = 0
     for start in range(0, pattern.population, _LINES_AT_ONCE):
-        cells = pattern.coords[start : start + _LINES_AT_ONCE].tolist()
-        parts.append("".join([f"{col} {row}\n" for row, col in cells]))
+        cells = pattern.coords[start : start + _LINES_AT_ONCE, ::-1]
+        parts.append("%d %d\n" * len(cells) % tuple(cells.ravel().tolist()))
         size += len(parts[-1])
         require_size(size, "the pattern, as Life 1.06,")
     return "".join(parts)
