@@ -209,9 +209,12 @@ class IslandWindow:
         return Question(None if self.layer.get() == WHOLE else self.layer.get(), self.place)
 
     def refresh(self) -> None:
-        self.timer = self.root.after(FRAME_MILLISECONDS, self.refresh)
-        if sight := self.viewer.poll(self.question()):
-            self.show(sight)
+        try:
+            if sight := self.viewer.poll(self.question()):
+                self.show(sight)
+        finally:
+            # Any sooner, and on a slow machine a frame would always be due, so Tk would never draw.
+            self.timer = self.root.after(FRAME_MILLISECONDS, self.refresh)
         if trouble := self.viewer.trouble():
             messagebox.showerror("Island", trouble, parent=self.root)
 
