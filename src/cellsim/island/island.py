@@ -182,7 +182,7 @@ class Island(ShownInNotebook):
         with finishing(lambda: run.recorder.close(reason or "stopped")):
             self._begin(run)
             while (reason := run.reason_to_stop()) is None:
-                run.tick()
+                run.hurry()
         return run.recorder.history()
 
     def _begin(self, run: Runner) -> None:

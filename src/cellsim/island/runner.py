@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ Until: TypeAlias = "Callable[[Island], object]"
 BeforeTick: TypeAlias = "Callable[[Island], object]"
 Measure: TypeAlias = "Callable[[Island], Mapping[str, Any] | None]"
 OnTick: TypeAlias = Callable[[Stats], object]
+# The seconds for which quick ticks may keep other threads, and Ctrl-C, waiting.
+MOMENT = 0.01
 
 
 def stop_holds(state: State) -> bool:
@@ -46,7 +49,7 @@ def stop_holds(state: State) -> bool:
 def row_of(state: State) -> Row:
     counts = np.empty((len(COUNTS), len(state.herds)), np.int64)
     counts[0], counts[1:] = state.populations(), state.events
-    kilograms = np.array([masses.sum() for masses in state.masses.T]) / MILLIGRAMS
+    kilograms = np.array([np.add.reduce(masses) / MILLIGRAMS for masses in state.masses.T])
     return Row(state.tick, counts, kilograms, state.deaths)
 
 
@@ -104,27 +107,49 @@ class Runner:
 
     def tick(self, *, report: bool = False) -> Stats | None:
         """Make one tick, with its hooks. Return its statistics, if they were wanted."""
-        engine, hooks = self.engine, self._hooks
+        hooks = self._hooks
         if hooks.before_tick is not None:
             self.recorder.measure("before_tick", hooks.before_tick(self.island))
-        self.recorder.make_room()
         with self.engine.lock():
-            before = engine.state.tick
-
-            def record() -> None:
-                if engine.state.tick > before:
-                    self._row = row_of(engine.state)
-                    self.recorder.append(self._row)
-
-            # A tick that was made gets its row, whatever is raised as it ends.
-            with finishing(record):
-                engine.tick()
+            self._advance(0)
             self.measure()
-        self._left -= 1
-        self._has_ticked = True
         stats = (
             stats_of(self.island.config, self._row) if report or hooks.on_tick is not None else None
         )
         if hooks.on_tick is not None and stats is not None:
             hooks.on_tick(stats)
         return stats
+
+    def hurry(self) -> None:
+        """Make one tick, or if no hook has to see each, as many as fit in a moment."""
+        if any(hook is not None for hook in vars(self._hooks).values()):
+            self.tick()
+        else:
+            with self.engine.lock():
+                self._advance(time.perf_counter() + MOMENT)
+
+    def _advance(self, deadline: float) -> None:
+        state, recorder = self.engine.state, self.recorder
+        # These differ by the same from one whole row to the next.
+        lead, end = state.tick - len(recorder), state.tick + self._left
+
+        def record() -> None:
+            if state.tick - len(recorder) > lead:
+                self._row = row_of(state)
+                recorder.append(self._row)
+
+        def again() -> bool:
+            if state.tick == end or time.perf_counter() > deadline or stop_holds(state):
+                return False
+            record()
+            recorder.make_room()
+            return True
+
+        def finish() -> None:
+            self._left, self._has_ticked = end - self.engine.state.tick, True
+            record()
+
+        recorder.make_room()
+        # A tick that was made gets its row, whatever is raised as it ends.
+        with finishing(finish):
+            self.engine.tick(again)

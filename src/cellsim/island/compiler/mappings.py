@@ -30,15 +30,25 @@ from cellsim.island.compiler.values import (
 )
 
 
+def _key_word(c: Context, mapping: DictRef, key: Value) -> Word | None:
+    """Return the one word that tells this key from the dict's others, if there is such a word."""
+    shape = sequences.layout(c, mapping)[0]
+    if isinstance(shape, Unset):
+        return None
+    keys = shape.parts[0]
+    by_word = isinstance(keys, Either | AnimalRef) or keys.detail is int
+    if by_word and len(keys.words()) == 1 and c.shapes.join(keys, key.shape) == keys:
+        return c.convert(key, keys)[0]
+    return None
+
+
 def _position(c: Context, mapping: DictRef, key: Value) -> Word:
     """Return where a key's pair is, or 0."""
     shape, width = sequences.layout(c, mapping)
     if isinstance(shape, Unset):
         return NO
-    keys = shape.parts[0]
-    by_word = isinstance(keys, Either | AnimalRef) or keys.detail is int
-    if by_word and len(keys.words()) == 1 and c.shapes.join(keys, key.shape) == keys:
-        return c.emit("find", word_of(mapping), *c.convert(key, keys), width)
+    if word := _key_word(c, mapping, key):
+        return c.emit("find", word_of(mapping), word, width)
     done = Junction(c)
 
     def test(entry: Value, at: Word) -> None:
@@ -54,6 +64,9 @@ def _position(c: Context, mapping: DictRef, key: Value) -> Word:
 def look_up(c: Context, mapping: Value, key: Value, missing: Callable[[], Value]) -> Value:
     require_hashable(c, key)
     if isinstance(mapping, DictRef):
+        shape, width = sequences.layout(c, mapping)
+        if missing == c.fail and width == 2 and (word := _key_word(c, mapping, key)):
+            return shape.parts[1].filled(iter([c.emit("value_of", word_of(mapping), word)]))
         at = _position(c, mapping, key)
         return c.choose(at, lambda: sequences.load(c, mapping, at).parts[1], missing)
     pairs, done = mapping.parts[0], Junction(c)

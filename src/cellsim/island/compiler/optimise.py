@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 
 from cellsim.island.compiler.code import Block, Constant, Instruction, Operations, Register, Word
 
@@ -12,6 +13,8 @@ _TESTS: dict[str, Callable[..., object]] = {
     "unless_eq": operator.eq,
     "unless_ne": operator.ne,
 }
+# More instructions than this cost more than a wrong guess, on the paths that would skip them.
+MOST_UNGUARDED = 2
 
 
 def in_order(entry: Block) -> list[Block]:
@@ -143,6 +146,44 @@ def _clashes(blocks: list[Block], bit: dict[Register, int]) -> dict[Register, in
     return clashes
 
 
+def remove_branches(blocks: list[Block]) -> None:
+    """Where a test guards only a move or a push, do that without a branch to guess wrongly."""
+    for block in blocks:
+        guarded = block.after
+        if not (block.target and guarded and guarded.after is block.target) or guarded.target:
+            continue
+        test, deeds = block.instructions[-1], guarded.instructions
+        if not test.name.startswith("unless") or len(deeds) > MOST_UNGUARDED:
+            continue
+        if any(one.name not in ("move", "push") for one in deeds):
+            continue
+        flag = Register()
+        name, *operands = test.name.removeprefix("unless_"), *test.operands
+        if name == "unless":
+            name, operands = "ne", [*operands, Constant(0)]
+        block.instructions[-1] = Instruction(name, flag, operands)
+        block.instructions += [
+            Instruction("select", one.result, [flag, *one.operands, one.result])
+            if one.result
+            else Instruction("push_if", None, [*one.operands, flag])
+            for one in deeds
+        ]
+        block.after, block.target = block.target, None
+
+
+def turn_loops(blocks: list[Block]) -> None:
+    """End a turn of a loop by fetching the next item, which saves the jump back to its head."""
+    earlier = set()
+    for block in blocks:
+        head = block.after
+        if head and head in earlier and not block.target and len(head.instructions) == 1:
+            fetch = head.instructions[0]
+            if fetch.name in ("next", "next_number"):
+                block.instructions.append(replace(fetch, name=f"{fetch.name}_again"))
+                block.target, block.after = head.after, head.target
+        earlier.add(block)
+
+
 def optimised(entry: Block, operations: Operations, arguments: list[Register]) -> list[Block]:
     for _ in range(2):
         drop_unused(blocks := in_order(entry), operations)
@@ -150,4 +191,6 @@ def optimised(entry: Block, operations: Operations, arguments: list[Register]) -
     drop_unused(blocks := in_order(entry), operations)
     share_registers(blocks, arguments)
     shorten_jumps(blocks)
+    remove_branches(in_order(entry))
+    turn_loops(in_order(entry))
     return in_order(entry)

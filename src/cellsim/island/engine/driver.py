@@ -1,6 +1,6 @@
 """What an island needs of either engine: whole ticks, whole edits, and a look at a location."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from cellsim._support.lock import Lock
@@ -54,15 +54,16 @@ class Engine:
         if self.kernel:
             self.kernel.mend(self._state)
 
-    def tick(self) -> None:
-        """Make one tick. If this raises, the state is on a whole tick."""
+    def tick(self, again: Callable[[], bool] = lambda: False) -> None:
+        """Make a tick, and perhaps more while `again` says so. Any error leaves a whole tick."""
         state = self.state
-        state.require_ids(state.model.locations * state.model.ids_per_location)
+        ids = state.model.locations * state.model.ids_per_location
+        state.require_ids(ids)
         try:
             self._ticking = True
             with finishing(self._mend):
                 if self.kernel:
-                    self.kernel.tick(state)
+                    self.kernel.tick(state, lambda: state.has_ids(ids) and again())
                 else:
                     with heeding_ctrl_c():
                         after, ledger = reference.Tick(state).run(state.model.steps)

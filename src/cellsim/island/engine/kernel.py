@@ -8,28 +8,20 @@ compiled the spare is some ticks old, and going back means making those ticks ag
 
 import math
 import time
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from cellsim._support.backend import chosen_backend
 from cellsim._support.signals import heeding_ctrl_c, uninterrupted
-from cellsim._support.threads import resolve_threads, run_tasks
-from cellsim.errors import LimitError
 from cellsim.island.engine._kernels.tick import GaveUpError, NoRoomError, Ticker
 from cellsim.island.engine.calls import Caller, Outlook
 from cellsim.island.engine.model import Model
 from cellsim.island.engine.passes import Pass, plan_passes
 from cellsim.island.engine.state import Ledger, State, no_events
-from cellsim.island.engine.steps import Stage, Step
+from cellsim.island.engine.steps import Step
 from cellsim.island.engine.vm import Programs
 
-# Waking a thread costs about as much as ticking this many animals.
-ANIMALS_PER_THREAD = 60_000
-_ANIMALS_PER_BLOCK = 12
-# What a compiled method costs, in built-in ticks of an animal.
-_ANIMALS_PER_CALL = 4
 # Ctrl-C may have to wait for this much work to be done again.
 SPARE_SECONDS = 0.25
 
@@ -37,8 +29,7 @@ SPARE_SECONDS = 0.25
 class Kernel:
     def __init__(self, model: Model, threads: int | None, programs: Programs) -> None:
         self._model, self._programs = model, programs
-        self.ticker = Ticker(model, chosen_backend())
-        self._most_threads, self._chooses_threads = resolve_threads(threads), threads is None
+        self.ticker = Ticker(model, chosen_backend(), threads)
         self._slack = 2
         self._outlook: Outlook | None = None
         self._spare: State | None = None
@@ -58,17 +49,17 @@ class Kernel:
     def note_edit(self) -> None:
         """Note that the state is being changed by something other than a tick."""
         self._spare = None
-        self.ticker.forget_occupied()
 
-    def _become(self, state: State, other: State) -> None:
-        self.ticker.forget_occupied()
-        state.become(other)
+    def tick(self, state: State, again: Callable[[], bool]) -> None:
+        """Make a tick, and perhaps more while `again` says so, which saves setting up for each.
 
-    def tick(self, state: State) -> None:
-        """Make one tick. If this raises, `mend` puts the state back on a whole one."""
+        If this raises, `mend` puts the state back on a whole tick.
+        """
         if self._cannot_fail:
             with uninterrupted():
                 self._run_fused(state)
+                while again():
+                    self._run_fused(state)
             return
         self._refresh()
         if self._spare is None or self._spare_age > SPARE_SECONDS:
@@ -77,7 +68,11 @@ class Kernel:
             self._spare, self._spare_age = state.copy(tight=True), 0.0
         self._torn_at = state.tick
         with heeding_ctrl_c():
-            if self._calls_python or not self._try_fused(state):
+            while not self._calls_python and self._try_fused(state):
+                self._torn_at = state.tick
+                if not again():
+                    break
+            else:
                 self._spare_age = math.inf
                 state.close_tick(self._run_with_care(state, self._model.steps))
         self._torn_at = None
@@ -113,7 +108,7 @@ class Kernel:
     def _go_back(self, state: State) -> None:
         assert self._spare is not None and self._torn_at is not None
         while True:
-            self._become(state, self._spare.copy())
+            state.become(self._spare.copy())
             try:
                 while state.tick < self._torn_at:
                     self._run_fused(state)
@@ -160,58 +155,26 @@ class Kernel:
                 self._run_pass(state, attempt, one)
             except NoRoomError:
                 self._slack *= 2
-                self._become(state, before.copy())
+                state.become(before.copy())
             except GaveUpError as failure:
                 failed = self._model.methods[failure.args[0]]
                 break
             else:
                 return attempt
-        self._become(state, before)
+        state.become(before)
         again = Pass(one.steps, self._programs, opens_tick=one.opens_tick, in_python=True)
         self._run_pass(state, ledger, again)
         self._programs.gave_up(failed)
         self._stale = True
         return ledger
 
-    def _threads_for(self, state: State, one: Pass) -> int:
-        locations = self._model.locations
-        if one.in_python or self._most_threads == 1:
-            return 1
-        if not self._chooses_threads:
-            return min(self._most_threads, locations)
-        populations = state.populations()
-        work = sum(n + locations * _ANIMALS_PER_BLOCK for n in populations if n)
-        for routine in one.routines:
-            calls = locations if routine.kind is None else populations[routine.kind.index]
-            work += _ANIMALS_PER_CALL * calls
-        return max(1, min(self._most_threads, locations, work // ANIMALS_PER_THREAD))
-
     def _run_pass(self, state: State, ledger: Ledger, one: Pass) -> None:
-        ticker, threads = self.ticker, self._threads_for(state, one)
-        in_tick = one.steps[0].stage is not Stage.welcome
-        tick, call, finished = state.tick + in_tick, None, False
+        call = None
         if one.looks_around and self._outlook is None:
             counts = np.empty((len(state.herds), self._model.locations), np.int32)
-            self._outlook = Outlook(counts, state.masses.copy(), state.places.copy())
-            ticker.keep_outlook(self._outlook)
+            self._outlook = Outlook(counts, *map(np.empty_like, (state.masses, state.places)))
+            self.ticker.keep_outlook(self._outlook)
         if one.in_python and self._outlook:
-            call = Caller(self._model, tick, self._outlook, in_tick=in_tick).call_routine
-        try:
-            try:
-                ticker.begin(state, ledger, one, tick, threads, self._slack, call)
-            except MemoryError:
-                # Most of what is reserved is never touched, but `ulimit -v` counts it all.
-                raise LimitError(
-                    "the growing population needs more memory than this process may have; "
-                    "use a smaller island, or lower capacities"
-                ) from None
-            if threads > 1:
-                stop = ticker.stop if one.routines else None
-                run_tasks([partial(ticker.advance, thread) for thread in range(threads)], stop)
-                ticker.plan_admissions()
-                if one.departs:
-                    run_tasks([partial(ticker.admit, thread) for thread in range(threads)])
-            ticker.finish()
-            finished = True
-        finally:
-            ticker.release(finished)
+            tick = state.tick + one.in_tick
+            call = Caller(self._model, tick, self._outlook, in_tick=one.in_tick).call_routine
+        self.ticker.run(state, ledger, one, self._slack, call)

@@ -20,6 +20,7 @@ class Pass:
         in_python: bool = False,
     ) -> None:
         self.steps, self.opens_tick = steps, opens_tick
+        self.in_tick = steps[0].stage is not Stage.welcome
         self.routines = [routine for step in steps for routine in step.routines]
         # Held, since `addresses` points into them.
         self._programs = {one.index: own for one in self.routines if (own := programs.of(one))}
@@ -29,6 +30,11 @@ class Pass:
         self.addresses[list(self._programs)] = [program.address for program in found]
         self.scratch_bytes = max((program.scratch_bytes for program in found), default=0)
         self.looks_around = self.in_python or any(program.looks_around for program in found)
+        # What must be kept of other locations, as they were when the pass began.
+        sights = {sight for program in found for sight in program.sights}
+        self.counted = [index for what, index in sights if what == "k"]
+        self.sees_masses = self.in_python or any(what == "p" for what, _ in sights)
+        self.sees_places = self.in_python or any(what == "q" for what, _ in sights)
         self.jumps = self.in_python or any(program.jumps for program in found)
         self.departs = self.jumps or steps[-1].stage is Stage.move
         # Whether a method decides how many are born.

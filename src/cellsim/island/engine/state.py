@@ -117,8 +117,11 @@ class State:
         """Return the key of the coming tick, under which all its streams lie."""
         return Stream(self.key, self.tick + 1).bits()
 
+    def has_ids(self, count: int) -> bool:
+        return self.next_id + count < 2**63
+
     def require_ids(self, count: int) -> None:
-        if self.next_id + count >= 2**63:
+        if not self.has_ids(count):
             raise LimitError("the island has run out of 64-bit ids; lower the species' capacities")
 
     def _use_ids(self, rounds: int) -> None:

@@ -59,6 +59,9 @@ class Recorder:
         self._stopped: str | None = None
         self._final: History | None = None
 
+    def __len__(self) -> int:
+        return self._length
+
     def make_room(self) -> None:
         """Grow before a tick, so that a lack of memory cannot come between it and its row."""
         if self._length == len(self._arrays[0]):

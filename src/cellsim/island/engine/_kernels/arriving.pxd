@@ -3,13 +3,13 @@
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from cellsim.island.engine._kernels.herd cimport Arena, Block, make_room
+from cellsim.island.engine._kernels.herd cimport (
+    Arena, Block, Tour, go_on, make_room, occupy, tour_of, vacate_if_idle
+)
 from cellsim.island.engine._kernels.leaving cimport age_of, follows_on, source_of
 from cellsim._native.machine cimport claim
 from cellsim.island.engine._kernels.stream cimport below, branch
-from cellsim.island.engine._kernels.world cimport (
-    ADMITTING, Kind, Road, Stretch, World, bit_of, next_occupied
-)
+from cellsim.island.engine._kernels.world cimport ADMITTING, Kind, Road, Stretch, World
 
 
 cdef inline int64_t* record_of(Kind* kind, int64_t walker) noexcept nogil:
@@ -41,7 +41,7 @@ cdef inline int64_t draw_lots(
     cdef Block* block = &kind.arena.blocks[location]
     cdef uint64_t state = branch(kind.keys[<int>ADMITTING], location)
     cdef int64_t i, j, length, first = 0, total = 0, turned = 0
-    cdef int64_t free = kind.capacity - block.began
+    cdef int64_t free = kind.capacity - (block.living + block.size + block.away)
     while first < count:
         packs[total] = first
         total += 1
@@ -75,57 +75,54 @@ cdef inline void send_back(Kind* kind) noexcept nogil:
             block = &kind.arena.blocks[source_of(record[0])]
             settle(kind.arena, block, record)
             block.living += 1
+            occupy(kind.arena, source_of(record[0]))
 
 
-cdef inline int64_t plan_queues(
-    World* world, Kind* kind, int64_t first, int64_t end
-) noexcept nogil:
+cdef inline int64_t plan_queues(Kind* kind, int64_t first, int64_t end) noexcept nogil:
     # Afterwards `coming` is 0 where all fit, and elsewhere 1 more than where its queue starts.
     # Until the admitting ends, `living` leaves out `size`, which counts the arrivals.
+    cdef Tour tour = tour_of(kind.layout.occupied, first, end)
     cdef Block* block
-    cdef int64_t coming, queued = 0, location = next_occupied(world, first, end)
-    while location < end:
-        block = &kind.arena.blocks[location]
-        coming = block.coming
+    cdef int64_t began, coming, queued = 0, location = 0
+    while go_on(&tour, &location):
+        block = &kind.layout.blocks[location]
+        began, coming = block.living + block.away, block.coming
         block.living -= block.size
-        make_room(
-            kind.arena, block,
-            max(min(block.began + coming, kind.capacity), block.began) - block.living
-        )
+        make_room(kind.arena, block, max(min(began + coming, kind.capacity), began) - block.living)
         block.coming = 0
-        if block.began + coming > kind.capacity:
+        if began + coming > kind.capacity:
             block.coming = <int32_t>(queued + 1)
             queued += coming
-        location = next_occupied(world, location + 1, end)
     return queued
 
 
-cdef inline void mark_targets(World* world, Kind* kind) noexcept nogil:
-    cdef int64_t chunk, walker
-    for chunk in range(world.chunks if world.occupied != NULL else 0):
-        for walker in range(kind.road.chunks[chunk].start, kind.road.chunks[chunk].end):
-            world.occupied[kind.road.targets[walker] >> 6] |= bit_of(kind.road.targets[walker])
+cdef inline int64_t band_start(World* world, Kind* kind, int64_t band) noexcept nogil:
+    # A sparse species' bands write to its bitmap, so they must not share a word of it.
+    cdef int64_t start = world.locations * band // kind.road.bands
+    return start & ~63 if kind.is_sparse and band < kind.road.bands else start
 
 
 cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
     cdef Road* road = &kind.road
     cdef Arena arena = kind.layout
     cdef int32_t* targets = road.targets
-    cdef int64_t first = world.locations * band // road.bands
-    cdef int64_t end = world.locations * (band + 1) // road.bands
+    cdef int64_t first = band_start(world, kind, band), end = band_start(world, kind, band + 1)
+    cdef bint is_sparse = kind.is_sparse
     cdef int64_t reach = world.locations if world.wraps or world.jumps else kind.speed * world.width
     cdef int64_t first_chunk = max(first - reach, 0) // world.chunk_size
     cdef int64_t end_chunk = min((end + reach) // world.chunk_size + 1, world.chunks)
-    cdef int64_t chunk, walker, location, count, done = 0
+    cdef int64_t chunk, walker, count, location = 0, done = 0
     cdef Block* block
 
     for chunk in range(first_chunk, end_chunk):
         for walker in range(road.chunks[chunk].start, road.chunks[chunk].end):
             if first <= targets[walker] < end:
                 arena.blocks[targets[walker]].coming += 1
+                if is_sparse:
+                    occupy(&arena, targets[walker])
 
     # Three lists of one length: the queues, the packs of one queue, and the refused.
-    cdef int64_t queued = plan_queues(world, kind, first, end)
+    cdef int64_t queued = plan_queues(kind, first, end)
     cdef int64_t start = claim(&road.queued, 3 * queued)
     cdef int64_t* queue = road.queue + start
     cdef Stretch refused = Stretch(start + 2 * queued, start + 2 * queued, 0)
@@ -140,8 +137,8 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
                 else:
                     settle(&arena, block, road.records + walker * (arena.columns + 1))
 
-    location = next_occupied(world, first, end)
-    while location < end:
+    cdef Tour tour = tour_of(arena.occupied, first, end)
+    while go_on(&tour, &location):
         block = &arena.blocks[location]
         if block.coming:
             count = block.coming - 1 - done
@@ -151,7 +148,9 @@ cdef inline void admit(World* world, Kind* kind, int64_t band) noexcept nogil:
             done += count
             block.coming = 0
         block.living += block.size
-        location = next_occupied(world, location + 1, end)
+        block.away = 0
+        if is_sparse:
+            vacate_if_idle(&arena, location)
 
     road.refused[band] = refused
     if claim(&road.bands_done, 1) == road.bands - 1:

@@ -19,7 +19,8 @@ cdef inline int64_t give_birth_deed(Here* here, int64_t index) noexcept nogil:
     cdef Worker* worker = <Worker*>here
     cdef Kind* kind = kind_of(here, index)
     cdef Block* block = &kind.arena.blocks[here.location]
-    if block.size >= kind.slot_limit:
+    # With no parent here, the pass may have left the species out.
+    if not 0 < block.size < kind.slot_limit:
         return -2
     if block.living >= kind.capacity:
         return -1

@@ -26,6 +26,7 @@ cdef class Description:
         world.kinds = <Kind*>self._zeros(world.species * sizeof(Kind))
         world.alive = <Kind**>self._zeros(world.species * sizeof(Kind*))
         world.plant_kinds = <PlantKind*>self._zeros(world.plants * sizeof(PlantKind))
+        world.wanted = <uint64_t*>self._zeros(8 * bitmap_words(world.locations))
         world.ids_per_location = model.ids_per_location
         world.steps = <Step*>self._zeros((len(model.steps) + 1) * sizeof(Step))
         world.counts_births = (
@@ -83,16 +84,13 @@ cdef class Description:
     cdef int _take_steps(self, steps, uint64_t tick_key) except -1:
         cdef Step* step = self.world.steps
         cdef uint64_t key
-        self.world.step_count, self.world.skips = len(steps), True
+        self.world.step_count = len(steps)
         self.world.eats = self.world.grows_plants = False
         for source in steps:
             step.stage, step.calls = source.stage, len(source.routines)
             step.sweeps, step.after_eating = source.sweeps, source.after_eating
             step.first_id = source.first_id
             key = followed(tick_key, source.path)
-            # Who jumps while eating breeds by the food that stood where it lands.
-            if step.stage == PLACE_STEP or (step.stage == EAT_STEP and self.world.jumps):
-                self.world.skips = False
             if step.stage == GROW_STEP:
                 self.world.grows_plants = True
             elif step.stage == EAT_STEP:

@@ -32,8 +32,8 @@ cdef inline int64_t whole_plants(int64_t mass, int64_t weight) noexcept nogil:
 
 cdef inline void count_food(World* world, Worker* worker, int64_t location) noexcept nogil:
     cdef int64_t i
-    for i in range(world.species_alive):
-        worker.present[world.alive[i].index] = world.alive[i].arena.blocks[location].living
+    for i in range(worker.kind_count):
+        worker.present[worker.kinds[i].index] = worker.kinds[i].arena.blocks[location].living
     for i in range(world.plants):
         worker.present[world.species + i] = whole_plants(
             world.masses[location * world.plants + i], world.plant_kinds[i].weight
@@ -60,8 +60,8 @@ cdef inline void look_again(World* world, Worker* worker, int64_t location) noex
     # A method may have changed anything here.
     cdef int64_t i
     count_food(world, worker, location)
-    for i in range(world.species_alive):
-        find_group(worker, world.alive[i], &world.alive[i].arena.blocks[location])
+    for i in range(worker.kind_count):
+        find_group(worker, worker.kinds[i], &worker.kinds[i].arena.blocks[location])
 
 
 cdef inline void form_packs(Kind* kind, Block* block, uint64_t* state) noexcept nogil:
@@ -192,8 +192,8 @@ cdef inline int64_t line_up(
     cdef Group* group
     cdef int64_t i, count = 0
     cdef uint64_t state = shared_state[0]
-    for i in range(world.species_alive):
-        kind = world.alive[i]
+    for i in range(worker.kind_count):
+        kind = worker.kinds[i]
         block = &kind.arena.blocks[location]
         group = find_group(worker, kind, block)
         if kind.pack_size > 1:

@@ -2,10 +2,10 @@
 # is more than the processor's own prefetcher follows. It also drops prefetches that come in a
 # burst. So the next location's cache lines are listed, and fetched a few with each turn to eat.
 
-from libc.stdint cimport int64_t, uintptr_t
+from libc.stdint cimport int64_t, uint64_t, uintptr_t
 
-from cellsim.island.engine._kernels.herd cimport Block, column_of
-from cellsim._native.machine cimport prefetch_early
+from cellsim.island.engine._kernels.herd cimport Arena, Block, column_of
+from cellsim._native.machine cimport lowest_set, prefetch, prefetch_early
 from cellsim.island.engine._kernels.world cimport MOST_LINES, Kind, Worker, World
 
 
@@ -44,3 +44,22 @@ cdef inline void fetch_some(Worker* worker, int64_t count) noexcept nogil:
     for i in range(worker.lines_fetched, end):
         prefetch_early(<void*>worker.lines[i])
     worker.lines_fetched = end
+
+
+cdef inline void fetch_scattered(World* world, Worker* worker, int64_t word) noexcept nogil:
+    # The sparse species' animals in 64 locations. Their waits for memory then overlap.
+    cdef Arena* arena
+    cdef Block* block
+    cdef uint64_t bits
+    cdef int64_t i, column
+    # Without this, gcc drops the call, as one that does nothing but prefetch.
+    worker.word_fetched = word
+    for i in range(world.species_alive):
+        arena = world.alive[i].arena
+        bits = arena.occupied[word] & world.wanted[word] if world.alive[i].is_sparse else 0
+        while bits:
+            block = &arena.blocks[64 * word + lowest_set(bits)]
+            prefetch(arena.ages + block.start)
+            for column in range(arena.columns):
+                prefetch(column_of(arena, block, column))
+            bits &= bits - 1

@@ -8,21 +8,25 @@
 # worst case, by repacking into a new arena if need be. So a tick never allocates and cannot fail
 # half-way, and since the tail is seldom touched it takes addresses but little memory. Only births
 # that a method decides have no useful bound, and those use `try_room`.
+#
+# A bitmap lets a tick skip the locations that a species is missing from. A bit may be set for
+# nothing, and all are while the species is dense.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
-from cellsim._native.machine cimport claim
+from cellsim._native.machine cimport claim, lowest_set
 
 
 cdef extern from "island/engine/_kernels/here.h":
     ctypedef struct Block:
         int64_t start
-        int32_t room, size, living, began, coming
+        int32_t room, size, living, away, coming
         uint32_t fed, born
 
     ctypedef struct Arena:
         Block* blocks
+        uint64_t* occupied
         uint32_t* ages
         int64_t* words
         int64_t length, used, columns, most
@@ -34,6 +38,56 @@ cdef inline bint is_dead(uint32_t age) noexcept nogil:
 
 cdef inline uint32_t as_dead(uint32_t age) noexcept nogil:
     return age | 0x80000000U
+
+
+cdef inline bint is_idle(const Block* block) noexcept nogil:
+    return (block.size | block.away | block.born) == 0
+
+
+cdef inline bint is_occupied(const Arena* arena, int64_t location) noexcept nogil:
+    return arena.occupied[location >> 6] >> (location & 63) & 1
+
+
+cdef inline void occupy(Arena* arena, int64_t location) noexcept nogil:
+    arena.occupied[location >> 6] |= 1ULL << (location & 63)
+
+
+cdef inline void vacate_if_idle(Arena* arena, int64_t location) noexcept nogil:
+    cdef uint64_t idle = is_idle(arena.blocks + location)
+    arena.occupied[location >> 6] &= ~(idle << (location & 63))
+
+
+cdef struct Tour:
+    # Goes through the set bits of a range of a bitmap.
+    const uint64_t* bitmap
+    uint64_t bits  # those of the present word that are still to come
+    int64_t base  # where that word starts
+    int64_t end
+
+
+cdef inline Tour tour_of(const uint64_t* bitmap, int64_t first, int64_t end) noexcept nogil:
+    cdef uint64_t bits = bitmap[first >> 6] & ~0ULL << (first & 63) if first < end else 0
+    return Tour(bitmap, bits, first & ~63, end)
+
+
+cdef inline bint go_on(Tour* tour, int64_t* location) noexcept nogil:
+    while tour.bits == 0:
+        tour.base += 64
+        if tour.base >= tour.end:
+            return False
+        tour.bits = tour.bitmap[tour.base >> 6]
+    location[0] = tour.base + lowest_set(tour.bits)
+    tour.bits &= tour.bits - 1
+    return location[0] < tour.end
+
+
+cdef inline int64_t bitmap_words(int64_t locations) noexcept nogil:
+    return locations // 64 + 1
+
+
+cdef inline void fill_bitmap(uint64_t* bitmap, int64_t locations) noexcept nogil:
+    memset(bitmap, 0xFF, 8 * (locations // 64))
+    bitmap[locations // 64] = (1ULL << (locations & 63)) - 1
 
 
 cdef inline int64_t* column_of(Arena* arena, Block* block, int64_t column) noexcept nogil:
@@ -59,7 +113,8 @@ cdef inline void copy_slots(
 
 cdef inline void move_block(Arena* arena, Block* block, int64_t room) noexcept nogil:
     cdef int64_t start = claim(&arena.used, room)
-    copy_slots(arena, block.start, arena, start, block.size)
+    if block.size:
+        copy_slots(arena, block.start, arena, start, block.size)
     block.start, block.room = start, <int32_t>room
 
 
@@ -113,7 +168,7 @@ cdef class Herd:
     cdef Arena arena
     cdef readonly int64_t locations
     cdef readonly int64_t population
-    cdef object _blocks, _ages, _words
+    cdef object _blocks, _occupied, _ages, _words
 
     cdef int reserve(self, int64_t slots) except -1
     cdef int _pack(self, Herd source, int64_t spare, bint tight) except -1

@@ -5,7 +5,7 @@ import numpy as np
 
 from cellsim._support.memory import require_memory
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 BLOCK_BYTES = sizeof(Block)
 
@@ -13,8 +13,8 @@ BLOCK_BYTES = sizeof(Block)
 cdef inline int64_t ample_room(int64_t size, int64_t most) noexcept:
     # More than a block takes when it moves, so that few have to move after a repacking.
     # One that is near enough to its limit goes straight there, and never moves again.
-    if size == 0:
-        return 0
+    if size <= 1:
+        return room_for(size, most)
     return most if 9 * size >= 2 * most else min(2 * size + 6, most)
 
 
@@ -30,7 +30,10 @@ cdef class Herd:
     def __init__(self, int64_t locations, int64_t columns, int64_t most):
         self._blocks = np.zeros((locations, sizeof(Block) // 4), np.int32)
         cdef int32_t[:, ::1] blocks = self._blocks
+        self._occupied = np.zeros(bitmap_words(locations), np.uint64)
+        cdef uint64_t[::1] occupied = self._occupied
         self.locations = locations
+        self.arena.occupied = &occupied[0]
         self.arena.blocks = <Block*>&blocks[0, 0]
         self.arena.columns = columns
         self.arena.most = most
@@ -42,21 +45,24 @@ cdef class Herd:
         # A block that has all the room it can use stays put, and another moves at most twice.
         for location in range(self.locations):
             movable += self.arena.blocks[location].room < self.arena.most
-        if tail < 2 * movable * self.arena.most:
-            self._pack(self, slots, False)
+            if tail < 2 * movable * self.arena.most:
+                return self._pack(self, slots, False)
         return 0
 
     cdef int _pack(self, Herd source, int64_t spare, bint tight) except -1:
         # Nothing changes until the new arena is in hand.
         cdef Arena packed = source.arena
         cdef Block block
-        cdef int64_t location, size, needed = 0
-        for location in range(self.locations):
+        cdef int64_t size, location = 0, needed = 0
+        cdef Tour tour = tour_of(source.arena.occupied, 0, self.locations)
+        while go_on(&tour, &location):
             size = packed.blocks[location].size
             needed += size if tight else ample_room(size, packed.most)
         packed.length = needed + 16
         if not tight:
-            packed.length += spare + needed // 2 + (spare + self.locations) // 8
+            packed.length += spare + spare // 8 + needed // 2
+            # A sparse species takes new room in each location that it comes to.
+            packed.length += min(3 * self.locations, spare + (1 << 15))
         # Each column is touched in whole huge pages.
         require_room(min(needed + spare // 3 + (1 << 18), packed.length), packed.columns)
         ages = np.empty(packed.length, np.uint32)
@@ -64,9 +70,13 @@ cdef class Herd:
         cdef uint32_t[::1] age_view = ages
         cdef int64_t[:, ::1] word_view = words
         packed.ages, packed.words = &age_view[0], &word_view[0, 0]
-        packed.blocks = self.arena.blocks
+        packed.blocks, packed.occupied = self.arena.blocks, self.arena.occupied
         packed.used = 0
-        for location in range(self.locations):
+        for location in range(self.locations if self.arena.used else 0):
+            if not is_occupied(&packed, location):
+                packed.blocks[location].start = packed.blocks[location].room = 0
+        tour = tour_of(source.arena.occupied, 0, self.locations)
+        while go_on(&tour, &location):
             block = source.arena.blocks[location]
             if block.size:
                 copy_slots(&source.arena, block.start, &packed, packed.used, block.size)
@@ -74,6 +84,8 @@ cdef class Herd:
             block.room = block.size if tight else <int32_t>ample_room(block.size, packed.most)
             packed.used += block.room
             packed.blocks[location] = block
+            occupy(&packed, location)
+            vacate_if_idle(&packed, location)
         self.arena, self._ages, self._words = packed, ages, words
         return 0
 
@@ -97,8 +109,9 @@ cdef class Herd:
         """Return the ages and words of the animals in a range of locations."""
         if not 0 <= first <= end <= self.locations:
             raise IndexError("no such locations")
-        cdef int64_t location, total = 0
-        for location in range(first, end):
+        cdef int64_t location = 0, total = 0
+        cdef Tour tour = tour_of(self.arena.occupied, first, end)
+        while go_on(&tour, &location):
             total += self.arena.blocks[location].size
         ages = np.empty(total, np.uint32)
         words = np.empty((self.arena.columns, total), np.int64)
@@ -106,9 +119,10 @@ cdef class Herd:
             return ages, words
         cdef uint32_t[::1] age_view = ages
         cdef int64_t[:, ::1] word_view = words
-        cdef Arena flat = Arena(NULL, &age_view[0], &word_view[0, 0], total, 0, 0, 0)
+        cdef Arena flat = Arena(NULL, NULL, &age_view[0], &word_view[0, 0], total, 0, 0, 0)
         cdef Block* block
-        for location in range(first, end):
+        tour = tour_of(self.arena.occupied, first, end)
+        while go_on(&tour, &location):
             block = &self.arena.blocks[location]
             copy_slots(&self.arena, block.start, &flat, flat.used, block.size)
             flat.used += block.size
@@ -136,7 +150,7 @@ cdef class Herd:
         # Unlike a tick's, all of this reserve will be used.
         require_room(slots, self.arena.columns)
         self.reserve(slots)
-        cdef Arena flat = Arena(NULL, &ages[0], &words[0, 0], total, 0, self.arena.columns, 0)
+        cdef Arena flat = Arena(NULL, NULL, &ages[0], &words[0, 0], total, 0, words.shape[0], 0)
         for i in range(counts.shape[0]):
             if counts[i]:
                 block = &self.arena.blocks[first + i]
@@ -146,6 +160,7 @@ cdef class Herd:
                     )
                 copy_slots(&flat, flat.used, &self.arena, block.start + block.size, counts[i])
                 flat.used += counts[i]
+                occupy(&self.arena, first + i)
                 block.size = block.living = <int32_t>(block.size + counts[i])
         self.population += total
 

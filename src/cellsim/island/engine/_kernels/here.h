@@ -16,16 +16,17 @@ typedef struct {
     int32_t size; /* slots in use, by the dead too */
     int32_t living;
     /* The rest means something only within a tick. */
-    int32_t began;  /* those who keep arrivals out, though they may be leaving */
+    int32_t away;   /* those who have left, but keep arrivals out until the admitting ends */
     int32_t coming; /* young about to be born, and later walkers about to arrive */
     uint32_t fed : 1;   /* for a species that never eats: some of its food stood here */
     uint32_t born : 31; /* in this tick, which numbers the next id */
 } Block;
 
 typedef struct {
-    Block *blocks;  /* by location */
-    uint32_t *ages; /* the top bit marks the dead */
-    int64_t *words; /* column c starts at c * length */
+    Block *blocks;      /* by location */
+    uint64_t *occupied; /* a bit for each location, which is 0 only if its block is idle */
+    uint32_t *ages;     /* the top bit marks the dead */
+    int64_t *words;     /* column c starts at c * length */
     int64_t length, used, columns;
     int64_t most; /* no block ever needs more room */
 } Arena;
@@ -40,7 +41,7 @@ struct Here {
     const uint8_t *terrain;
     int64_t *masses; /* milligrams, as (locations, plants) */
     double *places;  /* (locations, place_columns) */
-    /* As the step began. They are kept only for a program that looks around. */
+    /* As the step began. Only what a program that looks around reads of them is kept. */
     const int32_t *counts_before; /* (species, locations) */
     const int64_t *masses_before;
     const double *places_before;

@@ -3,7 +3,7 @@
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
 
 from cellsim.island.engine._kernels.herd cimport (
-    Block, as_dead, clear_dead, column_of, is_dead, take_out
+    Block, Tour, as_dead, clear_dead, column_of, go_on, is_dead, take_out, tour_of
 )
 from cellsim._native.machine cimport claim
 from cellsim.island.engine._kernels.sieve cimport list_bits
@@ -12,7 +12,7 @@ from cellsim.island.engine._kernels.stream cimport (
 )
 from cellsim.island.engine._kernels.world cimport (
     CHOOSE_DIRECTION, CHOOSE_DISTANCE, MOVING,
-    Kind, Stretch, Worker, World, call, is_alive, next_occupied, overrides,
+    Kind, Stretch, Worker, World, call, is_alive, overrides,
 )
 
 
@@ -47,20 +47,20 @@ cdef inline void open_roads(World* world, int64_t chunk, int64_t first, int64_t 
     # Claim a stretch long enough for everyone in the chunk, born or about to be.
     cdef Kind* kind
     cdef Block* block
-    cdef int64_t i, location, young, total, start
+    cdef Tour tour
+    cdef int64_t i, young, total, start, location = 0
     for i in range(world.species_alive):
         kind = world.alive[i]
         if not kind.travels:
             continue
-        if world.chunks == 1 and world.occupied != NULL:
+        if world.chunks == 1 and kind.is_sparse:
             kind.road.chunks[0] = Stretch(0, 0, kind.road.length)
             continue
-        total, location = 0, next_occupied(world, first, end)
-        while location < end:
+        total, tour = 0, tour_of(kind.arena.occupied, first, end)
+        while go_on(&tour, &location):
             block = &kind.arena.blocks[location]
             young = min(min(block.size // 2, kind.nests) * kind.litter, kind.capacity)
             total += block.size + young
-            location = next_occupied(world, location + 1, end)
         total = (total + SPARE_PLACES) * world.slack
         start = claim(&kind.road.used, total)
         kind.road.chunks[chunk] = Stretch(start, start, min(start + total, kind.road.length))
@@ -271,14 +271,15 @@ cdef inline int end_step(
     cdef Block* block
     cdef Stretch* stretch
     cdef int64_t i
-    for i in range(world.species_alive):
-        kind = world.alive[i]
+    cdef int32_t before
+    for i in range(worker.kind_count):
+        kind = worker.kinds[i]
         block = &kind.arena.blocks[location]
-        block.began = block.living
         if aim_jumpers(world, worker, location, kind):
-            worker.groups[kind.index].listed = 0
+            worker.groups[kind.index].listed, before = 0, block.living
             stretch = stretch_for(world, worker, kind, chunk, block.living)
             send_anyone(worker, location, kind, stretch, True)
+            block.away = before - block.living
         elif block.living < block.size and worker.step.sweeps:
             clear_dead(kind.arena, block, worker.slots)
     return 0
@@ -291,20 +292,21 @@ cdef inline int move(World* world, Worker* worker, int64_t location, int64_t chu
     cdef Stretch* stretch
     cdef Compass compass
     cdef bint some_jump
+    cdef int32_t before
     compass.strides[:] = [-world.width, 1, world.width, -1]
     compass.reach[:] = [row, world.width - 1 - col, world.height - 1 - row, col]
     for i in range(4 if world.wraps else 0):
         compass.reach[i] = INT32_MAX
     # Everyone chooses before anyone leaves, so that methods see the whole location.
-    for i in range(world.species_alive):
-        kind = world.alive[i]
+    for i in range(worker.kind_count):
+        kind = worker.kinds[i]
         worker.groups[kind.index].listed = (
             plan_walks(world, worker, location, kind, compass) if kind.speed else 0
         )
-    for i in range(world.species_alive):
-        kind = world.alive[i]
+    for i in range(worker.kind_count):
+        kind = worker.kinds[i]
         block = &kind.arena.blocks[location]
-        block.began = block.size
+        before = block.size
         if not kind.travels:
             if block.living < block.size:
                 clear_dead(kind.arena, block, worker.slots + kind.scratch)
@@ -315,4 +317,5 @@ cdef inline int move(World* world, Worker* worker, int64_t location, int64_t chu
             send_anyone(worker, location, kind, stretch, some_jump)
         else:
             send_loners(worker, location, kind, stretch)
+        block.away = before - block.living
     return 0

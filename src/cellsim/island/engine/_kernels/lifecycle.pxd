@@ -82,8 +82,10 @@ cdef inline void add_young(
     cdef uint32_t* ages = kind.arena.ages + block.start + block.size
     cdef int64_t* words = column_of(kind.arena, block, 0) + block.size
     cdef int64_t word = world.next_id + location * world.ids_per_location + kind.first_id
-    cdef int64_t i, column, rounds = 0, number = block.born if world.counts_births else 0
-    block.born = <uint32_t>(number + young)
+    cdef int64_t i, column, rounds = 0, number = 0
+    if world.counts_births:
+        number = block.born
+        block.born = <uint32_t>(number + young)
     for i in range(young):
         while number >= kind.capacity:
             number -= kind.capacity
@@ -138,17 +140,17 @@ cdef inline int breed(World* world, Worker* worker, int64_t location) except -1 
     cdef int64_t i, young
     if not worker.step.after_eating:
         count_food(world, worker, location)
-        for i in range(world.species_alive):
-            world.alive[i].arena.blocks[location].fed = has_food(world.alive[i], worker)
-    for i in range(world.species_alive):
-        kind = world.alive[i]
+        for i in range(worker.kind_count):
+            worker.kinds[i].arena.blocks[location].fed = has_food(worker.kinds[i], worker)
+    for i in range(worker.kind_count):
+        kind = worker.kinds[i]
         if overrides(kind, REPRODUCE) or overrides(kind, AT_BIRTH):
             young = list_litters(worker, location, kind)
         else:
             young = default_young(worker, location, kind)
         kind.arena.blocks[location].coming = <int32_t>min(young, kind.capacity)
-    for i in range(world.species_alive):
-        kind = world.alive[i]
+    for i in range(worker.kind_count):
+        kind = worker.kinds[i]
         block = &kind.arena.blocks[location]
         young, block.coming = block.coming, 0
         if young and overrides(kind, AT_BIRTH):
@@ -158,12 +160,12 @@ cdef inline int breed(World* world, Worker* worker, int64_t location) except -1 
     return 0
 
 
-cdef inline int welcome(World* world, Worker* worker, int64_t location) except -1 nogil:
+cdef inline int welcome(Worker* worker, int64_t location) except -1 nogil:
     cdef Kind* kind
     cdef Block* block
     cdef int64_t i, slot
-    for i in range(world.species_alive):
-        kind = world.alive[i]
+    for i in range(worker.kind_count):
+        kind = worker.kinds[i]
         block = &kind.arena.blocks[location]
         worker.here.stream = branch(kind.keys[<int>BEARING], location)
         for slot in range(worker.groups[kind.index].takers if overrides(kind, AT_BIRTH) else 0):
@@ -174,12 +176,12 @@ cdef inline int welcome(World* world, Worker* worker, int64_t location) except -
     return 0
 
 
-cdef inline int live(World* world, Worker* worker, int64_t location) except -1 nogil:
+cdef inline int live(Worker* worker, int64_t location) except -1 nogil:
     cdef Kind* kind
     cdef Block* block
     cdef int64_t i, slot
-    for i in range(world.species_alive):
-        kind = world.alive[i]
+    for i in range(worker.kind_count):
+        kind = worker.kinds[i]
         if not overrides(kind, LIVE):
             continue
         block = &kind.arena.blocks[location]
@@ -223,7 +225,7 @@ cdef inline void age_block(Worker* worker, Kind* kind, Block* block) noexcept no
     take_out(kind.arena, block, slots, gone)
 
 
-cdef inline void grow_older(World* world, Worker* worker, int64_t location) noexcept nogil:
+cdef inline void grow_older(Worker* worker, int64_t location) noexcept nogil:
     cdef int64_t i
-    for i in range(world.species_alive):
-        age_block(worker, world.alive[i], &world.alive[i].arena.blocks[location])
+    for i in range(worker.kind_count):
+        age_block(worker, worker.kinds[i], &worker.kinds[i].arena.blocks[location])

@@ -3,14 +3,14 @@
 from libc.stdint cimport int32_t, int64_t
 
 from cellsim.island.engine._kernels.eating cimport eat, grow
-from cellsim.island.engine._kernels.fetching cimport fetch_some, look_ahead
-from cellsim.island.engine._kernels.herd cimport Block
+from cellsim.island.engine._kernels.fetching cimport fetch_scattered, fetch_some, look_ahead
+from cellsim.island.engine._kernels.herd cimport Block, Tour, go_on, is_occupied, tour_of
 from cellsim.island.engine._kernels.leaving cimport end_step, move, open_roads
 from cellsim.island.engine._kernels.lifecycle cimport breed, grow_older, live, welcome
 from cellsim.island.engine._kernels.stream cimport branch, shuffle
 from cellsim.island.engine._kernels.world cimport (
     AGE_STEP, BREED_STEP, EAT_STEP, GROW_STEP, MOST_LINES, MOVE_STEP, PLACE_STEP, SPECIES_STEP,
-    Step, Worker, World, bit_of, call, is_alive, next_occupied, note_takers,
+    Kind, Step, Worker, World, call, is_alive, note_takers,
 )
 
 
@@ -44,13 +44,13 @@ cdef inline int run_step(
         worker.here.stream = branch(step.key, location)
         call(worker, step.routine, -1, -1, -1)
     elif step.stage == SPECIES_STEP:
-        if not take_turns(worker, step, location) and not world.departs:
+        if not take_turns(worker, step, location):
             return 0
-    elif world.species_alive == 0:
+    elif worker.kind_count == 0:
         return 0
     else:
         if step.calls:
-            note_takers(world, worker, location)
+            note_takers(worker, location)
         if step.stage == EAT_STEP:
             eat(world, worker, location)
             fetch_some(worker, MOST_LINES)
@@ -58,50 +58,59 @@ cdef inline int run_step(
             breed(world, worker, location)
         elif step.stage == AGE_STEP:
             if step.calls:
-                live(world, worker, location)
-            grow_older(world, worker, location)
+                live(worker, location)
+            grow_older(worker, location)
         elif step.stage == MOVE_STEP:
             return move(world, worker, location, chunk)
         else:
-            welcome(world, worker, location)
-    if world.occupied != NULL and not world.occupied[location >> 6] & bit_of(location):
-        return 0
+            welcome(worker, location)
     if step.calls or (step.sweeps and step.stage != AGE_STEP):
         end_step(world, worker, location, chunk)
     return 0
 
 
-cdef inline void open_tick(World* world, int64_t location) noexcept nogil:
-    cdef Block* block
-    cdef int64_t i, slots = 0
+cdef inline void forget_births(World* world, int64_t first, int64_t end) noexcept nogil:
+    cdef Tour tour
+    cdef int64_t i, location = 0
     for i in range(world.species_alive):
-        block = &world.alive[i].arena.blocks[location]
-        block.born = block.began = 0
-        slots += block.size
-    if world.occupied != NULL and slots == 0:
-        world.occupied[location >> 6] &= ~bit_of(location)
+        tour = tour_of(world.alive[i].arena.occupied, first, end)
+        while go_on(&tour, &location):
+            world.alive[i].arena.blocks[location].born = 0
+
+
+cdef inline void gather(World* world, Worker* worker, int64_t location) noexcept nogil:
+    cdef Kind* kind
+    cdef int64_t i, count = 0
+    for i in range(world.species_alive):
+        kind = worker.kinds[count] = world.alive[i]
+        worker.present[kind.index] = 0
+        count += is_occupied(kind.arena, location)
+    worker.kind_count = count
 
 
 cdef inline int pass_over(World* world, Worker* worker, int64_t chunk) except -1 nogil:
-    cdef int64_t i, location = chunk * world.chunk_size, ahead
-    cdef int64_t end = min(location + world.chunk_size, world.locations)
+    cdef int64_t i, location = 0, first = chunk * world.chunk_size, grown = first
+    cdef int64_t end = min(first + world.chunk_size, world.locations)
+    cdef Tour tour = tour_of(world.wanted, first, end)
     if world.departs:
-        open_roads(world, chunk, location, end)
-    while True:
-        if world.skips:
-            ahead = next_occupied(world, location, end)
-            if world.grows_plants:
-                grow(world, location, ahead)
-            location = ahead
-        if location == end:
-            return 0
+        open_roads(world, chunk, first, end)
+    if world.opens_tick and world.counts_births:
+        forget_births(world, first, end)
+    while go_on(&tour, &location):
+        if world.grows_plants:
+            grow(world, grown, location)
+            grown = location + 1
         worker.here.location = location
+        if world.gathers:
+            if worker.word_fetched != location >> 6:
+                fetch_scattered(world, worker, location >> 6)
+            gather(world, worker, location)
         if world.crowded:
             look_ahead(world, worker, location + 1)
             if not world.eats:
                 fetch_some(worker, MOST_LINES)
-        if world.opens_tick and (world.counts_births or world.occupied != NULL):
-            open_tick(world, location)
         for i in range(world.step_count):
             run_step(world, worker, &world.steps[i], location, chunk)
-        location += 1
+    if world.grows_plants:
+        grow(world, grown, end)
+    return 0

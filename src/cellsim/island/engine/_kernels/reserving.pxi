@@ -8,7 +8,7 @@ cdef class Workspace(Description):
     cdef int64_t* admissions  # pairs of species and band
     cdef dict buffers
     cdef list herds
-    cdef int64_t[:, ::1] events
+    cdef int64_t* events  # the ledger's
     cdef bint grows
 
     cdef char* _buffer(self, int64_t key, int64_t size) except NULL:
@@ -21,7 +21,7 @@ cdef class Workspace(Description):
             self.buffers[key] = buffer = PyBytes_FromStringAndSize(
                 NULL, size + size // 4 + PADDING
             )
-        return <char*>address(buffer)
+        return <char*><bytes>buffer
 
     cdef int64_t _most_young(self, Kind* kind, int64_t population) noexcept:
         cdef int64_t places = min(population // 2, self.world.locations)
@@ -39,11 +39,11 @@ cdef class Workspace(Description):
     cdef int64_t _slots_in_use(self, int64_t index) except -1:
         # At most: those who have died in this tick may still have theirs.
         cdef int64_t event, slots = (<Herd>self.herds[index]).population
-        for event in range(1, self.events.shape[0]):
-            slots += self.events[event, index]
+        for event in range(1, EVENTS):
+            slots += self.events[event * self.world.species + index]
         return slots
 
-    cdef int64_t _take_herds(self, bint is_sparse) except -1:
+    cdef int64_t _take_herds(self) except -1:
         # Returns the length of a worker's lists.
         cdef World* world = &self.world
         cdef Herd herd
@@ -63,6 +63,7 @@ cdef class Workspace(Description):
                 herd.allow(kind.slot_limit + 2 * kind.capacity)
             everyone += animals
             kind.typical = animals // world.locations
+            kind.is_sparse = animals <= SPARSE * world.locations
             kind.travels = world.departs and (kind.speed or world.jumps)
             animals += self._most_young(kind, animals)
             herd.reserve(self._most_growth(kind, animals * world.slack))
@@ -73,10 +74,6 @@ cdef class Workspace(Description):
                 animals += self._most_young(kind, animals) + world.chunks * SPARE_PLACES
                 self._pave(kind, animals * world.slack)
         world.crowded = everyone > 4 * world.locations
-        if not is_sparse:
-            world.occupied = NULL
-        elif world.occupied == NULL:
-            self._find_occupied()
         return slots
 
     cdef int _reserve_again(self, Kind* kind) except -1:
@@ -85,26 +82,40 @@ cdef class Workspace(Description):
             animals += self.workers[thread].tally[kind.tally + <int>BORN]
         return (<Herd>self.herds[kind.index]).reserve(self._most_growth(kind, animals))
 
-    cdef int _find_occupied(self) except -1:
+    cdef void _want(self, Kind* kind) noexcept:
+        cdef uint64_t* wanted = self.world.wanted
+        cdef const uint64_t* occupied = kind.arena.occupied
+        cdef int64_t word
+        for word in range(bitmap_words(self.world.locations)):
+            wanted[word] |= occupied[word]
+
+    cdef void _choose_locations(self) noexcept:
         cdef World* world = &self.world
-        cdef int64_t size = world.locations // 8 + 8
-        cdef uint64_t* occupied = <uint64_t*>self._buffer(-7, size)
-        cdef Block* block
-        cdef int64_t i, location
-        memset(occupied, 0, size)
+        cdef int64_t i
+        cdef bint for_everyone = False, everywhere = False
+        memset(world.wanted, 0, 8 * bitmap_words(world.locations))
+        for i in range(world.step_count):
+            if world.steps[i].stage == SPECIES_STEP:
+                self._want(world.steps[i].kind)
+            elif world.steps[i].stage == PLACE_STEP:
+                everywhere = True
+            elif world.steps[i].stage != GROW_STEP:
+                for_everyone = True
+        world.gathers = False
         for i in range(world.species_alive):
-            for location in range(world.locations):
-                block = &world.alive[i].arena.blocks[location]
-                # A visit clears what an earlier tick left in the others.
-                if block.size or block.began or block.born:
-                    occupied[location >> 6] |= bit_of(location)
-        world.occupied = occupied
-        return 0
+            world.gathers |= world.alive[i].is_sparse
+            if for_everyone:
+                self._want(world.alive[i])
+        # Who jumps while eating breeds by the food that stood where it lands.
+        if world.eats and world.jumps:
+            everywhere, world.gathers = True, False
+        if everywhere:
+            fill_bitmap(world.wanted, world.locations)
 
     cdef int _seat_workers(self, int64_t slots, int64_t scratch_bytes) except -1:
         cdef int64_t i, species = self.world.species, foods = species + self.world.plants
         cdef int64_t numbers = species * self.row + 2 * foods + 2
-        cdef int64_t size = 8 * numbers + species * sizeof(Group) + PADDING
+        cdef int64_t size = 8 * numbers + species * (sizeof(Group) + sizeof(Kind*)) + PADDING
         cdef char* memory = self._buffer(-1, self.threads * size)
         cdef int32_t* lists = <int32_t*>self._buffer(-4, 16 * slots * self.threads)
         cdef int64_t* jumps = NULL
@@ -124,10 +135,14 @@ cdef class Workspace(Description):
             worker.here.scratch = scratch + i * scratch_bytes
             worker.short_of_room, worker.hears_signals = False, i == 0
             worker.rounds = worker.lines_listed = worker.lines_fetched = 0
+            worker.word_fetched = -1
             worker.tally = <int64_t*>(memory + i * size)
             worker.present = worker.tally + species * self.row
             worker.odds = worker.present + foods
             worker.groups = <Group*>(worker.tally + numbers)
+            worker.kinds = <Kind**>(worker.groups + species)
+            worker.kind_count = self.world.species_alive
+            memcpy(worker.kinds, self.world.alive, worker.kind_count * sizeof(Kind*))
             worker.turns = lists + 4 * i * slots
             worker.slots = lists + (4 * i + 1) * slots
             worker.targets = lists + (4 * i + 2) * slots

@@ -9,7 +9,6 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 
-from cellsim._native.machine cimport lowest_set
 from cellsim.island.engine._kernels.herd cimport Arena, Block, is_dead
 from cellsim.island.engine._kernels.sieve cimport Sieve
 
@@ -116,6 +115,7 @@ cdef struct Kind:
     uint8_t* passable  # by terrain; NULL if it can go anywhere
     int64_t slot_limit
     bint travels  # some may leave in this pass
+    bint is_sparse  # its bitmap is worth keeping exact
     int overrides  # a bit for each Method that is the species' own
     int32_t routines[6]  # the numbers of those
     uint64_t keys[8]  # this pass's, for each of the Draws
@@ -162,9 +162,6 @@ cdef struct World:
     int64_t chunk_size
     int64_t chunks
     bint wraps
-    # On a sparse island, a bit for each location, which is 0 if it is known to be empty. Chunks
-    # then hold whole words of it. Otherwise NULL.
-    uint64_t* occupied
     # The pass under way. Only its last step may send animals to other locations.
     Step* steps
     int64_t step_count
@@ -175,7 +172,8 @@ cdef struct World:
     bint crowded  # enough for prefetching to pay
     bint eats
     bint grows_plants
-    bint skips  # nothing else happens where there are no animals
+    uint64_t* wanted  # a bit for each location where it does more than grow plants
+    bint gathers  # each location lists its own species
     int64_t slack  # how many times over the population may grow
     int64_t stopped
     # By routine. If there are none, `ask` calls Python.
@@ -203,6 +201,8 @@ cdef struct Worker:
     Here here  # first, so that a deed can find its worker
     World* world
     Step* step
+    Kind** kinds  # the species that may be in this location
+    int64_t kind_count
     bint short_of_room
     bint hears_signals
     int64_t rounds  # as in Ledger
@@ -216,6 +216,7 @@ cdef struct Worker:
     int32_t* slots
     int32_t* targets
     int64_t* jumps  # rows and columns for each slot, and all 0 between steps
+    int64_t word_fetched  # of the bitmaps
     int64_t lines_listed
     int64_t lines_fetched
     uintptr_t lines[MOST_LINES]  # of the next location
@@ -247,29 +248,12 @@ cdef inline int64_t call(
     return answer
 
 
-cdef inline int64_t next_occupied(World* world, int64_t location, int64_t end) noexcept nogil:
-    # The first from `location` on that may have animals, or `end`.
-    cdef uint64_t bits
-    if world.occupied == NULL:
-        return location
-    while location < end:
-        bits = world.occupied[location >> 6] >> (location & 63)
-        if bits:
-            return min(location + lowest_set(bits), end)
-        location = (location | 63) + 1
-    return end
-
-
-cdef inline uint64_t bit_of(int64_t location) noexcept nogil:
-    return 1ULL << (location & 63)
-
-
 cdef inline bint is_alive(Kind* kind, Block* block, int64_t slot) noexcept nogil:
     return not is_dead(kind.arena.ages[block.start + slot])
 
 
-cdef inline void note_takers(World* world, Worker* worker, int64_t location) noexcept nogil:
+cdef inline void note_takers(Worker* worker, int64_t location) noexcept nogil:
     # Whoever is born from here on takes turns from the next step.
     cdef int64_t i
-    for i in range(world.species_alive):
-        worker.groups[world.alive[i].index].takers = world.alive[i].arena.blocks[location].size
+    for i in range(worker.kind_count):
+        worker.groups[worker.kinds[i].index].takers = worker.kinds[i].arena.blocks[location].size

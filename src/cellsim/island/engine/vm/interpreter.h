@@ -14,11 +14,11 @@
 #include "island/engine/_kernels/draws.h"
 #include "island/engine/_kernels/here.h"
 
-enum { PURE = 1, ENDS = 2, LOOKS_AROUND = 4, JUMPS = 8, GIVES_BIRTH = 16 };
+enum { PURE = 1, ENDS = 2, LOOKS_AROUND = 4, JUMPS = 8, GIVES_BIRTH = 16, SEES = 32 };
 /* The fuel that an operation of some microseconds spends. */
 enum { SLOW = 100 };
 enum { HERE = -1, NOWHERE = -2 };
-enum { ARGUMENTS = 3, MOST_OPERANDS = 5, LIST_WORDS = 3, CONSTANTS_AT_ONCE = 8 };
+enum { ARGUMENTS = 3, MOST_OPERANDS = 5, LIST_WORDS = 3, CONSTANTS_AT_ONCE = 8, SHORT_DICT = 18 };
 #define DEAD 0x80000000U
 
 typedef union {
@@ -77,7 +77,8 @@ static inline List *new_list(Heap *heap, uint64_t room, int64_t *address) {
     return list;
 }
 
-static inline int push(Heap *heap, List *list, int64_t word) {
+/* Adds the word if `count` is 1. A test that a branch would guess badly costs nothing here. */
+static inline int push(Heap *heap, List *list, int64_t word, uint64_t count) {
     uint64_t used = list->used, start = list->start;
     if (used >= list->room) {
         uint64_t room = 2 * used + 4;
@@ -87,9 +88,24 @@ static inline int push(Heap *heap, List *list, int64_t word) {
         heap->top += room;
     }
     if (start + used >= heap->size) return 0;
-    list->used = used + 1;
+    list->used = used + count;
     heap->words[start + used] = word;
     return 1;
+}
+
+/* The position of a key's pair, or 0. A short dict is read to its end, which is predictable. */
+static inline uint64_t position_of(const Heap *heap, const List *list, int64_t key,
+                                   uint64_t width) {
+    const int64_t *words = heap->words + list->start;
+    uint64_t at = 0, found = 0, guess = (uint64_t)key * width;
+    /* Directions, and other keys that count from 0, are usually where their number says. */
+    if ((uint64_t)key < SHORT_DICT && guess < list->used && words[guess] == key)
+        return guess + width;
+    for (; at < list->used && at < SHORT_DICT; at += width)
+        found |= (at + width) & (0 - (uint64_t)(words[at] == key));
+    for (; !found && at < list->used; at += width)
+        if (words[at] == key) found = at + width;
+    return found;
 }
 
 static inline int list_living(Heap *heap, const Arena *arena, int64_t location, int64_t *address) {

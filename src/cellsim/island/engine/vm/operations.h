@@ -13,7 +13,8 @@
  * The checker bounds each of those. What a register holds is never trusted: the code must NEED
  * whatever makes it safe. It must also read its operands before it writes the result, since they
  * may share a register. PURE means that it may be left out if the result is not used, so it changes
- * nothing and fails only where Python would not raise.
+ * nothing and fails only where Python would not raise. SEES means that it may read B of another
+ * location, which the kernel then keeps for it.
  */
 
 OP(answer, "i", ENDS, NEED(I(A) >= code->least && I(A) <= code->most); *answer = I(A); DONE)
@@ -22,6 +23,9 @@ OP(jump, "t", ENDS, JUMP(A))
 OP(unless, "it", 0, if (!I(A)) JUMP(B))
 OP(need, "i", 0, NEED(I(A)))
 OP(move, "Ii", PURE, registers[A] = registers[B])
+OP(select, "Iiii", PURE,
+   int64_t mask = -(int64_t)(I(B) != 0);
+   I(A) = (I(C) & mask) | (I(D) & ~mask))
 
 #define COMPARISON(name, test)                                      \
     OP(name, "Bii", PURE, I(A) = I(B) test I(C))                    \
@@ -92,7 +96,8 @@ OP(tag_of, "Ifn", PURE,
 
 /* Lists. A position is the number of words up to the end of an item, and `n` an item's width. */
 OP(new_list, "I", PURE, NEED(new_list(&heap, 4, &I(A))))
-OP(push, "ii", 0, LIST(A); NEED(push(&heap, list, I(B))))
+OP(push, "ii", 0, LIST(A); NEED(push(&heap, list, I(B), 1)))
+OP(push_if, "iii", 0, LIST(A); NEED(push(&heap, list, I(B), I(C) != 0)))
 OP(length, "Iin", PURE, LIST(B); NEED(C); I(A) = (int64_t)(C == 1 ? list->used : list->used / C))
 OP(position, "Iiin", 0,
    LIST(B);
@@ -108,13 +113,32 @@ OP(next, "Iiint", 0,
    I(C) += D;
    I(A) = *word)
 OP(next_number, "Iiit", 0, int64_t x = I(B); if (x >= I(C)) JUMP(D); I(B) = x + 1; I(A) = x)
+/* These two end a turn of a loop, and jump back if there is another. */
+OP(next_again, "Iiint", 0,
+   LIST(B);
+   if ((uint64_t)I(C) < list->used) {
+       WORD((uint64_t)I(C));
+       I(C) += D;
+       I(A) = *word;
+       JUMP(E);
+   })
+OP(next_number_again, "Iiit", 0,
+   int64_t x = I(B);
+   if (x < I(C)) {
+       I(B) = x + 1;
+       I(A) = x;
+       JUMP(D);
+   })
 OP(find, "Iiin", PURE,
    LIST(B);
-   uint64_t at = 0;
    NEED(D);
-   while (at < list->used && heap.words[list->start + at] != I(C)) at += D;
-   fuel -= (int64_t)at;
-   I(A) = at < list->used ? (int64_t)(at + D) : 0)
+   fuel -= (int64_t)list->used;
+   I(A) = (int64_t)position_of(&heap, list, I(C), D))
+OP(value_of, "Iii", 0,
+   LIST(B);
+   fuel -= (int64_t)list->used;
+   WORD(position_of(&heap, list, I(C), 2) - 1);
+   I(A) = *word)
 OP(shorten, "in", 0, LIST(A); NEED(B <= list->used); list->used -= B)
 OP(mark, "I", PURE, I(A) = (int64_t)heap.top)
 OP(release, "i", 0, NEED((uint64_t)I(A) <= heap.top); heap.top = (uint64_t)I(A))
@@ -161,18 +185,18 @@ OP(neighbours, "Ii", PURE | LOOKS_AROUND,
    SPOT(B);
    NEW_VIEW;
    NEED(list_neighbours(&heap, here, spot, views, &I(A))))
-OP(count, "Iki", PURE,
+OP(count, "Iki", PURE | SEES,
    SPOT(C);
    I(A) = I(C) == HERE ? here->arenas[B]->blocks[spot].living
                        : here->counts_before[B * here->locations + spot])
-OP(mass, "Ipi", PURE,
+OP(mass, "Ipi", PURE | SEES,
    SPOT(C);
    I(A) = (I(C) == HERE ? here->masses : here->masses_before)[spot * here->plants + B])
 OP(set_mass, "pi", 0, NEED(I(B) >= 0); here->masses[here->location * here->plants + A] = I(B))
-OP(place, "Fqi", PURE,
+OP(place, "Fqi", PURE | SEES,
    SPOT(C);
    F(A) = (I(C) == HERE ? here->places : here->places_before)[spot * here->place_columns + B])
-OP(place_mixed, "Fqi", PURE,
+OP(place_mixed, "Fqi", PURE | SEES,
    SPOT(C);
    F(A) = (I(C) == HERE ? here->places : here->places_before)[spot * here->place_columns + B] + 0.0;
    NEED(fabs(F(A)) < EXACT_LIMIT))

@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint16_t, uint64_t, uintptr_t
 
 cdef extern from "interpreter.h":
     enum:
-        PURE, ENDS, LOOKS_AROUND, JUMPS, GIVES_BIRTH
+        PURE, ENDS, LOOKS_AROUND, JUMPS, GIVES_BIRTH, SEES
         ARGUMENTS, MOST_OPERANDS, CONSTANTS_AT_ONCE, OPERATION_COUNT
 
     ctypedef struct Here:
@@ -55,6 +55,8 @@ cdef class Program:
     cdef const uint16_t[::1] instructions
     cdef const int64_t[::1] constants, table
     cdef readonly bint looks_around, jumps, gives_birth
+    # The species, plants and place columns that it may read of other locations, by letter.
+    cdef readonly frozenset sights
 
     def __cinit__(self, instructions, constants, table, uint16_t registers, bounds):
         cdef int marks = 0, last = 0
@@ -68,7 +70,7 @@ cdef class Program:
             "n": 1 << 16,
             "t": len(instructions),
         }
-        packed = array("H")
+        packed, sights = array("H"), set()
         for name, *operands in instructions:
             if name not in _NUMBERS:
                 raise ValueError(f"there is no operation {name!r}")
@@ -82,10 +84,13 @@ cdef class Program:
             packed.extend([number, *operands, *[0] * (MOST_OPERANDS - len(operands))])
             last = OPERATION_TABLE[<int>number].marks
             marks |= last
+            if last & SEES:
+                sights.add((letters[1], operands[1]))
         if not last & ENDS:
             raise ValueError("the program would run past its end")
 
         self.looks_around = marks & LOOKS_AROUND != 0
+        self.sights = frozenset(sights if self.looks_around else ())
         self.jumps = marks & JUMPS != 0
         self.gives_birth = marks & GIVES_BIRTH != 0
         self.instructions = packed
