@@ -94,6 +94,9 @@ def put(c: Context, mapping: DictRef, key: Value, value: Value, *, is_new: bool 
     require_hashable(c, key)
     entry = pair(key, value)
     c.shapes.widen(mapping.detail[1], entry.shape, grows=not is_new)
+    if sequences.layout(c, mapping)[1] == 2 and _key_word(c, mapping, key):
+        c.emit("put", word_of(mapping), *sequences.words_for(c, mapping, entry))
+        return
     at = _position(c, mapping, key)
 
     def replace() -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -13,6 +14,8 @@ _TESTS: dict[str, Callable[..., object]] = {
     "unless_eq": operator.eq,
     "unless_ne": operator.ne,
 }
+# These depend on their operands alone, and are pure, so doing one needlessly is harmless.
+_STEADY = ("tick", "to_float", "to_exact", "add_float", "sub_float", "mul_float", "neg_float")
 # More instructions than this cost more than a wrong guess, on the paths that would skip them.
 MOST_UNGUARDED = 2
 
@@ -146,6 +149,26 @@ def _clashes(blocks: list[Block], bit: dict[Register, int]) -> dict[Register, in
     return clashes
 
 
+def hoist(blocks: list[Block]) -> None:
+    """Work out once, at the start, what is the same throughout a call and would be in a loop."""
+    writes = Counter(one.result for block in blocks for one in block.instructions)
+    place = {block: at for at, block in enumerate(blocks)}
+    looping = {
+        inside
+        for block in blocks
+        for head in block.successors()
+        for inside in blocks[place[head] : place[block] + 1]
+    }
+    hoisted: dict[Register | None, Instruction] = {}
+    for block in filter(looping.__contains__, blocks):
+        for one in block.instructions:
+            steady = one.name in _STEADY and all(read in hoisted for read in one.reads())
+            if steady and writes[one.result] == 1:
+                hoisted[one.result] = one
+        block.instructions = [one for one in block.instructions if one.result not in hoisted]
+    blocks[0].instructions[:0] = hoisted.values()
+
+
 def remove_branches(blocks: list[Block]) -> None:
     """Where a test guards only a move or a push, do that without a branch to guess wrongly."""
     for block in blocks:
@@ -155,17 +178,18 @@ def remove_branches(blocks: list[Block]) -> None:
         test, deeds = block.instructions[-1], guarded.instructions
         if not test.name.startswith("unless") or len(deeds) > MOST_UNGUARDED:
             continue
-        if any(one.name not in ("move", "push") for one in deeds):
+        # Each deed repeats the test, so only the last may change what it reads.
+        if any(one.name not in ("move", "push") for one in deeds) or any(
+            one.result in test.operands for one in deeds[:-1]
+        ):
             continue
-        flag = Register()
-        name, *operands = test.name.removeprefix("unless_"), *test.operands
+        name, tested = test.name.removeprefix("unless_"), test.operands
         if name == "unless":
-            name, operands = "ne", [*operands, Constant(0)]
-        block.instructions[-1] = Instruction(name, flag, operands)
-        block.instructions += [
-            Instruction("select", one.result, [flag, *one.operands, one.result])
+            name, tested = "ne", [*tested, Constant(0)]
+        block.instructions[-1:] = [
+            Instruction(f"select_{name}", one.result, [*tested, *one.operands, one.result])
             if one.result
-            else Instruction("push_if", None, [*one.operands, flag])
+            else Instruction(f"push_if_{name}", None, [*tested, *one.operands])
             for one in deeds
         ]
         block.after, block.target = block.target, None
@@ -189,6 +213,7 @@ def optimised(entry: Block, operations: Operations, arguments: list[Register]) -
         drop_unused(blocks := in_order(entry), operations)
         shorten_jumps(blocks)
     drop_unused(blocks := in_order(entry), operations)
+    hoist(blocks)
     share_registers(blocks, arguments)
     shorten_jumps(blocks)
     remove_branches(in_order(entry))

@@ -91,14 +91,14 @@ def writable(c: Context, items: Value) -> ListRef:
     return items
 
 
-def _words_for(c: Context, items: ListRef, item: Value) -> list[Word]:
+def words_for(c: Context, items: ListRef, item: Value) -> list[Word]:
     c.changed.append(word_of(items))
     c.shapes.widen(items.detail[1], item.shape)
     return c.convert(item, layout(c, items)[0])
 
 
 def append(c: Context, items: ListRef, item: Value) -> None:
-    for word in _words_for(c, items, item) or [ZERO]:
+    for word in words_for(c, items, item) or [ZERO]:
         c.emit("push", word_of(items), word)
 
 
@@ -109,7 +109,7 @@ def load(c: Context, items: ListRef, position: Word, first: Word | None = None) 
 
 
 def store(c: Context, items: ListRef, position: Word, item: Value, skip: int = 0) -> None:
-    words = _words_for(c, items, item)
+    words = words_for(c, items, item)
     for at in range(skip, len(words)):
         c.emit("store", word_of(items), position, len(words) - at, words[at])
 
@@ -145,9 +145,8 @@ def _compact(c: Context, value: Value) -> Value:
 def _look_up(c: Context, span: Span, index: Word) -> Value:
     shape, start = span.detail[1], word_of(span.parts[0])
     width = len(shape.words())
-    at = index if width == 1 else c.emit("mul", index, Constant(width))
-    at = at if start == ZERO else c.emit("add", at, start)
-    value: Value = shape.filled(c.emit("lookup", at, offset) for offset in range(width))
+    words = (c.emit("lookup", index, width, start, offset) for offset in range(width))
+    value: Value = shape.filled(words)
     return value
 
 

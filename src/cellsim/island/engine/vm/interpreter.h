@@ -1,9 +1,9 @@
 /* Runs a checked program. operations.h says what each instruction does.
  *
- * The thread's scratch memory holds the registers and then the heap. The first three registers are
- * the method's slots, and its constants come next. The heap holds lists and starts empty in each
- * call. A list is the address of its List; addresses are indexes, checked at each use, so a wrong
- * program can spoil only its own heap.
+ * The thread's scratch memory holds the registers, the heap of lists' items, and the Lists. The
+ * first three registers are the method's slots, and its constants come next. There are no lists
+ * when a call starts. A program knows a list by its number, which is checked at each use, and
+ * cannot write to a List, so a wrong program can spoil only its own items.
  */
 #ifndef CELLSIM_VM_INTERPRETER_H
 #define CELLSIM_VM_INTERPRETER_H
@@ -18,7 +18,7 @@ enum { PURE = 1, ENDS = 2, LOOKS_AROUND = 4, JUMPS = 8, GIVES_BIRTH = 16, SEES =
 /* The fuel that an operation of some microseconds spends. */
 enum { SLOW = 100 };
 enum { HERE = -1, NOWHERE = -2 };
-enum { ARGUMENTS = 3, MOST_OPERANDS = 5, LIST_WORDS = 3, CONSTANTS_AT_ONCE = 8, SHORT_DICT = 18 };
+enum { ARGUMENTS = 3, MOST_OPERANDS = 5, CONSTANTS_AT_ONCE = 8, SHORT_DICT = 18 };
 #define DEAD 0x80000000U
 
 typedef union {
@@ -28,13 +28,15 @@ typedef union {
 
 typedef struct {
     uint16_t operation, operands[MOST_OPERANDS];
+    /* What its jump spends. A turn of a loop costs by its length, so any soon stops to breathe. */
+    uint32_t fuel;
 } Instruction;
 
 typedef struct {
     Program program;
     const Instruction *instructions;
     const int64_t *constants, *table;
-    uint64_t constant_count, table_size, register_count, heap_size;
+    uint64_t constant_count, table_size, register_count, heap_size, most_lists;
     /* Other locations' numbers are kept only for a program that looks around. */
     uint64_t locations_in_sight;
     /* The kernel trusts an answer to be within these. */
@@ -43,12 +45,15 @@ typedef struct {
 
 typedef struct {
     int64_t *words;
-    uint64_t top, size;
-} Heap;
+    uint32_t used, room;
+} List;
 
 typedef struct {
-    uint64_t used, room, start;
-} List;
+    int64_t *words;
+    uint64_t top, size;
+    List *lists;
+    uint64_t list_count, most_lists;
+} Heap;
 
 typedef struct {
     const char *name, *operands;
@@ -62,41 +67,33 @@ static const Operation OPERATION_TABLE[] = {
 };
 #define OPERATION_COUNT (sizeof OPERATION_TABLE / sizeof *OPERATION_TABLE)
 
-static inline List *list_at(const Heap *heap, int64_t address) {
-    if ((uint64_t)address > heap->size - LIST_WORDS) return NULL;
-    List *list = (List *)(heap->words + address);
-    return list->start <= heap->size && list->used <= heap->size - list->start ? list : NULL;
-}
-
-static inline List *new_list(Heap *heap, uint64_t room, int64_t *address) {
-    if (LIST_WORDS + room > heap->size - heap->top) return NULL;
-    List *list = (List *)(heap->words + heap->top);
-    *address = (int64_t)heap->top;
-    *list = (List){0, room, heap->top + LIST_WORDS};
-    heap->top += LIST_WORDS + room;
+static inline List *new_list(Heap *heap, uint64_t room, int64_t *number) {
+    if (room > heap->size - heap->top || heap->list_count == heap->most_lists) return NULL;
+    List *list = heap->lists + heap->list_count;
+    *number = (int64_t)heap->list_count++;
+    *list = (List){heap->words + heap->top, 0, (uint32_t)room};
+    heap->top += room;
     return list;
 }
 
 /* Adds the word if `count` is 1. A test that a branch would guess badly costs nothing here. */
-static inline int push(Heap *heap, List *list, int64_t word, uint64_t count) {
-    uint64_t used = list->used, start = list->start;
-    if (used >= list->room) {
-        uint64_t room = 2 * used + 4;
+static inline int push(Heap *heap, List *list, int64_t word, uint32_t count) {
+    uint32_t used = list->used;
+    if (used == list->room) {
+        uint64_t room = 2 * (uint64_t)used + 4;
         if (room > heap->size - heap->top) return 0;
-        memmove(heap->words + heap->top, heap->words + start, used * sizeof word);
-        list->start = start = heap->top, list->room = room;
+        memmove(heap->words + heap->top, list->words, used * sizeof word);
+        list->words = heap->words + heap->top, list->room = (uint32_t)room;
         heap->top += room;
     }
-    if (start + used >= heap->size) return 0;
     list->used = used + count;
-    heap->words[start + used] = word;
+    list->words[used] = word;
     return 1;
 }
 
 /* The position of a key's pair, or 0. A short dict is read to its end, which is predictable. */
-static inline uint64_t position_of(const Heap *heap, const List *list, int64_t key,
-                                   uint64_t width) {
-    const int64_t *words = heap->words + list->start;
+static inline uint64_t position_of(const List *list, int64_t key, uint64_t width) {
+    const int64_t *words = list->words;
     uint64_t at = 0, found = 0, guess = (uint64_t)key * width;
     /* Directions, and other keys that count from 0, are usually where their number says. */
     if ((uint64_t)key < SHORT_DICT && guess < list->used && words[guess] == key)
@@ -108,13 +105,13 @@ static inline uint64_t position_of(const Heap *heap, const List *list, int64_t k
     return found;
 }
 
-static inline int list_living(Heap *heap, const Arena *arena, int64_t location, int64_t *address) {
+static inline int list_living(Heap *heap, const Arena *arena, int64_t location, int64_t *number) {
     const Block *block = arena->blocks + location;
     int64_t size = block->size;
-    List *list = new_list(heap, (uint64_t)size, address);
+    List *list = new_list(heap, (uint64_t)size, number);
     if (!list) return 0;
-    int64_t *slots = heap->words + list->start;
-    uint64_t used = 0;
+    int64_t *slots = list->words;
+    uint32_t used = 0;
     for (int64_t slot = 0; slot < size; slot++) {
         slots[used] = slot;
         used += !(arena->ages[block->start + slot] & DEAD);
@@ -138,14 +135,14 @@ static inline int64_t offset_from(const Here *here, int64_t spot, int64_t rows, 
 
 /* Pairs of a direction's number and a location. */
 static inline int list_neighbours(Heap *heap, const Here *here, int64_t spot, int64_t view,
-                                  int64_t *address) {
+                                  int64_t *number) {
     int64_t width = here->width, all = here->locations, col = (uint32_t)spot % (uint32_t)width;
     int64_t inside[] = {spot >= width, col + 1 < width, spot + width < all, col > 0};
     int64_t steps[] = {-width, 1, width, -1}, laps[] = {all, -width, -all, width};
-    List *list = new_list(heap, 8, address);
+    List *list = new_list(heap, 8, number);
     if (!list) return 0;
-    int64_t *pairs = heap->words + list->start;
-    uint64_t used = 0;
+    int64_t *pairs = list->words;
+    uint32_t used = 0;
     for (int way = 0; way < 4; way++) {
         int64_t there = spot + steps[way] + (inside[way] ? 0 : laps[way]);
         pairs[used] = way;
@@ -176,17 +173,16 @@ static inline int has_eater(const Here *here) {
 #define F(operand) (registers[operand].real)
 #define NEED(condition) do { if (!(condition)) return 1; } while (0)
 #define DONE here->fuel = fuel; return 0
-/* A turn of a loop costs fuel by its length, so that any loop soon stops to breathe. */
-#define JUMP(target)                                                \
-    do {                                                            \
-        const Instruction *to = code->instructions + target;        \
-        if (to <= now) fuel -= 1 + ((char *)now - (char *)to) / 32; \
-        now = to;                                                   \
-        if (fuel < 0) goto out_of_fuel;                             \
-        DISPATCH;                                                   \
+#define JUMP(target)                       \
+    do {                                   \
+        fuel -= now->fuel;                 \
+        now = code->instructions + target; \
+        if (fuel < 0) goto out_of_fuel;    \
+        DISPATCH;                          \
     } while (0)
-#define LIST(operand) List *list = list_at(&heap, I(operand)); NEED(list)
-#define WORD(index) NEED((index) < list->used); int64_t *word = heap.words + list->start + (index)
+#define LIST(operand) \
+    NEED((uint64_t)I(operand) < heap.list_count); List *list = heap.lists + I(operand)
+#define WORD(index) NEED((index) < list->used); int64_t *word = list->words + (index)
 #define SPOT(operand)                                                               \
     NEED(I(operand) == HERE || (uint32_t)I(operand) < code->locations_in_sight);    \
     int64_t spot = I(operand) == HERE ? here->location : (uint32_t)I(operand)
@@ -203,7 +199,8 @@ static int interpret(const Program *program, Here *here, int64_t slot, int64_t f
     const Code *code = (const Code *)program;
     const Instruction *now = code->instructions;
     Word *registers = (Word *)here->scratch;
-    Heap heap = {(int64_t *)here->scratch + code->register_count, 0, code->heap_size};
+    int64_t *items = (int64_t *)here->scratch + code->register_count;
+    Heap heap = {items, 0, code->heap_size, (List *)(items + code->heap_size), 0, code->most_lists};
     int64_t fuel = here->fuel, views = 0;
     I(0) = slot, I(1) = first, I(2) = second;
     /* Copies of a fixed size need no call. The constants are padded, and the heap is longer. */

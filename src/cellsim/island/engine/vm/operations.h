@@ -23,19 +23,19 @@ OP(jump, "t", ENDS, JUMP(A))
 OP(unless, "it", 0, if (!I(A)) JUMP(B))
 OP(need, "i", 0, NEED(I(A)))
 OP(move, "Ii", PURE, registers[A] = registers[B])
-OP(select, "Iiii", PURE,
-   int64_t mask = -(int64_t)(I(B) != 0);
-   I(A) = (I(C) & mask) | (I(D) & ~mask))
 
-#define COMPARISON(name, test)                                      \
-    OP(name, "Bii", PURE, I(A) = I(B) test I(C))                    \
-    OP(name##_float, "Bff", PURE, I(A) = F(B) test F(C))            \
-    OP(unless_##name, "iit", 0, if (!(I(A) test I(B))) JUMP(C))     \
-    OP(unless_##name##_float, "fft", 0, if (!(F(A) test F(B))) JUMP(C))
-COMPARISON(eq, ==)
-COMPARISON(ne, !=)
-COMPARISON(lt, <)
-COMPARISON(le, <=)
+/* `select` and `push_if` do without a branch what an `unless` would guard. */
+#define COMPARISON(name, sort, AS, test)                                                  \
+    OP(name, "B" sort sort, PURE, I(A) = AS(B) test AS(C))                                \
+    OP(unless_##name, sort sort "t", 0, if (!(AS(A) test AS(B))) JUMP(C))                 \
+    OP(select_##name, "I" sort sort "ii", PURE,                                           \
+       I(A) = I(E) ^ ((I(D) ^ I(E)) & -(int64_t)(AS(B) test AS(C))))                      \
+    OP(push_if_##name, sort sort "ii", 0,                                                 \
+       LIST(C); NEED(push(&heap, list, I(D), AS(A) test AS(B))))
+COMPARISON(eq, "i", I, ==) COMPARISON(eq_float, "f", F, ==)
+COMPARISON(ne, "i", I, !=) COMPARISON(ne_float, "f", F, !=)
+COMPARISON(lt, "i", I, <) COMPARISON(lt_float, "f", F, <)
+COMPARISON(le, "i", I, <=) COMPARISON(le_float, "f", F, <=)
 #undef COMPARISON
 
 /* Whole numbers. */
@@ -97,7 +97,6 @@ OP(tag_of, "Ifn", PURE,
 /* Lists. A position is the number of words up to the end of an item, and `n` an item's width. */
 OP(new_list, "I", PURE, NEED(new_list(&heap, 4, &I(A))))
 OP(push, "ii", 0, LIST(A); NEED(push(&heap, list, I(B), 1)))
-OP(push_if, "iii", 0, LIST(A); NEED(push(&heap, list, I(B), I(C) != 0)))
 OP(length, "Iin", PURE, LIST(B); NEED(C); I(A) = (int64_t)(C == 1 ? list->used : list->used / C))
 OP(position, "Iiin", 0,
    LIST(B);
@@ -108,18 +107,18 @@ OP(load, "Iiin", PURE, LIST(B); WORD((uint64_t)I(C) - D); I(A) = *word)
 OP(store, "iini", 0, LIST(A); WORD((uint64_t)I(B) - C); *word = I(D))
 OP(next, "Iiint", 0,
    LIST(B);
-   if ((uint64_t)I(C) >= list->used) JUMP(E);
-   WORD((uint64_t)I(C));
-   I(C) += D;
-   I(A) = *word)
+   uint64_t at = (uint64_t)I(C);
+   if (at >= list->used) JUMP(E);
+   I(C) = (int64_t)(at + D);
+   I(A) = list->words[at])
 OP(next_number, "Iiit", 0, int64_t x = I(B); if (x >= I(C)) JUMP(D); I(B) = x + 1; I(A) = x)
 /* These two end a turn of a loop, and jump back if there is another. */
 OP(next_again, "Iiint", 0,
    LIST(B);
-   if ((uint64_t)I(C) < list->used) {
-       WORD((uint64_t)I(C));
-       I(C) += D;
-       I(A) = *word;
+   uint64_t at = (uint64_t)I(C);
+   if (at < list->used) {
+       I(C) = (int64_t)(at + D);
+       I(A) = list->words[at];
        JUMP(E);
    })
 OP(next_number_again, "Iiit", 0,
@@ -129,21 +128,32 @@ OP(next_number_again, "Iiit", 0,
        I(A) = x;
        JUMP(D);
    })
+/* A dict is a list of pairs. The last two are for a key and a value of one word each. */
 OP(find, "Iiin", PURE,
    LIST(B);
    NEED(D);
    fuel -= (int64_t)list->used;
-   I(A) = (int64_t)position_of(&heap, list, I(C), D))
+   I(A) = (int64_t)position_of(list, I(C), D))
 OP(value_of, "Iii", 0,
    LIST(B);
    fuel -= (int64_t)list->used;
-   WORD(position_of(&heap, list, I(C), 2) - 1);
+   uint64_t at = position_of(list, I(C), 2) - 1;
+   WORD(at);
    I(A) = *word)
+OP(put, "iii", 0,
+   LIST(A);
+   fuel -= (int64_t)list->used;
+   uint64_t at = position_of(list, I(B), 2);
+   if (at == 0) NEED(push(&heap, list, I(B), 1) && push(&heap, list, I(C), 1));
+   else { WORD(at - 1); *word = I(C); })
 OP(shorten, "in", 0, LIST(A); NEED(B <= list->used); list->used -= B)
-OP(mark, "I", PURE, I(A) = (int64_t)heap.top)
-OP(release, "i", 0, NEED((uint64_t)I(A) <= heap.top); heap.top = (uint64_t)I(A))
-OP(lookup, "Iin", PURE,
-   uint64_t at = (uint64_t)I(B) + C;
+OP(mark, "I", PURE, I(A) = (int64_t)(heap.list_count << 32 | heap.top))
+OP(release, "i", 0,
+   uint64_t lists = (uint64_t)I(A) >> 32, top = (uint32_t)I(A);
+   NEED(lists <= heap.list_count && top <= heap.top);
+   heap.list_count = lists, heap.top = top)
+OP(lookup, "Iinin", PURE,
+   uint64_t at = (uint64_t)I(B) * C + (uint64_t)I(D) + E;
    NEED(at < code->table_size);
    I(A) = code->table[at])
 

@@ -3,7 +3,7 @@
 
 from array import array
 
-from libc.stdint cimport int64_t, uint16_t, uint64_t, uintptr_t
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t, uintptr_t
 
 
 cdef extern from "interpreter.h":
@@ -18,6 +18,11 @@ cdef extern from "interpreter.h":
         int (*run)(const Entry*, Here*, int64_t, int64_t, int64_t, int64_t*) noexcept
 
     ctypedef struct Instruction:
+        uint16_t operation
+        uint16_t operands[MOST_OPERANDS]
+        uint32_t fuel
+
+    ctypedef struct List:
         pass
 
     ctypedef struct Code:
@@ -25,7 +30,8 @@ cdef extern from "interpreter.h":
         const Instruction* instructions
         const int64_t* constants
         const int64_t* table
-        uint64_t constant_count, table_size, register_count, heap_size, locations_in_sight
+        uint64_t constant_count, table_size, register_count, heap_size, most_lists
+        uint64_t locations_in_sight
         int64_t least, most
 
     ctypedef struct Operation:
@@ -52,7 +58,7 @@ cdef class Program:
     """A method that the kernel can run, on an island with these bounds. It never changes."""
 
     cdef Code code
-    cdef const uint16_t[::1] instructions
+    cdef int64_t[::1] instructions
     cdef const int64_t[::1] constants, table
     cdef readonly bint looks_around, jumps, gives_birth
     # The species, plants and place columns that it may read of other locations, by letter.
@@ -70,18 +76,24 @@ cdef class Program:
             "n": 1 << 16,
             "t": len(instructions),
         }
-        packed, sights = array("H"), set()
-        for name, *operands in instructions:
+        self.instructions = array("q", bytes(sizeof(Instruction) * (len(instructions) + 1)))
+        cdef Instruction* packed = <Instruction*>&self.instructions[0]
+        cdef Py_ssize_t at, place
+        sights = set()
+        for at, (name, *operands) in enumerate(instructions):
             if name not in _NUMBERS:
                 raise ValueError(f"there is no operation {name!r}")
             number = _NUMBERS[name]
             letters = OPERATION_TABLE[<int>number].operands.decode()
-            for letter, operand in zip(letters, operands, strict=True):
+            for place, (letter, operand) in enumerate(zip(letters, operands, strict=True)):
                 if not 0 <= operand < min(limits[letter], 1 << 16):
                     raise ValueError(f"the operand {letter} of {name} cannot be {operand}")
                 if letter == "k":
                     limits["c"] = bounds.columns[operand]
-            packed.extend([number, *operands, *[0] * (MOST_OPERANDS - len(operands))])
+                if letter == "t" and operand <= at:
+                    packed[at].fuel = 1 + (at - operand) // 3
+                packed[at].operands[place] = operand
+            packed[at].operation = number
             last = OPERATION_TABLE[<int>number].marks
             marks |= last
             if last & SEES:
@@ -93,18 +105,18 @@ cdef class Program:
         self.sights = frozenset(sights if self.looks_around else ())
         self.jumps = marks & JUMPS != 0
         self.gives_birth = marks & GIVES_BIRTH != 0
-        self.instructions = packed
         self.constants = array("q", [*constants, *[0] * CONSTANTS_AT_ONCE])
         # One more word gives even an empty table an address.
         self.table = array("q", [*table, 0])
         self.code.program.run = interpret
-        self.code.instructions = <const Instruction*>&self.instructions[0]
+        self.code.instructions = packed
         self.code.constants = &self.constants[0]
         self.code.constant_count = self.constants.shape[0] - CONSTANTS_AT_ONCE
         self.code.table = &self.table[0]
         self.code.table_size = self.table.shape[0] - 1
         self.code.register_count = registers
-        self.code.heap_size = CONSTANTS_AT_ONCE + <uint64_t><unsigned int>bounds.heap_words
+        self.code.heap_size = CONSTANTS_AT_ONCE + <uint64_t><uint32_t>bounds.heap_words
+        self.code.most_lists = self.code.heap_size // 4
         self.code.locations_in_sight = bounds.locations if self.looks_around else 0
         self.code.least, self.code.most = bounds.answers
 
@@ -115,4 +127,5 @@ cdef class Program:
 
     @property
     def scratch_bytes(self):
-        return 8 * (self.code.register_count + self.code.heap_size)
+        words = self.code.register_count + self.code.heap_size
+        return 8 * words + self.code.most_lists * sizeof(List)
