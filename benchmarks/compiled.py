@@ -15,6 +15,7 @@ from cellsim.island.config import settings_of
 from cellsim.island.species import Rabbit
 
 MODELS = Path(__file__).parent.parent / "examples" / "models"
+MODES = ("always", "never")
 WARM_TICKS = 30
 # Sheep and wolves at the start. Mesa also counts its grass, so it does best when crowded.
 MESA_HERDS = [(100, 50), (2_500, 1_250), (10_000, 2_500)]
@@ -73,6 +74,10 @@ def outcome(island: Island, ticks: int) -> tuple[float, object]:
     return seconds, (history, tables, [island.grid(name).tobytes() for name in layers])
 
 
+def from_the_start(found: dict[str, Any], mode: str, ticks: int) -> tuple[float, object]:
+    return outcome(started(found, found["config"], mode), ticks)
+
+
 def mesa_ticking(sheep: int, wolves: int) -> tuple[float, object]:
     from mesa.examples.advanced.wolf_sheep import agents
     from mesa.examples.advanced.wolf_sheep.model import WolfSheep
@@ -101,10 +106,7 @@ def against_mesa() -> Section:
         counts = {"species.sheep.count": sheep, "species.wolf.count": wolves}
         config = found["config"].updated({"width": 100, "height": 100, **counts})
         race(
-            {
-                mode: partial(outcome, started(found, config, mode), 1)
-                for mode in ("always", "never")
-            },
+            {mode: partial(outcome, started(found, config, mode), 1) for mode in MODES},
             1,
         )
         runners = {"cellsim": partial(ours, config), "Mesa": partial(mesa_ticking, sheep, wolves)}
@@ -147,7 +149,7 @@ def on_the_default_island() -> Section:
     configs = {name: default.with_species(cls) for name, (cls, _) in RABBITS.items()}
     for config in configs.values():
         small = config.updated({"width": 8, "height": 5})
-        twins = {mode: Island(small, seed=1, compile=mode) for mode in ("always", "never")}
+        twins = {mode: Island(small, seed=1, compile=mode) for mode in MODES}
         race({mode: partial(outcome, island, 5) for mode, island in twins.items()}, rounds=1)
     islands = {name: warm(config) for name, config in {"plain": default, **configs}.items()}
     # A round is long enough to include the renewal of the spare state.
@@ -198,11 +200,11 @@ def gallery() -> Section:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for name in sorted(path.stem for path in MODELS.glob("*.py")):
             found = model(name)
-            twins = {mode: started(found, found["config"], mode) for mode in ("always", "never")}
-            if not twins["always"].compilation:
+            if not Island(found["config"]).compilation:
                 continue
             ticks = GALLERY_TICKS.get(name, 15)
-            best = race({mode: partial(outcome, one, ticks) for mode, one in twins.items()}, 2)
+            runners = {mode: partial(from_the_start, found, mode, ticks) for mode in MODES}
+            best = race(runners, 2)
             figures.append(
                 Figure(f"`{name}.py`, against Python", best["never"] / best["always"], 30)
             )
@@ -213,10 +215,13 @@ def gallery() -> Section:
     return Section(
         "The gallery",
         'Each model in `examples/models/` that has methods, against itself with `compile="never"`, '
-        "on one thread, with histories, tables and grids checked equal. Compiling is timed in a "
-        "fresh process, so it includes reading the compiler's own prelude. A tick has a fixed "
-        "cost in Python, which is most of the time on a map with under a hundred animals.",
+        "from its second tick, on one thread, with histories, tables and grids checked equal. "
+        "Compiling is timed in a fresh process, so it includes reading the compiler's own prelude.",
         figures,
+        losses=[
+            "A tick has a fixed cost, which is most of its time on an island of a few dozen "
+            "animals. It is about twice as much with a hook, or by `step`."
+        ],
     )
 
 

@@ -106,8 +106,9 @@ def features() -> Section:
             ),
         ],
         losses=[
-            "A sparse island pays for its whole area in the first tick after an edit, and in each "
-            "step whose methods look at other locations.",
+            "A sparse island pays for its whole area in growing its plants, and in each step whose "
+            "methods look at other locations.",
+            "`table` sorts the animals by id, which is half of its time.",
             "A step with a method that cannot be compiled runs on one thread, at Python's speed.",
         ],
     )

@@ -16,6 +16,7 @@ _TESTS: dict[str, Callable[..., object]] = {
 }
 # These depend on their operands alone, and are pure, so doing one needlessly is harmless.
 _STEADY = ("tick", "to_float", "to_exact", "add_float", "sub_float", "mul_float", "neg_float")
+_UNGUARDED = ("push", "move", "add", "sub", "add_float", "sub_float")
 # More instructions than this cost more than a wrong guess, on the paths that would skip them.
 MOST_UNGUARDED = 2
 
@@ -170,7 +171,7 @@ def hoist(blocks: list[Block]) -> None:
 
 
 def remove_branches(blocks: list[Block]) -> None:
-    """Where a test guards only a move or a push, do that without a branch to guess wrongly."""
+    """Where a test guards only a move, a sum or a push, do without a branch to guess wrongly."""
     for block in blocks:
         guarded = block.after
         if not (block.target and guarded and guarded.after is block.target) or guarded.target:
@@ -179,20 +180,22 @@ def remove_branches(blocks: list[Block]) -> None:
         if not test.name.startswith("unless") or len(deeds) > MOST_UNGUARDED:
             continue
         # Each deed repeats the test, so only the last may change what it reads.
-        if any(one.name not in ("move", "push") for one in deeds) or any(
+        if all(one.name in _UNGUARDED for one in deeds) and not any(
             one.result in test.operands for one in deeds[:-1]
         ):
-            continue
-        name, tested = test.name.removeprefix("unless_"), test.operands
-        if name == "unless":
-            name, tested = "ne", [*tested, Constant(0)]
-        block.instructions[-1:] = [
-            Instruction(f"select_{name}", one.result, [*tested, *one.operands, one.result])
-            if one.result
-            else Instruction(f"push_if_{name}", None, [*tested, *one.operands])
-            for one in deeds
-        ]
-        block.after, block.target = block.target, None
+            block.instructions[-1:] = [new for one in deeds for new in _only_if(test, one)]
+            block.after, block.target = block.target, None
+
+
+def _only_if(test: Instruction, deed: Instruction) -> list[Instruction]:
+    name, tested = test.name.removeprefix("unless_"), test.operands
+    if name == "unless":
+        name, tested = "ne", [*tested, Constant(0)]
+    if deed.result is None:
+        return [Instruction(f"push_if_{name}", None, [*tested, *deed.operands])]
+    first = [] if deed.name == "move" else [replace(deed, result=Register())]
+    value = (first and first[0].result) or deed.operands[0]
+    return [*first, Instruction(f"select_{name}", deed.result, [*tested, value, deed.result])]
 
 
 def turn_loops(blocks: list[Block]) -> None:
