@@ -55,9 +55,10 @@ def text(
 
 def spell(numbers: NDArray[Any], symbols: Sequence[str]) -> str:
     """Return a line for each row of numbers, with the symbol that each one is the place of."""
-    codes = np.full((numbers.shape[0], numbers.shape[1] + 1), len(symbols), "<u4")
-    codes[:, :-1] = numbers
-    return str(codes.ravel()[:-1].data, "utf-32-le").translate([*symbols, "\n"])
+    # A line ends in code 0, since `translate` is quick only while all the codes are ASCII.
+    codes = np.zeros((numbers.shape[0], numbers.shape[1] + 1), "<u4")
+    np.add(numbers, 1, out=codes[:, :-1], dtype=np.uint32, casting="unsafe")
+    return str(codes.ravel()[:-1].data, "utf-32-le").translate(["\n", *symbols])
 
 
 def _life_text(x: Life, box: Shape, view: View | None) -> str:

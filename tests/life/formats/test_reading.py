@@ -252,3 +252,9 @@ def test_errors_have_their_line(text, line, words):
 def test_limits(text):
     with pytest.raises(LimitError, match=r"line 2: .*limit"):
         Pattern.parse(text)
+
+
+@pytest.mark.parametrize("good", [1, 100, 250])
+def test_a_bad_line_is_found_after_a_run_of_plain_pairs(good):
+    with pytest.raises(PatternError, match=f"line {good + 2}: '3 4 5' is not a cell"):
+        Pattern.parse("#Life 1.06\n" + "1 2\n" * good + "3 4 5\n6 7\n")

@@ -22,13 +22,16 @@ from cellsim.life.pattern import Pattern
 from cellsim.life.pattern.coords import BEYOND_INT64, HIGHEST, LOWEST, ordered, require_cells
 
 _COMMENT = re.compile(r"#[^\n]*")
-# Any line but a blank one, a comment, or two numbers that surely fit in 64 bits.
+# Any line but a blank one, a comment, or two numbers that surely fit in 64 bits. A run of lines
+# as programs write them matches too, as group 1, since that passes over them faster.
 _UNUSUAL_LINE = re.compile(
+    r"^((?:-?[0-9]{1,18} -?[0-9]{1,18}\n){1,100})|"
     r"^(?![^\S\n]*(?:[+-]?[0-9]{1,18}(?:[^\S\n]|,)+[+-]?[0-9]{1,18}[^\S\n]*)?(?:#|$))[^\n]*",
     re.MULTILINE,
 )
 _CELL = re.compile(r"^[^\S\n]*[+-]?[0-9]", re.MULTILINE)
-_SEPARATOR = re.compile(r"[^\S \n]|,")
+# Spaces beyond ASCII were made plain when the text was read.
+_SEPARATORS = str.maketrans(dict.fromkeys(",\t\r\v\f\x1c\x1d\x1e\x1f", " "))
 _LINES_AT_ONCE = 1 << 16
 
 
@@ -43,6 +46,8 @@ def read(text: str, source: Source) -> Pattern:
         elif any(corner):
             header.fail(comment.start(), "#P belongs in Life 1.05; add it to each x and y instead")
     for line in _UNUSUAL_LINE.finditer(text):
+        if line.lastindex:
+            continue
         cell = header.position(line[0].partition("#")[0], line.start())
         if not cell:
             header.fail(
@@ -51,7 +56,7 @@ def read(text: str, source: Source) -> Pattern:
         if min(cell) < LOWEST or max(cell) > HIGHEST:
             header.fail(line.start(), f"the cell lies {BEYOND_INT64}", LimitError)
 
-    pairs = _SEPARATOR.sub(" ", _COMMENT.sub("", text)).strip()
+    pairs = _COMMENT.sub("", text).translate(_SEPARATORS).strip()
     require_cells(
         pairs.count("\n"), str(source), "keep so large a pattern as a macrocell (.mc) file"
     )
