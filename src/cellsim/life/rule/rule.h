@@ -26,8 +26,20 @@ INLINE FN(Count) FN(count)(FN(Sum) first, FN(Sum) middle, FN(Sum) last) {
     return count;
 }
 
-INLINE vec FN(next_by_life)(FN(Count) n, vec centre) {
+/* What Life needs of a square's last line: if its sum is 1 or 2, and if its parity is not the
+ * middle line's. A loop that has these from the square before can hand them on. */
+typedef struct {
+    vec mixed, differs;
+} FN(Side);
+
+INLINE FN(Side) FN(side)(FN(Sum) middle, FN(Sum) last) {
+    const FN(Side) side = {last.ones ^ last.twos, middle.ones ^ last.ones};
+    return side;
+}
+
+INLINE vec FN(life_with_side)(FN(Count) n, FN(Side) side, vec centre) {
 #if BACKEND == BACKEND_AVX512
+    (void)side;
     /* Found by search: eight instructions with the line's sum. The first operand is overwritten,
      * so it is always one that has no further use. */
     const vec odd = FN(parity)(n.first.ones, n.middle.ones, n.last.ones);
@@ -37,14 +49,16 @@ INLINE vec FN(next_by_life)(FN(Count) n, vec centre) {
     const vec three_or_four = TERNARY(0x25, by_mixed, by_odd, n.middle.twos);
     return TERNARY(0xE0, three_or_four, centre, odd);
 #else
-    /* Found by search: thirteen instructions, of which three need only the first two lines, and one
-     * only the last two. */
-    const vec differ = n.first.ones ^ n.middle.ones, odd = differ ^ n.last.ones;
-    const vec mixed = differ | (n.middle.ones ^ n.last.ones);
+    /* Found by search: twelve instructions, of which three need only the first two lines. */
+    const vec mixed = (n.first.ones ^ n.middle.ones) | side.differs, odd = side.differs ^ n.first.ones;
     const vec by_parity = n.first.twos ^ n.middle.twos ^ n.last.twos ^ mixed;
-    const vec by_size = (n.first.twos & n.middle.twos) ^ (mixed | (n.last.ones ^ n.last.twos));
+    const vec by_size = (n.first.twos & n.middle.twos) ^ (mixed | side.mixed);
     return (odd | centre) & by_size & ~by_parity;
 #endif
+}
+
+INLINE vec FN(next_by_life)(FN(Count) n, vec centre) {
+    return FN(life_with_side)(n, FN(side)(n.middle, n.last), centre);
 }
 
 /* The count of all nine cells, as the factors of program.h. */

@@ -75,6 +75,7 @@ INLINE void FN(put)(FN(Job) job, const uint64_t *middle, vec alive, vec next, ui
 /* A sweep's view of the columns to the west of its place and at it. */
 typedef struct {
     FN(Sum) west, here;
+    FN(Side) west_side;
     vec centre;
 } FN(Window);
 
@@ -85,9 +86,11 @@ INLINE void FN(slide)(FN(Job) job, const FN(CountTerms) *terms, FN(Window) *wind
     const vec centre = window->centre, beside = FN(load)(middle + SLICE);
     const FN(Sum) east = FN(sum)(FN(load)(above + SLICE), FN(load)(below + SLICE), beside);
     const FN(Count) count = FN(count)(second ? window->west : east, window->here, second ? east : window->west);
-    const vec next = job.kind == PROGRAM_LIFE ? FN(next_by_life)(count, centre)
+    const FN(Side) side = second ? FN(side)(window->here, east) : window->west_side;
+    const vec next = job.kind == PROGRAM_LIFE ? FN(life_with_side)(count, side, centre)
                                               : FN(next_by_counts)(terms, count, centre);
     FN(put)(job, middle, centre, next, out);
+    window->west_side = FN(side)(east, window->here);
     window->west = window->here, window->here = east, window->centre = beside;
 }
 
@@ -95,18 +98,19 @@ INLINE void FN(slide)(FN(Job) job, const FN(CountTerms) *terms, FN(Window) *wind
 INLINE void FN(sweep_by_count)(FN(Job) job, const FN(CountTerms) *terms, const uint64_t *above,
                                uint64_t *out) {
     const uint64_t *middle = above + job.pitch, *below = middle + job.pitch;
-    ptrdiff_t left = job.depth;
+    const ptrdiff_t last = job.depth * SLICE;
     FN(Window) window;
     window.centre = FN(load)(middle + SLICE);
     window.west = FN(sum)(FN(load)(above), FN(load)(below), FN(load)(middle));
     window.here = FN(sum)(FN(load)(above + SLICE), FN(load)(below + SLICE), window.centre);
-    above += SLICE, out += SLICE;
+    window.west_side = FN(side)(window.here, window.west);
+    ptrdiff_t at = SLICE;
     /* Unrolled early, so that the window moves by renaming and not by copying registers. */
-    for (; job.decay_planes <= 2 && left >= 4; left -= 4, above += 4 * SLICE, out += 4 * SLICE) {
-        UNROLLED for (int at = 0; at < 4 * SLICE; at += SLICE)
-            FN(slide)(job, terms, &window, at / SLICE % 2, above + at, out + at);
+    for (; job.decay_planes <= 2 && at + 3 * SLICE <= last; at += 4 * SLICE) {
+        UNROLLED for (int k = 0; k < 4; k++)
+            FN(slide)(job, terms, &window, k % 2, above + at + k * SLICE, out + at + k * SLICE);
     }
-    for (; left > 0; left--, above += SLICE, out += SLICE) FN(slide)(job, terms, &window, 1, above, out);
+    for (; at <= last; at += SLICE) FN(slide)(job, terms, &window, 1, above + at, out + at);
 }
 
 INLINE void FN(sweep_by_table)(FN(Job) job, const Program *program, const uint64_t *above,
