@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cellsim import Board, Rule
 from cellsim.life import reference
-from cellsim.life.board import engine, engines, sparse
+from cellsim.life.board import engine, engines, indexing, sparse
 from cellsim.life.board.sliced import geometry
 
 counts = st.sets(st.integers(0, 8))
@@ -91,6 +91,7 @@ def tuned(backend=None, small_is_large=False):
             patch.setattr(engine, "BLOCK_CELLS", 100)
             patch.setattr(engine, "LEAST_PASS_SECONDS", 1e-12)
             patch.setattr(engine, "LEAST_CALL_SECONDS", 1e-12)
+            patch.setattr(indexing, "CELLS_EACH", 1)
             patch.setattr(sparse, "LEAST_SECONDS", 0)
             patch.setattr(sparse, "CELLS_EACH", 20)
             patch.setattr(sparse, "UPDATES_EACH", 20)

@@ -62,6 +62,57 @@ def test_indexing_is_numpys(world, small_is_large, data):
     assert board.to_array().tolist() == expected(cells, 1, rule, edges)
 
 
+@pytest.mark.parametrize("rule", ["Life", "Star Wars", "R2,C0,M1,S4..9,B5..7,NM"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        ([5, -1, 5, 0, 5], [199, -200, 3, 64, 199]),
+        (np.array([[3], [1]], np.uint8), np.array([-128, 127, 0], np.int8)),
+        (np.array([2, 1], np.uint64), 7),
+        (slice(None, None, -1), 4),
+        (slice(7, 2, -2), slice(66, 63, -1)),
+        (slice(9, 3, -2), slice(None)),
+        (slice(3, 3), slice(None)),
+        slice(4, 9),
+    ],
+)
+def test_an_edit_changes_its_own_cells_and_ages(key, rule):
+    board = Board.from_array(random_cells((20, 200), rule), rule=rule, edges="wrap")
+    board.track_ages = True
+    board.step(3)
+    cells, ages = board.to_array(), board.ages
+    assert np.array_equal(board[key], cells[key])
+    board[key] = cells[key] = random_cells(cells[key].shape, rule, seed=1)
+    assert board == Board.from_array(cells, rule=rule, edges="wrap")
+    assert np.array_equal(board.ages, np.maximum(ages, 1) * (cells > 0))
+
+
+@pytest.mark.parametrize(
+    ("key", "words"),
+    [
+        (([0, 100], [0, 0]), "row 100 is off"),
+        (([0], [-101]), "column -101 is off"),
+        ((np.array([2**64 - 1], np.uint64), 0), "is off"),
+        (([0, 1], [0, 1, 2]), "shape mismatch"),
+    ],
+)
+def test_lists_of_cells_are_checked(key, words):
+    board = Board(100)
+    with pytest.raises(IndexError, match=words):
+        board[key]
+    with pytest.raises(IndexError, match=words):
+        board[key] = 1
+    assert board.population == 0
+
+
+def test_a_pattern_on_a_tube_needs_a_shape():
+    tube = Pattern.named("glider").replace(grid="T0,10")
+    for edges in (None, "dead"):
+        with pytest.raises(PatternError, match="no bounded grid"):
+            Board.from_pattern(tube, edges=edges)
+    assert Board.from_pattern(tube, shape=10).population == 5
+
+
 def test_one_cell_is_an_int():
     board = Board(3)
     board.toggle(-1, 0)

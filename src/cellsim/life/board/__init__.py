@@ -1,8 +1,7 @@
 """The board: a rectangle of cells with edges."""
 
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from typing import Any, Self, overload
 
 import numpy as np
@@ -18,7 +17,7 @@ from cellsim.errors import ConfigError, PatternError, RuleError
 from cellsim.life.board import placing
 from cellsim.life.board.ages import match_edits, new_ages
 from cellsim.life.board.cycles import Watch, find_cycle
-from cellsim.life.board.engine import Ages, Engine
+from cellsim.life.board.engine import Ages, Edited, Engine
 from cellsim.life.board.engines import converted, new_engine
 from cellsim.life.board.indexing import read_cells, single_cell, write_cells
 from cellsim.life.board.planes import load_bits, to_bits
@@ -196,8 +195,7 @@ class Board(ShownInNotebook):
         with self._lock:
             cell = single_cell(self._engine, key)
             if cell is None or not np.isscalar(states):
-                with self._editing():
-                    write_cells(self._engine, key, states)
+                self._edit(lambda engine: write_cells(engine, key, states))
                 return
             if not (isinstance(states, int) and 0 <= states < self.rule.states):
                 states = int(as_states(states, self.rule.states))
@@ -217,8 +215,7 @@ class Board(ShownInNotebook):
 
     def place(self, pattern: Pattern, *, at: tuple[int, int] | None = None) -> None:
         """Add a pattern's live cells, with the top-left of its bounds `at` a cell, or centred."""
-        with self._editing():
-            placing.place(self._engine, pattern, at)
+        self._edit(lambda engine: placing.place(engine, pattern, at))
 
     def clear(self) -> None:
         """Kill every cell, and go back to generation 0."""
@@ -244,14 +241,13 @@ class Board(ShownInNotebook):
                 ages[new_part] = old_ages[old_part]
             self._replace(engine, self.generation, ages)
 
-    @contextmanager
-    def _editing(self) -> Iterator[None]:
+    def _edit(self, change: Callable[[Engine], Edited]) -> None:
         with self._lock, uninterrupted():
             ages = self._present_ages()
-            yield
+            edited = change(self._engine)
             self._edits += 1
             if ages is not None:
-                match_edits(ages, self._engine)
+                match_edits(ages, self._engine, edited)
 
     def _replace(self, engine: Engine, generation: int, ages: Ages | None) -> None:
         offset = generation - engine.generations
@@ -404,11 +400,6 @@ def ages_view(board: Board) -> Ages:
 def lock_of(board: Board) -> Lock:
     """Return the lock that keeps other threads from changing a board."""
     return board._lock
-
-
-def row_blocks(board: Board) -> Iterator[tuple[int, NDArray[np.uint8]]]:
-    """Yield some rows at a time: the number of the first, and their states."""
-    return board._engine.blocks()
 
 
 def copy_engine(board: Board, rule: RuleLike | None, edges: str | None) -> Engine:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cellsim._support.memory import require_memory
-from cellsim.life.board.engine import Ages, Engine
+from cellsim.life.board.engine import Ages, Edited, Engine
 
 
 def new_ages(engine: Engine) -> Ages:
@@ -11,13 +11,17 @@ def new_ages(engine: Engine) -> Ages:
     what = f"keeping the ages of {rows:,} rows and {cols:,} columns"
     require_memory(5 * rows * cols, what, "turn track_ages off")
     ages = np.zeros((rows, cols), np.uint32)
-    match_edits(ages, engine)
+    match_edits(ages, engine, range(rows))
     return ages
 
 
-def match_edits(ages: Ages, engine: Engine) -> None:
+def match_edits(ages: Ages, engine: Engine, edited: Edited) -> None:
     """Make new cells 1 generation old, and dead ones 0."""
-    for start, cells in engine.blocks():
-        part = ages[start : start + len(cells)]
+    if not isinstance(edited, range):
+        rows, cols = edited.T
+        ages[rows, cols] = np.maximum(ages[rows, cols], 1) * (engine.get_many(edited) != 0)
+        return
+    for start, stop in engine.row_ranges(edited.start, edited.stop):
+        part = ages[start:stop]
         np.maximum(part, 1, out=part)
-        part *= cells != 0
+        part *= engine.read(start, stop) != 0

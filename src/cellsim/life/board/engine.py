@@ -20,6 +20,8 @@ from cellsim.life.rule import Rule
 Ages: TypeAlias = NDArray[np.uint32]
 # Coordinates in reading order, and the states there.
 LiveCells: TypeAlias = tuple[NDArray[np.int64], Cells]
+# Where an edit may have changed cells: in some rows, or at some coordinates.
+Edited: TypeAlias = range | NDArray[np.int64]
 
 # Cells that are unpacked to bytes at a time, so that a large board never is as a whole.
 BLOCK_CELLS = 1 << 22
@@ -110,6 +112,9 @@ class Engine(ABC):
 
     @abstractmethod
     def get(self, row: int, col: int) -> int: ...
+
+    @abstractmethod
+    def get_many(self, coords: NDArray[np.int64]) -> Cells: ...
 
     @abstractmethod
     def set(self, row: int, col: int, value: int) -> None: ...

@@ -1,28 +1,43 @@
-"""NumPy's indexing for a board, unpacking only the rows that an index names."""
+"""NumPy's indexing for a board, which unpacks only the rows, or the few cells, that it names."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from cellsim._support.memory import require_memory
 from cellsim.errors import PatternError
-from cellsim.life.board.engine import BLOCK_CELLS, Engine
+from cellsim.life.board.engine import BLOCK_CELLS, Edited, Engine
 from cellsim.life.pattern.cells import Cells, as_states
+
+# The rows, the columns, and the shape that NumPy would give them.
+Rectangle: TypeAlias = tuple[range, range, tuple[int, ...]]
+
+# Reaching one cell by itself takes about as long as unpacking so many in whole rows.
+CELLS_EACH = 64
+MOST_SINGLY = 1 << 18
 
 
 def single_cell(engine: Engine, key: Any) -> tuple[int, int] | None:
     """Return the row and column if `key` is two integers, counting negative ones from the end."""
-    if not (isinstance(key, tuple) and len(key) == 2 and all(map(_is_integer, key))):
+    if not (isinstance(key, tuple) and len(key) == 2):
         return None
-    return _within(key[0], engine.grid.height, "row"), _within(key[1], engine.grid.width, "column")
+    row, col = key
+    if not (_is_integer(row) and _is_integer(col)):
+        return None
+    return _within(row, engine.grid.height, "row"), _within(col, engine.grid.width, "column")
 
 
 def read_cells(engine: Engine, key: Any) -> Cells:
-    if (rectangle := _rectangle(engine, key)) is None:
+    rectangle = _rectangle(engine, key)
+    if few := _few_cells(engine, key, rectangle):
+        return engine.get_many(few[0]).reshape(few[1])
+    if rectangle is None:
         return np.asarray(engine.read(0, engine.grid.height)[key])
     rows, cols, shape = rectangle
+    if rows.step == 1 and cols == range(engine.grid.width):
+        return engine.read(rows.start, rows.start + len(rows)).reshape(shape)
     require_memory(len(rows) * len(cols), f"an array of shape {shape}", "read a smaller part")
     cells = np.empty((len(rows), len(cols)), np.uint8)
     for part, _, _, chosen in _blocks(engine, rows, cols):
@@ -30,22 +45,29 @@ def read_cells(engine: Engine, key: Any) -> Cells:
     return cells.reshape(shape)
 
 
-def write_cells(engine: Engine, key: Any, values: ArrayLike) -> None:
-    states = as_states(values, engine.rule.states)
-    if (rectangle := _rectangle(engine, key)) is None:
+def write_cells(engine: Engine, key: Any, values: ArrayLike) -> Edited:
+    states, rectangle = as_states(values, engine.rule.states), _rectangle(engine, key)
+    if few := _few_cells(engine, key, rectangle):
+        coords, shape = few
+        # The sort is stable, so a cell that is named twice gets the later state, as in NumPy.
+        order = np.lexsort(coords.T[::-1])
+        engine.set_many(coords[order], _spread(states, shape).ravel()[order], 0, 0)
+        return coords
+    if rectangle is None:
         cells = engine.read(0, engine.grid.height)
-        cells[key] = _spread(states, cells[key].shape)
+        cells[key] = _spread(states, cells[key].shape) if states.ndim else states
         engine.write(0, cells)
-        return
+        return range(engine.grid.height)
     rows, cols, shape = rectangle
     states = _spread(states, shape).reshape(len(rows), len(cols))
     for part, top, block, chosen in _blocks(engine, rows, cols):
         chosen[...] = states[part]
         engine.write(top, block)
+    return range(min(rows[0], rows[-1]), max(rows[0], rows[-1]) + 1) if rows else range(0)
 
 
 def _is_integer(index: Any) -> bool:
-    return isinstance(index, int | np.integer) and not isinstance(index, bool)
+    return type(index) is int or (isinstance(index, int | np.integer) and type(index) is not bool)
 
 
 def _within(index: int, length: int, name: str) -> int:
@@ -54,8 +76,8 @@ def _within(index: int, length: int, name: str) -> int:
     return int(index) % length
 
 
-def _rectangle(engine: Engine, key: Any) -> tuple[range, range, tuple[int, ...]] | None:
-    """Return the rows, the columns and the result's shape, if `key` is integers and slices."""
+def _rectangle(engine: Engine, key: Any) -> Rectangle | None:
+    """Return what `key` names, if it is integers and slices."""
     keys = key if isinstance(key, tuple) else (key, slice(None))
     if len(keys) != 2 or not all(_is_integer(one) or isinstance(one, slice) for one in keys):
         return None
@@ -68,6 +90,40 @@ def _rectangle(engine: Engine, key: Any) -> tuple[range, range, tuple[int, ...]]
             index = _within(one, length, name)
             ranges.append(range(index, index + 1))
     return ranges[0], ranges[1], tuple(shape)
+
+
+def _few_cells(
+    engine: Engine, key: Any, rectangle: Rectangle | None
+) -> tuple[NDArray[np.int64], tuple[int, ...]] | None:
+    """Return the coordinates that `key` names and their shape, if they are best reached singly."""
+    height, width = engine.grid.shape
+    if rectangle is not None:
+        down, across, shape = rectangle
+        if len(across) * CELLS_EACH > width or not 0 < len(down) * len(across) <= MOST_SINGLY:
+            return None
+        coords = np.empty((len(down), len(across), 2), np.int64)
+        coords[..., 0], coords[..., 1] = np.fromiter(down, np.int64)[:, None], across
+        return coords.reshape(-1, 2), shape
+    if not (isinstance(key, tuple) and len(key) == 2):
+        return None
+    rows, cols = map(np.asarray, key)
+    if rows.dtype.kind not in "iu" or cols.dtype.kind not in "iu":
+        return None
+    try:
+        pairs = np.broadcast(rows, cols)
+    except ValueError:
+        # NumPy's own indexing says what is wrong.
+        return None
+    if not 0 < pairs.size <= min(height * width // CELLS_EACH, MOST_SINGLY):
+        return None
+    coords = np.empty((*pairs.shape, 2), np.int64)
+    for axis, (indices, length, name) in enumerate(
+        ((rows, height, "row"), (cols, width, "column"))
+    ):
+        _within(int(indices.min()), length, name)
+        _within(int(indices.max()), length, name)
+        coords[..., axis] = indices.astype(np.int64) % length
+    return coords.reshape(-1, 2), pairs.shape
 
 
 def _blocks(engine: Engine, rows: range, cols: range) -> Iterator[tuple[slice, int, Cells, Cells]]:

@@ -55,14 +55,15 @@ def engine_from_pattern(
     return engine
 
 
-def place(engine: Engine, pattern: Pattern, at: Shape | None) -> None:
+def place(engine: Engine, pattern: Pattern, at: Shape | None) -> range:
+    """Add a pattern's live cells, and return the rows that they lie in."""
     (rows, cols), (height, width) = engine.grid.shape, as_pattern(pattern).shape
     # The middle is where Golly has it.
     top, left = rows // 2 - height // 2, cols // 2 - width // 2
     if at is not None:
         top, left = as_pair("at", at, "(row, col)", None)
     if pattern.bounds is None:
-        return
+        return range(0)
     if height > rows or width > cols:
         raise PatternError(
             f"the pattern does not fit a board of {rows:,} rows and {cols:,} columns: "
@@ -78,6 +79,7 @@ def place(engine: Engine, pattern: Pattern, at: Shape | None) -> None:
     if max(abs(first_row), abs(first_col)) > 2**62:
         coords, first_row, first_col = coords - (first_row, first_col), 0, 0
     engine.set_many(coords, pattern.states, top - first_row, left - first_col)
+    return range(top, top + height)
 
 
 def engine_to_pattern(engine: Engine, generation: int) -> Pattern:

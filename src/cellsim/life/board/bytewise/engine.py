@@ -42,13 +42,16 @@ class BytewiseEngine(ByteRows, Engine):
         rows = np.flatnonzero(cells.max(axis=1))
         coords = np.argwhere(cells[rows]).astype(np.int64, order="C")
         coords[:, 0] = rows[coords[:, 0]]
-        return coords, cells[coords[:, 0], coords[:, 1]]
+        return coords, self.get_many(coords)
 
     def digest(self) -> int:
         return hash(tuple(zlib.crc32(cells.data) for _, cells in self.blocks()))
 
     def get(self, row: int, col: int) -> int:
         return self.cells.item(0, row, col)
+
+    def get_many(self, coords: NDArray[np.int64]) -> Cells:
+        return np.asarray(self.cells[0, coords[:, 0], coords[:, 1]])
 
     def set(self, row: int, col: int, value: int) -> None:
         self.cells[0, row, col] = value

@@ -192,17 +192,14 @@ cdef class Slices:
 
     def live_cells(self, Py_ssize_t most):
         cdef int64_t[:, ::1] places = np.empty((most + 1, 2), np.int64)
-        cdef uint8_t[::1] states = np.empty(most + 1, np.uint8)
-        cdef Py_ssize_t count, index
+        cdef Py_ssize_t count
         with nogil:
             count = list_cells(&self.state, &places[0, 0], most + 1)
-            for index in range(count if count <= most else 0):
-                states[index] = cell_at(&self.state, places[index, 0], places[index, 1])
         if count > most:
             return None
         coords = np.asarray(places)[:count]
-        order = np.lexsort(coords.T[::-1])
-        return coords[order], np.asarray(states)[order]
+        coords = coords[np.lexsort(coords.T[::-1])]
+        return coords, self.get_many(coords)
 
     def equals(self, Slices other):
         cdef Py_ssize_t line = 0
@@ -256,6 +253,14 @@ cdef class Slices:
 
     def get(self, Py_ssize_t row, Py_ssize_t col):
         return cell_at(&self.state, row, col)
+
+    def get_many(self, const int64_t[:, ::1] coords):
+        cdef uint8_t[::1] states = np.empty(coords.shape[0], np.uint8)
+        cdef Py_ssize_t index
+        with nogil:
+            for index in range(coords.shape[0]):
+                states[index] = cell_at(&self.state, coords[index, 0], coords[index, 1])
+        return np.asarray(states)
 
     def set(self, int64_t row, int64_t col, uint8_t value):
         cdef int64_t[2] coords = [row, col]
