@@ -13,6 +13,7 @@ from cellsim.island.config import IslandConfig, settings_of
 from cellsim.island.engine._kernels.herd import Herd
 from cellsim.island.engine._kernels.stream import Stream
 from cellsim.island.engine.edits import arguments
+from cellsim.island.engine.edits._ids import places_of
 from cellsim.island.engine.edits._table import rows_by_id
 from cellsim.island.engine.model import Kind, Model
 from cellsim.island.engine.state import Event, Integers, State
@@ -188,17 +189,15 @@ def set_columns(
     state: State, kind: Kind, ids: Integers, columns: Columns, *, all_alive: bool = True
 ) -> None:
     ages, words = state.herds[kind.index].read(0, state.model.locations)
-    named = np.flatnonzero(np.isin(words[0], ids))
-    by_id = named[np.argsort(words[0, named])]
-    in_order = np.append(words[0, by_id], -1)
-    ranks = np.searchsorted(in_order[:-1], ids)
-    alive = (in_order[ranks] == ids) & (ids >= 0)
+    require_memory(72 * len(ids), f"finding {len(ids):,} animals", "give fewer ids at a time")
+    places = places_of(ids, words[0])
+    alive = places >= 0
     if all_alive and not alive.all():
         raise ConfigError(
             f"no living {kind.name} has the id {ids[alive.argmin()]}; take the ids from "
             f"island.table({kind.name!r})['id']"
         )
-    _write(kind, ages, words, by_id[ranks[alive]], {k: v[alive] for k, v in columns.items()})
+    _write(kind, ages, words, places[alive], {k: v[alive] for k, v in columns.items()})
     _replace_herd(state, kind, ages, words)
 
 
