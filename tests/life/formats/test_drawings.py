@@ -201,3 +201,8 @@ def test_an_even_table_reads_as_it_does_field_by_field(monkeypatch, separator, s
 def test_a_fraction_in_an_even_table_is_no_cell():
     with pytest.raises(PatternError):
         Pattern.parse("0.0,1.0,0.0\n0.0,0.1,1.0\n")
+
+
+def test_a_blank_line_among_the_banners():
+    pattern = Pattern.parse("###\n#  @\n\n##'# \n  #\n#Ö\n\n")
+    assert (pattern.population, pattern.comments[-1]) == (1, "Ö")

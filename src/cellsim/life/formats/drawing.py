@@ -162,7 +162,7 @@ class _Drawing(Header):
     def is_plaintext(self) -> bool:
         picture = "".join(row.text for row in self.rows)
         has_marks = re.search(r"[^.O*oXx\s]", picture) or self.delimiter()
-        has_titles = any(line.text.lstrip()[0] not in "#!" for line in self.remarks)
+        has_titles = any(line.text.lstrip()[:1] not in "#!" for line in self.remarks)
         return not (self.size or has_marks or has_titles) and self.live_symbols() is not None
 
     def live_symbols(self) -> set[str] | None:
