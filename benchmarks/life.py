@@ -30,8 +30,8 @@ from cellsim import Board, Pattern, backends
 
 GENERATIONS = 1000
 # The logic instructions that Life takes for a vector of cells, without three-input logic:
-# 5 for a column's sum, 10 for a square, and 3 for every two squares.
-LIFE_OPERATIONS = 16.5
+# 5 for a column's sum, 9 for a square, and 4 for every two squares.
+LIFE_OPERATIONS = 16
 ISOTROPIC = [
     "B2-a/S12",
     "B3/S2-i34q",

@@ -62,6 +62,12 @@ def test_every_edge_in_every_family(rule):
             assert_every_backend_matches(random_cells(shape, rule), rule, edges, 3)
 
 
+@pytest.mark.parametrize("states", [3, 4, 5, 6, 9, 10, 17, 18, 33, 34, 65, 66, 129, 130, 256])
+def test_every_number_of_decay_planes(states):
+    rule = f"12/34/{states}"
+    assert_every_backend_matches(random_cells((9, 330), rule), rule, "wrap", 3)
+
+
 @pytest.mark.parametrize("count", range(9))
 def test_each_count_alone_on_every_arrangement(count):
     alive, neighbours = SQUARES[:, 1, 1], SQUARES.sum((1, 2)) - SQUARES[:, 1, 1]

@@ -23,10 +23,12 @@ def single_cell(engine: Engine, key: Any) -> tuple[int, int] | None:
     """Return the row and column if `key` is two integers, counting negative ones from the end."""
     if not (isinstance(key, tuple) and len(key) == 2):
         return None
-    row, col = key
+    (row, col), grid = key, engine.grid
+    if type(row) is type(col) is int and 0 <= row < grid.height and 0 <= col < grid.width:
+        return key
     if not (_is_integer(row) and _is_integer(col)):
         return None
-    return _within(row, engine.grid.height, "row"), _within(col, engine.grid.width, "column")
+    return _within(row, grid.height, "row"), _within(col, grid.width, "column")
 
 
 def read_cells(engine: Engine, key: Any) -> Cells:
@@ -67,7 +69,7 @@ def write_cells(engine: Engine, key: Any, values: ArrayLike) -> Edited:
 
 
 def _is_integer(index: Any) -> bool:
-    return type(index) is int or (isinstance(index, int | np.integer) and type(index) is not bool)
+    return isinstance(index, int | np.integer) and not isinstance(index, bool)
 
 
 def _within(index: int, length: int, name: str) -> int:

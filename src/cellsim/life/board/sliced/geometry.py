@@ -46,7 +46,8 @@ class Geometry:
 
     @property
     def buffer_words(self) -> int:
-        return (self.band_rows + 2 * self.halo) * self.row_words
+        """Room for the rows and their halos, and to move them all up by one."""
+        return (self.band_rows + 2 * self.halo + 1) * self.row_words
 
     @property
     def scratch_rows(self) -> int:

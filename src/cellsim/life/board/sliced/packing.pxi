@@ -4,7 +4,7 @@
 cdef enum:
     # Cells of each lane that are moved at once.
     STRETCH = 512
-    # With fewer, vector code takes longer to start than a bit at a time does to finish.
+    # With fewer, vector code takes longer to start unpacking than plain code to finish.
     SHORTEST_STRETCH = 8
 
 cdef uint8_t[STRETCH] NO_CELLS
@@ -24,14 +24,6 @@ cdef void pack_lanes(
     cdef uint8_t bits
     cdef Py_ssize_t k
     cdef int group, i
-    cdef uint64_t word
-    if count < SHORTEST_STRETCH:
-        for k in range(count):
-            word = 0
-            for i in reversed(range(lanes)):
-                word += word + cells[starts[i] + k]
-            words[k] = word
-        return
     for group in range(8):
         for i in range(8):
             lane[i] = cells + starts[8 * group + i] if 8 * group + i < lanes else &NO_CELLS[0]

@@ -111,8 +111,28 @@ cdef inline void finish_pass(State* state, Py_ssize_t reach) noexcept nogil:
     mark_used(state, 0, state.rows)
 
 
+cdef void advance_down_and_up(State* state) noexcept nogil:
+    """Take two generations in place, each row over the one before it.
+
+    That needs half the cache, and each sweep starts on the rows that the last one left in it. The
+    rule must be the same upside down.
+    """
+    cdef uint64_t* start = row_at(state, state.cells, -1)
+    fill_halo(state, 1)
+    step_rows(state.backend, &state.program, &state.layout, start, start, state.rows)
+    state.cells, start = start, row_at(state, start, state.rows)
+    fill_halo(state, 1)
+    step_rows(state.backend, &state.program, &state.layout, start, start, -state.rows)
+    state.cells = row_at(state, state.cells, 1)
+    state.generations += 2
+    mark_used(state, 0, state.rows)
+
+
 cdef void advance(State* state, int64_t generations) noexcept nogil:
     cdef Py_ssize_t reach
+    while generations >= 2 and state.reach == 1 and state.program.kind != PROGRAM_TABLE:
+        advance_down_and_up(state)
+        generations -= 2
     while generations > 0:
         reach = min(generations, state.reach)
         fill_halo(state, reach)

@@ -130,11 +130,12 @@ INLINE void FN(step_rows_as)(int kind, uint64_t states, int decay_planes, const 
                              ptrdiff_t count) {
     /* A copy, which the compiler knows that no store can change. */
     const Layout layout = *shared;
-    const FN(Job) job = {kind, decay_planes, states, layout.depth, layout.plane_words, layout.row_words};
+    const ptrdiff_t pitch = count < 0 ? -layout.row_words : layout.row_words;
+    const FN(Job) job = {kind, decay_planes, states, layout.depth, layout.plane_words, pitch};
     FN(CountTerms) terms;
     if (kind == PROGRAM_COUNTS) FN(load_count_terms)(&terms, program);
 
-    for (; count > 0; count--, above += job.pitch, out += job.pitch) {
+    for (count = count < 0 ? -count : count; count > 0; count--, above += pitch, out += pitch) {
         ROLLED for (int word = 0; word < SLICE; word += WORDS) {
             if (kind == PROGRAM_TABLE) FN(sweep_by_table)(job, program, above + word, out + word);
             else FN(sweep_by_count)(job, &terms, above + word, out + word);
@@ -145,7 +146,8 @@ INLINE void FN(step_rows_as)(int kind, uint64_t states, int decay_planes, const 
     }
 }
 
-/* Write the next generation of the `count` rows after `above` to `out`, which may be `above`. */
+/* Write the next generation of the `count` rows after `above` to `out`, which may be `above`.
+ * A negative count goes upwards, as if the board were upside down. */
 static TARGET void FN(step_rows)(const Program *program, const Layout *layout,
                                  const uint64_t *above, uint64_t *out, ptrdiff_t count) {
 #define STEP_AS(...) FN(step_rows_as)(__VA_ARGS__, program, layout, above, out, count)
@@ -156,7 +158,14 @@ static TARGET void FN(step_rows)(const Program *program, const Layout *layout,
     else if (states == 2) STEP_AS(PROGRAM_COUNTS, 2, 0);
     else if (states == 3) STEP_AS(PROGRAM_COUNTS, 3, 1);
     else if (states == 4) STEP_AS(PROGRAM_COUNTS, 4, 2);
-    else STEP_AS(PROGRAM_COUNTS, states, layout->planes - 1);
+    /* A constant number of planes stays in registers. */
+    else if (layout->planes == 3) STEP_AS(PROGRAM_COUNTS, states, 2);
+    else if (layout->planes == 4) STEP_AS(PROGRAM_COUNTS, states, 3);
+    else if (layout->planes == 5) STEP_AS(PROGRAM_COUNTS, states, 4);
+    else if (layout->planes == 6) STEP_AS(PROGRAM_COUNTS, states, 5);
+    else if (layout->planes == 7) STEP_AS(PROGRAM_COUNTS, states, 6);
+    else if (layout->planes == 8) STEP_AS(PROGRAM_COUNTS, states, 7);
+    else STEP_AS(PROGRAM_COUNTS, states, MOST_DECAY_PLANES);
 #undef STEP_AS
 }
 

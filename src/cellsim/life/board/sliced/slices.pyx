@@ -18,6 +18,7 @@ cdef extern from "Python.h":
 cdef extern from "slices.h" nogil:
     enum:
         SLICE
+        PROGRAM_TABLE
 
     ctypedef struct Layout:
         int arrangement, planes, strips, uneven
@@ -27,7 +28,7 @@ cdef extern from "slices.h" nogil:
         uint64_t has_east[8]
 
     ctypedef struct Program:
-        pass
+        uint64_t kind
 
     void step_rows(int, const Program*, const Layout*, const uint64_t*, uint64_t*, Py_ssize_t)
     void close_row(int backend, const Layout* layout, uint64_t* row)
@@ -104,8 +105,8 @@ cdef class Slices:
         state.border, state.border_cells = first_of(joins.border), len(joins.border) // 2
 
         self.buffers = [np.zeros(geometry.buffer_words + SLICE, np.uint64) for _ in range(2)]
-        state.cells = row_at(state, aligned(self.buffers[0]), state.halo)
-        state.spare = row_at(state, aligned(self.buffers[1]), state.halo)
+        state.cells = row_at(state, aligned(self.buffers[0]), state.halo + 1)
+        state.spare = row_at(state, aligned(self.buffers[1]), state.halo + 1)
         self.scratches = []
         self._make_scratches(1)
         state.scratch = aligned(self.scratches[0])
