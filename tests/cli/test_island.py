@@ -174,7 +174,6 @@ def test_ctrl_c_keeps_the_csv_and_the_checkpoint(tmp_path, how):
     assert Island.load(tmp_path / "run").tick == last_tick(tmp_path / "run.csv") == tick + 2
 
 
-@posix
 def test_a_closed_pipe_ends_the_run_quietly(tmp_path):
     with started("--csv", tmp_path / "run.csv") as child:
         child.stdout.readline()

@@ -22,16 +22,28 @@ def unavailable(reason):
 class User:
     def __init__(self, root):
         self.root, self.call = root, root.tk.call
+        self.on_x11 = self.call("tk", "windowingsystem") == "x11"
         self.errors, self.read, self.waiting = [], [], []
         root.report_callback_exception = lambda kind, error, trace: self.errors.append(error)
 
+    def update(self):
+        if self.on_x11:
+            self.root.update()
+            return
+        # Under Wine, drawing is so slow that the next frame is always due, and `update` never ends.
+        from _tkinter import DONT_WAIT
+
+        end = time.monotonic() + 0.5
+        while time.monotonic() < end and self.root.tk.dooneevent(DONT_WAIT):
+            pass
+
     def wait(self, condition):
         deadline = time.monotonic() + PATIENCE_SECONDS
-        self.root.update()
+        self.update()
         while not condition():
             assert time.monotonic() < deadline, "the window never got there"
             time.sleep(0.002)
-            self.root.update()
+            self.update()
 
     def click(self, widget, *points):
         """Press at the first point, move through the others, and let go."""
@@ -42,7 +54,7 @@ class User:
         for x, y in rest:
             widget.event_generate("<B1-Motion>", x=x, y=y)
         widget.event_generate("<ButtonRelease-1>", x=x, y=y)
-        self.root.update()
+        self.update()
 
     def press(self, widget, key):
         self.wait(widget.winfo_viewable)
@@ -57,6 +69,8 @@ class User:
 
     def will_answer(self, *answers):
         """Deal with the coming dialogs in turn: ("popup", button), ("ask" or "file", text)."""
+        if not self.on_x11:
+            pytest.skip("only on X11 can a test answer Tk's dialogs")
         self.waiting += answers
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         self.root.after(5, self._answer)
@@ -111,9 +125,6 @@ def user(tmp_path, monkeypatch):
         root = tk.Tk()
     except tk.TclError:
         unavailable("there is no display; run under xvfb-run")
-    if root.tk.call("tk", "windowingsystem") != "x11":
-        root.destroy()
-        unavailable("only on X11 can a test answer Tk's dialogs")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     _roots.append(root)
     user = User(root)

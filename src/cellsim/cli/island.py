@@ -3,9 +3,9 @@
 import argparse
 import io
 import os
+import re
 import secrets
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -137,7 +137,14 @@ def _command_to_go_on(args: argparse.Namespace, ticks: int) -> str:
     }
     words = [args.settings] if settings.is_model_file(args.settings) else []
     words += [str(word) for pair in options.items() if pair[1] is not None for word in pair]
-    return f"cellsim island {(subprocess.list2cmdline if os.name == 'nt' else shlex.join)(words)}"
+    return f"cellsim island {' '.join(map(_quoted, words))}"
+
+
+def _quoted(word: str) -> str:
+    if os.name != "nt":
+        return shlex.quote(word)
+    # subprocess.list2cmdline would leave & and ^ bare, for cmd.exe to act on.
+    return word if re.fullmatch(r"[\w.:\\/-]+", word) else f'"{word}"'
 
 
 def _see_out(island: Island, clock: Clock, args: argparse.Namespace) -> int:

@@ -43,6 +43,9 @@ def _remove(path: Path) -> None:
 
 def _take(path: Path, stack: ExitStack) -> bool:
     """Lock a file until the stack closes. Return False if another process has it."""
+    if sys.platform == "win32":
+        # There a file can be removed only once it is closed, by this process and every other.
+        stack.callback(_remove, path)
     while True:
         try:
             file = stack.enter_context(path.open("ab"))

@@ -148,25 +148,28 @@ except KeyboardInterrupt:
 """
 
 
-@posix_only
 @pytest.mark.parametrize(
-    ("send", "number", "status"),
-    [("killpg", "SIGINT", 130), ("kill", "SIGINT", 130), ("kill", "SIGKILL", -9)],
+    ("stop", "status"),
+    [
+        pytest.param(lambda parent: os.killpg(parent.pid, signal.SIGINT), 130, marks=posix_only),
+        pytest.param(lambda parent: parent.send_signal(signal.SIGINT), 130, marks=posix_only),
+        (lambda parent: parent.kill(), 1 if sys.platform == "win32" else -9),
+    ],
     ids=["terminal", "notebook", "killed"],
 )
-def test_a_stopped_sweep_leaves_no_worker_and_resumes(tmp_path, send, number, status):
+def test_a_stopped_sweep_leaves_no_worker_and_resumes(tmp_path, stop, status):
     process = start_script(tmp_path, STALLING)
     try:
         wait_until(lambda: len(list(tmp_path.glob("out/runs/*.npz"))) == 4)
         wait_until(lambda: list(tmp_path.glob("*.worker")))
-        getattr(os, send)(process.pid, getattr(signal, number))
+        stop(process)
         # The pipes close only when every worker, which inherited them, has ended.
         _, errors = process.communicate(timeout=60)
     except BaseException:
-        os.killpg(process.pid, signal.SIGKILL)
+        process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
         raise
     assert process.returncode == status
-    assert number == "SIGKILL" or errors == ""
+    assert status != 130 or errors == ""
 
     (tmp_path / "go").touch()
     output, errors = start_script(tmp_path, STALLING).communicate(timeout=60)
