@@ -8,7 +8,7 @@ BUILT := $(VENV)/.built
 TESTING := $(BUILT) $(addprefix $(VENV)/.extra-,dev plot data cluster)
 SECONDS ?= 180
 
-.PHONY: demo life-demo island-demo test lint docs bench sanitize warnings emulate windows fuzz release clean
+.PHONY: demo life-demo island-demo test lint docs bench sanitize warnings emulate windows oldest newest fuzz release clean
 
 demo: $(BUILT)
 	$(BIN)/cellsim life examples/gosper-gun.rle --size 4096x4096 --edges wrap --steps 1000
@@ -39,12 +39,15 @@ bench: $(TESTING) $(VENV)/.extra-bench
 	$(BIN)/python -m benchmarks
 
 sanitize warnings emulate: $(TESTING)
-	$(BIN)/python -m tools.native $@
+	$(BIN)/python -m tools.native $@ $(TESTS)
 
 warnings: $(VENV)/.extra-cross
 
 windows: $(TESTING) $(VENV)/.extra-cross
 	$(BIN)/python -m tools.windows $(TESTS)
+
+oldest newest: $(VENV)/.made
+	$(BIN)/python -m tools.versions $@ $(TESTS)
 
 fuzz: $(TESTING) $(VENV)/.extra-fuzz
 	for target in $(basename $(notdir $(wildcard tools/fuzz/[a-z]*.py))); do \

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -49,13 +49,13 @@ def require(programs: dict[str, str]) -> None:
         raise SystemExit(f"this needs: apt-get install {' '.join(missing)}")
 
 
-def build(name: str, **variables: str) -> Path:
+def build(name: str, python: str = sys.executable, **variables: str) -> Path:
     """Build the whole package, and return the folder to import it from."""
     print(f"Building for {name}", flush=True)
     base = ROOT / "build" / name
     shutil.rmtree(base, ignore_errors=True)
     command = ["setup.py", "--quiet", "build", "--build-base", base, "--build-lib", base / "lib"]
-    subprocess.run([sys.executable, *command], cwd=ROOT, env=os.environ | variables, check=True)
+    subprocess.run([python, *command], cwd=ROOT, env=os.environ | variables, check=True)
     return base / "lib"
 
 
@@ -170,11 +170,16 @@ def emulate(tests: Sequence[str]) -> None:
     run_tests(system.python, [library, system.packages], "neon", tests)
 
 
-if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (sanitize, warnings, emulate)}
-    if sys.argv[1:2] not in [[name] for name in jobs]:
-        raise SystemExit(__doc__)
+def run_job(jobs: Sequence[Callable[[Sequence[str]], None]], usage: str) -> None:
+    """Run the job that the command line names, on the rest of its arguments."""
+    named = [job for job in jobs if sys.argv[1:2] == [job.__name__]]
+    if not named:
+        raise SystemExit(usage)
     try:
-        jobs[sys.argv[1]](sys.argv[2:])
+        named[0](sys.argv[2:])
     except subprocess.CalledProcessError as failure:
         raise SystemExit(failure.returncode) from None
+
+
+if __name__ == "__main__":
+    run_job([sanitize, warnings, emulate], __doc__)

@@ -10,11 +10,11 @@ import shutil
 import subprocess
 import sys
 import time
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools.native import ROOT, require
+from tools.versions import EVERYTHING
 
 HOME = ROOT / "build" / "windows-system"
 PYTHON = HOME / "python"
@@ -24,14 +24,16 @@ DRIVE = HOME / "wine" / "drive_c"
 TREE = DRIVE / "cellsim"
 ZIG_JOBS = DRIVE / "zig-jobs"
 VERSION = "3.11"
-# pip reads markers as Linux would, so it misses the last two.
-FOR_TESTS = ["pytest", "hypothesis", "pillow", "matplotlib", "pandas", "colorama", "tzdata"]
+# pip reads markers as Linux would, so it misses these.
+FOR_WINDOWS = ["pip", "colorama", "tzdata"]
 WINE = {
     "WINEPREFIX": str(HOME / "wine"),
     "WINEARCH": "win64",
     "WINEDEBUG": "-all",
     # No .NET and no browser. The C library is Microsoft's, which comes with that Python.
     "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b",
+    # As fetched from Linux, Python looks for Tcl on no drive.
+    "TCL_LIBRARY": f"Z:{PYTHON}/Library/lib/tcl8.6",
 }
 LEAST_SHARE_OF_SPEED = 0.8
 ROUNDS = 3
@@ -77,9 +79,7 @@ def prepare() -> None:
 
     if (PACKAGES / "ziglang.py").exists():
         return
-    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    wanted = ["pip", *settings["project"]["dependencies"], *FOR_TESTS]
-    wanted += [line for line in settings["build-system"]["requires"] if "ziglang" not in line]
+    wanted = [line for line in [*EVERYTHING, *FOR_WINDOWS] if "ziglang" not in line]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--only-binary=:all:", "--upgrade"]
     pip += ["--platform=win_amd64", f"--python-version={VERSION}", "--no-compile"]
     subprocess.run([*pip, f"--target={PACKAGES}", *wanted], check=True)
