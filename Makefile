@@ -50,9 +50,9 @@ oldest newest: $(VENV)/.made
 	$(BIN)/python -m tools.versions $@ $(TESTS)
 
 fuzz: $(TESTING) $(VENV)/.extra-fuzz
-	for target in $(basename $(notdir $(wildcard tools/fuzz/[a-z]*.py))); do \
-		$(BIN)/python -m tools.fuzz $$target --seconds $(SECONDS) || exit 1; \
-	done
+	status=0; for target in $(basename $(notdir $(wildcard tools/fuzz/[a-z]*.py))); do \
+		$(BIN)/python -m tools.fuzz $$target --seconds $(SECONDS) || status=1; \
+	done; exit $$status
 
 release: $(TESTING)
 	$(BIN)/python -m tools.release $(PYTHONS)

@@ -3,7 +3,10 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _SECONDS_BETWEEN_FRAMES = 0.05
 
@@ -13,24 +16,30 @@ class Advance(Protocol):
         """Count more as done, and say how many have failed so far."""
 
 
+def _terminal() -> "Console | None":
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    return console if console.is_terminal else None
+
+
 @contextmanager
 def progress_bar(wanted: bool, title: str, done: int, total: int) -> Iterator[Advance]:
     """Show a bar on standard error, if that is a terminal."""
-    if not wanted or done == total:
+    console = _terminal() if wanted and done != total else None
+    if console is None:
         yield lambda amount=1, failed=0: None
         return
 
     from rich import progress
     from rich.console import Console
 
-    console = Console(stderr=True)
     with progress.Progress(
         progress.TextColumn("{task.description}"),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
         console=console,
-        disable=not console.is_terminal,
         transient=True,
         # Its thread would keep the workers from being forked.
         auto_refresh=False,
