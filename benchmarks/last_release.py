@@ -61,4 +61,11 @@ def released_boards() -> Iterator[Callable[[str, int, int], tuple[float, int]]]:
             seconds, population = process.stdout.readline().split()
             return float(seconds), int(population)
 
-        yield run
+        # On a shared machine two cores are seldom equally fast, so both sides get the same one.
+        cores = os.sched_getaffinity(0)
+        for pid in (0, process.pid):
+            os.sched_setaffinity(pid, {min(cores)})
+        try:
+            yield run
+        finally:
+            os.sched_setaffinity(0, cores)

@@ -62,7 +62,11 @@ def against_peers() -> Section:
     runners["Numba, a bit per cell"] = partial(with_numba_bits, board, GENERATIONS)
     runners["Numba, a byte per cell"] = partial(with_numba_bytes, board, GENERATIONS)
     runners["NumPy, roll and sum"] = partial(with_numpy, board, GENERATIONS)
-    best = race(runners, 7)
+    best = race(runners, 5)
+    # The two fastest run for only milliseconds, so they need many more turns to find a quiet one.
+    best |= race(
+        {name: runners[name] for name in (f"cellsim, {names[0]}", "Numba, a bit per cell")}, 100
+    )
     rates = {name: 1024**2 * GENERATIONS / seconds / 1e9 for name, seconds in best.items()}
     ours = rates[f"cellsim, {names[0]}"]
     figures = [
@@ -210,7 +214,7 @@ def _gains_since_release(rules: list[str]) -> dict[str, float]:
     with released_boards() as with_release:
         for rule in rules:
             ours = partial(with_cellsim, soup(1024, rule), 30)
-            best = race({"ours": ours, "it": partial(with_release, rule, 1024, 30)}, 15)
+            best = race({"ours": ours, "it": partial(with_release, rule, 1024, 30)}, 60)
             gains[rule] = best["it"] / best["ours"]
     return gains
 

@@ -36,27 +36,33 @@ INLINE void FN(to_nibbles)(const vec cell[4], vec nibbles[4]) {
     UNROLLED for (int i = 0; i < 4; i += 2) FN(swap_bits)(nibbles + i, nibbles + i + 1, 1, 0x5555555555555555);
 }
 
+/* All ones in each byte whose cell lives. The low nibbles of `early` and `late` are its square but
+ * for NW; the top bits of `north_west` and `east` are those two cells. */
+INLINE __m256i FN(look_up_bytes)(const uint8_t results[64], vec early, vec late, vec north_west, vec east) {
+    const __m256i bits = _mm256_set1_epi64x((long long)0x8040201008040201);
+    const __m256i bit = _mm256_shuffle_epi8(bits, (__m256i)(late & 0x0F0F0F0F0F0F0F0F));
+    __m256i found[4];
+    UNROLLED for (int i = 0; i < 4; i++) {
+        const __m256i quarter = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)results + i));
+        found[i] = _mm256_shuffle_epi8(quarter, (__m256i)(early & 0x0F0F0F0F0F0F0F0F));
+    }
+    const __m256i byte = _mm256_blendv_epi8(_mm256_blendv_epi8(found[0], found[1], (__m256i)east),
+                                            _mm256_blendv_epi8(found[2], found[3], (__m256i)east), (__m256i)north_west);
+    return _mm256_cmpeq_epi8(byte & bit, bit);
+}
+
 /* Byte shuffles look 32 cells up at once, in half the time of a whole polynomial. */
 INLINE vec FN(look_up)(const uint8_t results[64], const vec cell[9]) {
-    const __m256i bits = _mm256_set1_epi64x((long long)0x8040201008040201);
     vec early[4], late[4];
     FN(to_nibbles)(cell + 1, early), FN(to_nibbles)(cell + 5, late);
-    __m256i next = _mm256_setzero_si256();
-    UNROLLED for (int k = 0; k < 8; k++) {
-        const __m256i place = (__m256i)(early[k % 4] >> (k & 4) & 0x0F0F0F0F0F0F0F0F);
-        const __m256i bit = _mm256_shuffle_epi8(bits, (__m256i)(late[k % 4] >> (k & 4) & 0x0F0F0F0F0F0F0F0F));
-        const __m256i north_west = (__m256i)(cell[0] << (7 - k)), east = (__m256i)(cell[5] << (7 - k));
-        __m256i found[4];
-        UNROLLED for (int i = 0; i < 4; i++) {
-            const __m128i quarter = _mm_loadu_si128((const __m128i *)results + i);
-            found[i] = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(quarter), place);
-        }
-        const __m256i byte = _mm256_blendv_epi8(_mm256_blendv_epi8(found[0], found[1], east),
-                                                _mm256_blendv_epi8(found[2], found[3], east), north_west);
-        /* The average moves the results so far down a bit, and puts this one on top. */
-        next = _mm256_avg_epu8(next, _mm256_cmpeq_epi8(byte & bit, bit));
+    __m256i low = _mm256_setzero_si256(), high = low;
+    UNROLLED for (int k = 0; k < 4; k++) {
+        const vec north_west = cell[0] << (3 - k);
+        /* An average moves the results so far down a bit, and puts the new one on top. */
+        low = _mm256_avg_epu8(low, FN(look_up_bytes)(results, early[k], late[k], north_west << 4, late[k] << 4));
+        high = _mm256_avg_epu8(high, FN(look_up_bytes)(results, early[k] >> 4, late[k] >> 4, north_west, late[k]));
     }
-    return (vec)next;
+    return (vec)high | (vec)low >> 4;
 }
 #endif
 
