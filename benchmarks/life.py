@@ -184,7 +184,7 @@ def other_rules() -> Section:
     for rule in rules.values():
         small = soup(256, rule)
         race({peer.__name__: partial(peer, small, 20) for peer in (with_cellsim, with_bgolly)}, 1)
-    ours = _rates({name: soup(1024, rule) for name, rule in rules.items()}, 100, rounds=15)
+    ours = _rates({name: soup(1024, rule) for name, rule in rules.items()}, 100, rounds=50)
     gains = _gains_since_release([*ISOTROPIC, random_map])
     return Section(
         "Other rules",
