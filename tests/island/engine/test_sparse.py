@@ -4,9 +4,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cellsim import Island
+from cellsim import Direction, Island, IslandConfig
+from cellsim.island.species import Rabbit
 from tests.island.engine.unruly import unruly_configs
-from tests.island.helpers import contents, seeds
+from tests.island.helpers import contents, empty, seeds
 
 
 @settings(max_examples=settings().max_examples // 2)
@@ -43,3 +44,37 @@ def test_a_dense_species_may_become_sparse(config, seed):
         island.remove("rabbit", count=max(island.counts()["rabbit"] - 12, 0))
     assert kernel.run(4) == plain.run(4)
     assert contents(kernel) == contents(plain)
+
+
+class Heir(Rabbit):
+    def choose_direction(self, here):
+        if here.col == 0:
+            self.die("flu")
+        return Direction.STAY
+
+    def hop(self, here):
+        self.move_by(0, -1)
+
+
+def test_those_who_die_when_nobody_walks_keep_no_later_arrival_out():
+    rabbits = {"capacity": 2, "density": 2, "move_chance": 1}
+    changes = {"species.rabbit": rabbits, "only": ["rabbit"], "schedule": ["move", "rabbit.hop"]}
+    island = Island(IslandConfig(width=2, height=1).with_species(Heir).updated(changes), seed=1)
+    island.step()
+    assert island.grid("rabbit").tolist() == [[2, 0]]
+
+
+class Shover(Rabbit):
+    def eat(self, here):
+        for other in here.animals("caterpillar"):
+            other.move_by(0, 5)
+
+
+def test_who_is_moved_while_others_eat_breeds_by_the_food_where_it_lands():
+    config = empty("rabbit", "caterpillar", width=9).with_species(Shover)
+    breeding = {"breed_chance": 1, "litter": 3, "maturity": 0}
+    island = Island(config.updated({"species.caterpillar": breeding}), seed=1)
+    island.add("rabbit", (0, 0), stomach=0)
+    island.add("caterpillar", (0, 0), 2)
+    island.step()
+    assert island.grid("caterpillar")[0, 5] == 5
