@@ -291,6 +291,13 @@ class Writer:
         return f"def {self.role}(self, here{parameters}):\n{body}".replace("\t", "    ")
 
 
+def _assigned_twice(first, second):
+    name, name = first, second
+    return name
+
+
+# A fault of the first releases of Python 3.11. The compiler follows the language.
+ASSIGNS_BACKWARDS = _assigned_twice(1, 2) == 1
 _SHARED = {}
 
 
@@ -302,6 +309,8 @@ def verdict(seed):
     writer = Writer(seed)
     text = "def made(Witness):\n    class Subject(Witness, Rabbit):\n"
     text += textwrap.indent(writer.method(), " " * 8) + "\n    return Subject\n"
+    if ASSIGNS_BACKWARDS and re.search(r"\b(\w+), \1 = ", text):
+        return "this Python runs it wrongly"
     with warnings.catch_warnings(action="ignore"):
         variables = defined(text)
         variables.update(_SHARED)
