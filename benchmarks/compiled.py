@@ -110,7 +110,7 @@ def against_mesa() -> Section:
             1,
         )
         runners = {"cellsim": partial(ours, config), "Mesa": partial(mesa_ticking, sheep, wolves)}
-        best = race(runners, rounds=2, same=False)
+        best = race(runners, rounds=5, same=False)
         herds = f"{sheep:,} sheep and {wolves:,} wolves"
         rows.append([herds, *(number(1 / seconds) for seconds in best.values())])
         figures.append(Figure(f"Against Mesa, {herds}", best["Mesa"] / best["cellsim"], 50))
@@ -153,7 +153,7 @@ def on_the_default_island() -> Section:
         race({mode: partial(outcome, island, 5) for mode, island in twins.items()}, rounds=1)
     islands = {name: warm(config) for name, config in {"plain": default, **configs}.items()}
     # A round is long enough to include the renewal of the spare state.
-    best = race({name: ticking(one, 15) for name, one in islands.items()}, 3, same=False)
+    best = race({name: ticking(one, 15) for name, one in islands.items()}, 6, same=False)
     figures = [
         Figure(f"{name}, against the plain island", best[name] / best["plain"], at_most=most)
         for name, (_, most) in RABBITS.items()
